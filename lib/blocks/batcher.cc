@@ -1,0 +1,199 @@
+#include <gnuradio/block_detail.h>
+#include <gnuradio/io_signature.h>
+#include <gnuradio/rfprint/batcher.h>
+
+#include <algorithm>
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <stdexcept>
+
+namespace gr::rfprint {
+namespace {
+
+bool is_scalar(const pmt::pmt_t& value) {
+    return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
+}
+
+double scalar(const pmt::pmt_t& value) {
+    return pmt::is_uint64(value) ? pmt::to_uint64(value) : pmt::to_double(value);
+}
+
+bool has_ended(const gr::block& block) { return block.detail() && block.detail()->done(); }
+
+// Copies, and returns how many samples were unusable. Beyond 1e15, powers overflow a float.
+int copy_finite(const float* __restrict from, int count, float* __restrict to) {
+    const auto usable = [](float value) { return std::abs(value) < 1e15f; };
+    int suspect = 0;
+    for (int i = 0; i < 2 * count; ++i) {
+        to[i] = from[i];
+        suspect |= !usable(from[i]);
+    }
+    int invalid = 0;
+    for (int i = 0; suspect && i < 2 * count; i += 2)
+        if (!usable(to[i]) || !usable(to[i + 1])) to[i] = to[i + 1] = 0, ++invalid;
+    return invalid;
+}
+
+class batcher_impl : public batcher {
+public:
+    batcher_impl(int batch_size, int queued_batches, double sample_rate, bool live)
+        : gr::block("batcher", io_signature::make(1, 1, sizeof(gr_complex)),
+                    io_signature::make(0, 0, 0)),
+          batch_size_(batch_size),
+          queued_batches_(queued_batches),
+          live_(live),
+          stated_rate_(sample_rate) {}
+
+    void set_consumer(const gr::basic_block_sptr& consumer) override {
+        consumer_ = std::dynamic_pointer_cast<gr::block>(consumer);
+    }
+
+    std::unique_ptr<Batch> take(double seconds) override {
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, std::chrono::duration<double>(seconds),
+                          [this] { return !queue_.empty() || ended(); });
+        if (queue_.empty()) return std::move(filling_);
+        auto batch = std::move(queue_.front());
+        queue_.pop_front();
+        changed_.notify_all();
+        return batch;
+    }
+
+    bool exhausted() const override {
+        const std::lock_guard lock(mutex_);
+        return ended() && queue_.empty() && !filling_;
+    }
+
+    std::int64_t dropped_samples() const override {
+        const std::lock_guard lock(mutex_);
+        return dropped_;
+    }
+
+    bool start() override {
+        // A new run has new buffers, whereas unlock() carries on in the old ones.
+        if (nitems_read(0) == 0) {
+            const std::lock_guard lock(mutex_);
+            queue_.clear();
+            filling_.reset();
+            rate_ = frequency_ = time_ = NAN;
+        }
+        return true;
+    }
+
+    bool stop() override {
+        const std::lock_guard lock(mutex_);
+        changed_.notify_all();
+        return true;
+    }
+
+    void forecast(int, gr_vector_int& required) override { required[0] = 1; }
+
+    int general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
+                     gr_vector_void_star&) override {
+        if (const auto consumer = consumer_.lock(); consumer && has_ended(*consumer))
+            return WORK_DONE;
+        std::unique_lock lock(mutex_);
+        const auto has_room = [this] { return queue_.size() < queued_batches_; };
+        // A short wait, so that the scheduler can stop us.
+        if (!live_ && !changed_.wait_for(lock, std::chrono::milliseconds(20), has_room)) return 0;
+
+        const std::int64_t position = nitems_read(0);
+        const auto* in = static_cast<const float*>(inputs[0]);
+        const int count = follow_tags(position, available[0]);
+        int used = 0;
+        while (used < count && has_room())
+            used += append(position + used, in + 2 * used, count - used);
+        if (live_ && used < count) {
+            close_batch();
+            dropped_ += count - used;
+            used = count;
+        }
+        consume_each(used);
+        return 0;
+    }
+
+private:
+    bool ended() const { return has_ended(*this); }
+
+    double rate() const { return std::isnan(rate_) ? stated_rate_ : rate_; }
+
+    double time_at(std::int64_t position) const {
+        return time_ + (position - time_position_) / rate();
+    }
+
+    int append(std::int64_t position, const float* in, int count) {
+        if (!filling_)
+            filling_.reset(new Batch{std::unique_ptr<float[]>(new float[2 * batch_size_]), position,
+                                     0, 0, rate_, frequency_, time_at(position)});
+        count = std::min(count, batch_size_ - filling_->count);
+        filling_->invalid += copy_finite(in, count, &filling_->components[2 * filling_->count]);
+        filling_->count += count;
+        if (filling_->count == batch_size_) close_batch();
+        return count;
+    }
+
+    void close_batch() {
+        if (!filling_) return;
+        queue_.push_back(std::move(filling_));
+        changed_.notify_all();
+    }
+
+    // Applies the tags at `position`. Returns how many samples come before the next ones.
+    int follow_tags(std::int64_t position, int count) {
+        get_tags_in_range(tags_, 0, position, position + count);
+        for (const tag_t& tag : tags_) {
+            if (tag.key != rate_key_ && tag.key != frequency_key_ && tag.key != time_key_) continue;
+            if (std::int64_t(tag.offset) == position)
+                apply(tag);
+            else
+                count = std::min<std::int64_t>(count, tag.offset - position);
+        }
+        return count;
+    }
+
+    void apply(const tag_t& tag) {
+        close_batch();
+        const pmt::pmt_t& value = tag.value;
+        if (tag.key == frequency_key_ && is_scalar(value)) {
+            frequency_ = scalar(value);
+        } else if (tag.key == rate_key_ && is_scalar(value) && scalar(value) > 0) {
+            time_ = time_at(tag.offset);
+            time_position_ = tag.offset;
+            rate_ = scalar(value);
+        } else if (tag.key == time_key_ && pmt::is_tuple(value) && pmt::length(value) == 2 &&
+                   is_scalar(pmt::tuple_ref(value, 0)) && is_scalar(pmt::tuple_ref(value, 1))) {
+            time_ = scalar(pmt::tuple_ref(value, 0)) + scalar(pmt::tuple_ref(value, 1));
+            time_position_ = tag.offset;
+        }
+    }
+
+    const int batch_size_;
+    const std::size_t queued_batches_;
+    const bool live_;
+    const double stated_rate_;
+    const pmt::pmt_t rate_key_ = pmt::intern("rx_rate"), frequency_key_ = pmt::intern("rx_freq"),
+                     time_key_ = pmt::intern("rx_time");
+    std::weak_ptr<gr::block> consumer_;
+    std::vector<tag_t> tags_;
+    double rate_ = NAN, frequency_ = NAN, time_ = NAN;
+    std::int64_t time_position_ = 0;
+
+    mutable std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<std::unique_ptr<Batch>> queue_;
+    std::unique_ptr<Batch> filling_;
+    std::int64_t dropped_ = 0;
+};
+
+}  // namespace
+
+batcher::sptr batcher::make(int batch_size, int queued_batches, double sample_rate, bool live) {
+    if (batch_size < 1 || batch_size > (1 << 24))
+        throw std::invalid_argument("batch_size must lie between 1 and 16,777,216");
+    if (queued_batches < 1) throw std::invalid_argument("queued_batches must be at least 1");
+    return gnuradio::make_block_sptr<batcher_impl>(batch_size, queued_batches, sample_rate, live);
+}
+
+}  // namespace gr::rfprint

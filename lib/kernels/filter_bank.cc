@@ -1,0 +1,198 @@
+#include <gnuradio/rfprint/kernels/filter_bank.h>
+
+#include <fftw3.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <map>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+#include "simd.h"
+
+namespace gr::rfprint {
+namespace {
+
+using simd::lanes;
+
+void require(bool holds, const std::string& rule) {
+    if (!holds) throw std::invalid_argument(rule);
+}
+
+fftwf_complex* as_complex(float* pairs) { return reinterpret_cast<fftwf_complex*>(pairs); }
+
+// Plans are kept for the life of the process, so every bank of one size rounds alike.
+fftwf_plan shared_plan(int size, float* in, float* out) {
+    static std::mutex mutex;
+    static std::map<int, fftwf_plan> plans;
+    const std::lock_guard lock(mutex);
+    fftwf_plan& plan = plans[size];
+    if (!plan) {
+        fftwf_make_planner_thread_safe();  // GNU Radio's own FFT blocks plan too.
+        const unsigned effort = size <= 4096 ? FFTW_MEASURE : FFTW_ESTIMATE;
+        plan = fftwf_plan_dft_1d(size, as_complex(in), as_complex(out), FFTW_FORWARD, effort);
+        std::fill_n(in, 2 * size, 0.0f);
+    }
+    return plan;
+}
+
+RFPRINT_INLINE void emphasize_and_window(const float* __restrict in, const float* before,
+                                         const float* __restrict window, int count, float alpha,
+                                         float* __restrict out) {
+    // The first vector comes from a copy, so that every frame takes the same instructions.
+    float head[2 * lanes + 2] = {before[0], before[1]};
+    const int head_count = std::min(count, 2 * lanes);
+    if (head_count == 2 * lanes) {
+        std::memcpy(head + 2, in, 2 * lanes * sizeof(float));
+        for (int i = 0; i < 2 * lanes; ++i) out[i] = (in[i] - alpha * head[i]) * window[i];
+    } else {
+        std::copy_n(in, head_count, head + 2);
+        for (int i = 0; i < head_count; ++i) out[i] = (in[i] - alpha * head[i]) * window[i];
+    }
+    for (int i = head_count; i < count; ++i) out[i] = (in[i] - alpha * in[i - 2]) * window[i];
+}
+
+RFPRINT_INLINE void magnitudes(const float* __restrict pairs, int count, float* __restrict out) {
+    for (int i = 0; i < count; ++i)
+        out[i] = std::sqrt(pairs[2 * i] * pairs[2 * i] + pairs[2 * i + 1] * pairs[2 * i + 1]);
+}
+
+// Eight filters at a time, which all have the same number of vectors.
+RFPRINT_INLINE void apply_filters(const float* magnitude, const FilterBank::Span* spans,
+                                  const float* weights, int filters, float* out) {
+    for (int first = 0; first < filters; first += lanes, spans += lanes) {
+        simd::floats sums[lanes] = {};
+        for (int step = 0; step < spans->vectors; ++step) {
+#pragma GCC unroll 8
+            for (int i = 0; i < lanes; ++i, weights += lanes)
+                sums[i] +=
+                    simd::load(weights) * simd::load(magnitude + spans[i].first_bin + step * lanes);
+        }
+        const simd::floats energies = simd::sum_each(sums);
+        if (first + lanes <= filters)
+            simd::store(out + first, energies);
+        else
+            std::memcpy(out + first, &energies, (filters - first) * sizeof(float));
+    }
+}
+
+struct Pass {
+    int filters, fft_size, frame_length, hop;
+    float alpha;
+    const FilterBank::Span* spans;
+    const float *window, *weights;
+    float *frame, *spectrum, *magnitude;
+    fftwf_plan plan;
+};
+
+RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
+                     float* out) {
+    const int negative = p.fft_size / 2, positive = p.fft_size - negative;
+    for (std::size_t index = 0; index < frames; ++index, out += p.filters) {
+        const float* start = in + 2 * index * p.hop;
+        emphasize_and_window(start, index ? start - 2 : previous, p.window, 2 * p.frame_length,
+                             p.alpha, p.frame);
+        fftwf_execute_dft(p.plan, as_complex(p.frame), as_complex(p.spectrum));
+        magnitudes(p.spectrum + 2 * positive, negative, p.magnitude);
+        magnitudes(p.spectrum, positive, p.magnitude + negative);
+        apply_filters(p.magnitude, p.spans, p.weights, p.filters, out);
+    }
+}
+
+std::vector<FilterBank::Span> find_spans(const float* weights, int filters, int fft_size) {
+    std::vector<FilterBank::Span> spans(simd::round_up(filters), {0, 0});
+    for (int filter = 0; filter < filters; ++filter) {
+        const float* row = weights + std::size_t(filter) * fft_size;
+        int first = 0, end = fft_size;
+        while (end > 0 && row[end - 1] == 0) --end;
+        while (first < end && row[first] == 0) ++first;
+        spans[filter] = {first, simd::round_up(end - first) / lanes};
+    }
+    for (auto group = spans.begin(); group != spans.end(); group += lanes) {
+        int widest = 0;
+        for (int i = 0; i < lanes; ++i) widest = std::max(widest, group[i].vectors);
+        for (int i = 0; i < lanes; ++i)
+            group[i] = {std::min(group[i].first_bin, simd::round_up(fft_size) - widest * lanes),
+                        widest};
+    }
+    return spans;
+}
+
+}  // namespace
+
+FilterBank::Buffer FilterBank::zeros(std::size_t count) {
+    const std::size_t bytes = (count * sizeof(float) / 64 + 1) * 64;
+    void* memory = std::aligned_alloc(64, bytes);
+    if (!memory) throw std::bad_alloc();
+    return {static_cast<float*>(std::memset(memory, 0, bytes)), std::free};
+}
+
+FilterBank::FilterBank(const float* weights, int filters, int fft_size, int frame_length, int hop,
+                       float alpha)
+    : filters_(filters),
+      fft_size_(fft_size),
+      frame_length_(frame_length),
+      hop_(hop),
+      window_(zeros(0)),
+      weights_(zeros(0)),
+      frame_(zeros(0)),
+      spectrum_(zeros(0)),
+      magnitude_(zeros(0)) {
+    require(filters >= 1, "weights must hold at least one filter");
+    require(frame_length >= 1, "frame_length must be at least 1");
+    require(hop >= 1, "hop must be at least 1");
+    require(fft_size >= frame_length, "frame_length " + std::to_string(frame_length) +
+                                          " exceeds the FFT size " + std::to_string(fft_size) +
+                                          ", which is the number of columns in weights");
+    require(fft_size <= max_fft_size, "the FFT size may be at most 1,048,576");
+    require(std::all_of(weights, weights + std::size_t(filters) * fft_size,
+                        [](float weight) { return std::isfinite(weight); }),
+            "weights must be finite");
+    set_alpha(alpha);
+
+    window_ = zeros(2 * frame_length);
+    for (int n = 0; n < frame_length; ++n)
+        window_[2 * n] = window_[2 * n + 1] =
+            frame_length == 1 ? 1 : 0.54 - 0.46 * std::cos(2 * M_PI * n / (frame_length - 1));
+
+    spans_ = find_spans(weights, filters, fft_size);
+    std::size_t total = 0;
+    for (const Span& span : spans_) total += span.vectors * lanes;
+    weights_ = zeros(total);
+    float* packed = weights_.get();
+    for (int group = 0; group < filters; group += lanes)
+        for (int step = 0; step < spans_[group].vectors; ++step)
+            for (int filter = group; filter < group + lanes; ++filter, packed += lanes) {
+                const int bin = spans_[filter].first_bin + step * lanes;
+                if (filter < filters && bin < fft_size)
+                    std::copy_n(weights + std::size_t(filter) * fft_size + bin,
+                                std::min(lanes, fft_size - bin), packed);
+            }
+
+    frame_ = zeros(2 * fft_size);
+    spectrum_ = zeros(2 * fft_size);
+    magnitude_ = zeros(simd::round_up(fft_size));
+    plan_ = shared_plan(fft_size, frame_.get(), spectrum_.get());
+}
+
+void FilterBank::set_alpha(float alpha) {
+    require(alpha >= 0 && alpha <= 1, "alpha must lie between 0 and 1");
+    alpha_ = alpha;
+}
+
+std::size_t FilterBank::frames_in(std::size_t samples) const {
+    return samples < std::size_t(frame_length_) ? 0 : (samples - frame_length_) / hop_ + 1;
+}
+
+void FilterBank::process(const std::complex<float>* samples, std::size_t frames,
+                         std::complex<float> previous, float* energies) {
+    const Pass pass{filters_,     fft_size_,       frame_length_,    hop_,
+                    alpha_,       spans_.data(),   window_.get(),    weights_.get(),
+                    frame_.get(), spectrum_.get(), magnitude_.get(), plan_};
+    run(pass, reinterpret_cast<const float*>(samples), frames,
+        reinterpret_cast<const float*>(&previous), energies);
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,58 @@
+// Portable vectors: one source becomes SSE2, AVX2, AVX-512 or NEON.
+#pragma once
+
+#include <cstring>
+
+// Marks a hot function. On x86-64 the loader picks the best clone for the CPU.
+// A cloned function must not throw: GCC's dispatcher cannot pass exceptions on.
+#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define RFPRINT_HOT __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#elif defined(__x86_64__)
+#define RFPRINT_HOT __attribute__((target_clones("avx2", "default")))
+#else
+#define RFPRINT_HOT
+#endif
+
+// Helpers must be inlined to be compiled for the clone that calls them.
+#define RFPRINT_INLINE inline __attribute__((always_inline))
+
+namespace gr::rfprint::simd {
+
+constexpr int lanes = 8;
+using floats = float __attribute__((vector_size(lanes * sizeof(float))));
+using indices = int __attribute__((vector_size(lanes * sizeof(int))));
+
+constexpr int round_up(int count, int multiple = lanes) {
+    return (count + multiple - 1) / multiple * multiple;
+}
+
+RFPRINT_INLINE floats load(const float* from) {
+    floats value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+}
+
+RFPRINT_INLINE void store(float* to, floats value) { std::memcpy(to, &value, sizeof value); }
+
+#ifdef __clang__
+#define RFPRINT_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define RFPRINT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, simd::indices{__VA_ARGS__})
+#endif
+
+RFPRINT_INLINE floats add_neighbours(floats a, floats b) {
+    return RFPRINT_SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14) +
+           RFPRINT_SHUFFLE(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
+// Lane i of the result is the sum of rows[i]: eight sums for the price of about two.
+RFPRINT_INLINE floats sum_each(const floats* rows) {
+    const floats a =
+        add_neighbours(add_neighbours(rows[0], rows[1]), add_neighbours(rows[2], rows[3]));
+    const floats b =
+        add_neighbours(add_neighbours(rows[4], rows[5]), add_neighbours(rows[6], rows[7]));
+    return RFPRINT_SHUFFLE(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
+           RFPRINT_SHUFFLE(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+}
+
+}  // namespace gr::rfprint::simd

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <pybind11/complex.h>
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <complex>
+#include <string>
+
+namespace py = pybind11;
+using namespace pybind11::literals;
+
+// Any array-like, converted only if it is not already contiguous and of this type.
+template <typename T>
+using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Samples = Array<std::complex<float>>;
+
+inline void require_dimensions(const py::array& array, int dimensions, const std::string& name) {
+    if (array.ndim() != dimensions)
+        throw py::value_error(name + " must have " + std::to_string(dimensions) +
+                              " dimension(s), not " + std::to_string(array.ndim()));
+}

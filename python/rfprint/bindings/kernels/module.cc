@@ -1,0 +1,5 @@
+#include "../arrays.h"
+
+void bind_filter_bank(py::module_&);
+
+PYBIND11_MODULE(_kernels, module) { bind_filter_bank(module); }

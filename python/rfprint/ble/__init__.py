@@ -1,0 +1,1 @@
+"""The BLE 1M advertising link: packet format, receiver and hardware fit."""

@@ -1,0 +1,1 @@
+"""GNU Radio wrappers: ports and buffers, no maths."""

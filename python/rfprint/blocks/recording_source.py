@@ -1,0 +1,83 @@
+"""Plays a recording, or standard input, into a flowgraph."""
+
+import os
+import select
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pmt
+
+from ..io.formats import open_recording
+from ..io.recording import Recording
+from ..io.samples import SampleFormat
+from .guarded import WORK_DONE, GuardedBlock
+
+_BUFFER_SAMPLES = 1 << 18
+
+
+class recording_source(GuardedBlock):
+    """Any recording that the commands read, with rx_rate, rx_freq and rx_time tags."""
+
+    def __init__(
+        self,
+        path: str | Path | Recording,
+        sample_rate: float | None = None,
+        center_frequency: float | None = None,
+        format: str | None = None,
+        repeat: bool = False,
+    ) -> None:
+        super().__init__("recording_source", None, [np.complex64])
+        self.recording = (
+            path
+            if isinstance(path, Recording)
+            else open_recording(path, sample_rate or None, center_frequency or None, format or None)
+        )
+        self._repeat = repeat
+        self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+        if self.recording.leftover_bytes:
+            self.counts["bytes of a last sample cut short"] = self.recording.leftover_bytes
+
+    def process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        laps, position = divmod(self.nitems_written(0), self.recording.sample_count)
+        if laps and not self._repeat:
+            return WORK_DONE
+        stretch = self.recording.stretch_at(position)
+        if position == stretch.start:
+            self._tag("rx_rate", stretch.rate)
+            if stretch.frequency is not None:
+                self._tag("rx_freq", stretch.frequency)
+            if stretch.unix_time is not None and stretch.unix_time > 0 and not laps:
+                seconds, fraction = divmod(stretch.unix_time, 1)
+                moment = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(fraction))
+                self.add_item_tag(0, self.nitems_written(0), pmt.intern("rx_time"), moment)
+        return self.recording.read_within_capture(position, outputs[0])
+
+    def _tag(self, key: str, value: float) -> None:
+        self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), pmt.from_double(value))
+
+
+class PipeSource(GuardedBlock):
+    """Raw samples from a file descriptor. It never blocks for long, so it can be stopped."""
+
+    def __init__(self, descriptor: int, sample_format: SampleFormat) -> None:
+        super().__init__("pipe_source", None, [np.complex64])
+        self._descriptor, self._format = descriptor, sample_format
+        self._partial = b""
+        self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+
+    def process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        size = self._format.sample_bytes
+        room = len(outputs[0]) * size - len(self._partial)
+        pieces, ended, wait = [self._partial], False, 0.1
+        while room and not ended and select.select([self._descriptor], [], [], wait)[0]:
+            pieces.append(os.read(self._descriptor, min(room, 1 << 20)))
+            room, ended, wait = room - len(pieces[-1]), not pieces[-1], 0
+        data = b"".join(pieces)
+        count = len(self._format.decode(data, outputs[0]))
+        self._partial = data[count * size :]
+        if ended and not count:
+            if self._partial:
+                self.counts["bytes of a last sample cut short"] = len(self._partial)
+            return WORK_DONE
+        return count

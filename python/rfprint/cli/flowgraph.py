@@ -1,0 +1,57 @@
+"""Runs a source into our blocks until it ends, fails or is told to stop."""
+
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable
+
+from gnuradio import gr
+
+from ..blocks.engine_block import EngineBlock
+from ..progress import progress
+from .sources import Source
+
+
+def run_flowgraph(
+    source: Source, blocks: list[EngineBlock], finished: Callable[[], bool] = lambda: False
+) -> Counter[str]:
+    """Returns the counts of every stage. `finished` is polled ten times a second.
+
+    SIGINT and SIGTERM are how a live run ends. On a recording they abandon the command.
+    """
+    graph = gr.top_block("rfprint")
+    for block in blocks:
+        graph.connect(source.block, block)
+    stopped = threading.Event()
+    handlers = {
+        number: signal.signal(number, lambda *_: stopped.set())
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    total = source.recording.sample_count if source.recording else None
+    graph.start()
+    waiter = threading.Thread(target=graph.wait)
+    waiter.start()
+    try:
+        with progress(None, "reading", total=total, unit="S", unit_scale=True) as bar:
+            while waiter.is_alive() and not stopped.is_set() and not finished():
+                waiter.join(0.1)
+                if total:
+                    bar.update(blocks[0].counts["samples"] - bar.n)
+    finally:
+        graph.stop()
+        waiter.join()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    counts: Counter[str] = Counter()
+    for block in (*blocks, source.block):
+        if error := getattr(block, "error", None):
+            raise error
+    if stopped.is_set() and source.recording:
+        raise KeyboardInterrupt
+    for block in blocks:
+        block.finish()
+    for block in (*blocks, source.block):
+        for stage, count in getattr(block, "counts", {}).items():
+            counts[stage] = max(counts[stage], count)
+    return counts

@@ -1,0 +1,73 @@
+"""Chooses the command, and turns failures into one line and an exit status."""
+
+import argparse
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from .. import __version__
+from ..errors import InputError
+from .output import printable
+
+# Each is a module here with `add_arguments(parser)` and `run(arguments)`.
+COMMANDS = {
+    "demo": "enrol simulated devices, catch a clone and label a busy band",
+    "scan": "list BLE advertising packets and who sent them",
+    "enroll": "learn each BLE advertiser that is heard often enough",
+    "verify": "judge each packet against the device that it names",
+    "simulate": "write a labelled SigMF data set",
+    "inspect": "describe a model or a recording",
+}
+_TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib"}
+BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message} (see {self.prog} --help)")
+
+
+def _run(words: list[str]) -> None:
+    parser = _Parser(prog="rfprint", description="What is on the air, and who really sent it.")
+    parser.add_argument("--version", action="version", version=f"gr-rfprint {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=f"{summary}.")
+        if words[:1] == [name]:
+            module = import_module(f".{name}", __package__)
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words or ["--help"])
+    arguments.run(arguments)
+    sys.stdout.flush()
+
+
+def main(words: list[str] | None = None) -> int:
+    # GNU Radio logs to stdout on Debian, which would corrupt --json.
+    os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
+    os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "warn")
+    # Blocks log their failures; here the same failure is reported once, below.
+    logging.getLogger("rfprint").addFilter(lambda entry: entry.levelno < logging.ERROR)
+    try:
+        _run(sys.argv[1:] if words is None else words)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except InputError as error:
+        return _fail(str(error), BAD_INPUT)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, BAD_INPUT)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAINING_PACKAGES:
+            raise
+        install = f"{sys.executable} -m pip install '.[train]'"
+        return _fail(f"this needs {error.name}; in gr-rfprint's source, run: {install}", BAD_INPUT)
+    return 0
+
+
+def _fail(message: object, status: int) -> int:
+    print(f"rfprint: {printable(str(message))}", file=sys.stderr)
+    return status

@@ -1,0 +1,46 @@
+"""Arguments that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..errors import InputError
+from ..units import parse_hertz
+
+Value = TypeVar("Value")
+
+
+def checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    """An argparse type that keeps the parser's own message."""
+
+    def convert(text: str) -> Value:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def between(low: float, high: float, kind: Callable[[str], float] = int) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= (value := kind(text)) <= high:
+            raise argparse.ArgumentTypeError(f"{text} must lie between {low:,} and {high:,}")
+        return value
+
+    return number
+
+
+hertz = checked(parse_hertz)
+seed = between(0, 2**32 - 1)
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what a source does not state")
+    group.add_argument("--rate", type=hertz, help="sample rate, such as 20M")
+    group.add_argument("--freq", type=hertz, help="centre frequency, such as 2.423G")
+    group.add_argument("--format", help="cf32, ci16, ci8, cu8 or another SigMF datatype")
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object per line")

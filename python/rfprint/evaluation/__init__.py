@@ -1,0 +1,1 @@
+"""Measures how well the methods work on a data set."""

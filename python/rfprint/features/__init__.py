@@ -1,0 +1,1 @@
+"""Measurements on plain arrays: filter banks, statistics and burst finding."""

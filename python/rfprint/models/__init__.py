@@ -1,0 +1,1 @@
+"""Scoring, thresholds and model files. Nothing here imports a training library."""

@@ -1,0 +1,1 @@
+"""Simulated transmitters, rooms and receivers."""

@@ -1,0 +1,72 @@
+"""The contract between a sample stream and an engine that works on it.
+
+An engine is plain Python on arrays. `blocks.engine_block` turns any of them into a block.
+"""
+
+from collections import Counter
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import require
+from .units import megahertz
+
+Samples = NDArray[np.complex64]
+Record = dict[str, Any]
+
+MIN_RATE = 2e6
+MAX_RATE = 100e6
+
+
+def require_supported_rate(rate: float) -> None:
+    require(
+        MIN_RATE <= rate <= MAX_RATE,
+        f"the sample rate is {megahertz(rate, 'MS/s')}; it must lie between 2 and 100 MS/s",
+    )
+
+
+class Stretch(NamedTuple):
+    """The start of a run of samples with no gap and no retune."""
+
+    rate: float
+    frequency: float | None = None
+    start: int = 0
+    time: float = 0.0  # Seconds from the start of the source.
+    unix_time: float | None = None
+
+    def locate(self, position: int) -> Record:
+        """The keys that place a result at a sample position of the source."""
+        elapsed = (position - self.start) / self.rate
+        place = {"start_sample": position, "time": round(self.time + elapsed, 9)}
+        if self.unix_time is not None:
+            place["unix_time"] = self.unix_time + elapsed
+        return place
+
+
+class Event(NamedTuple):
+    """A result, and the message port that it leaves by."""
+
+    port: str
+    record: Record
+    samples: Samples | None = None  # With samples, the message is a PDU.
+
+
+class Engine(Protocol):
+    """Sees `begin`, any number of `feed` calls and `finish` for each stretch.
+
+    Results may not depend on how the samples are divided among the `feed` calls.
+    """
+
+    counts: Counter[str]  # One entry for each stage, in words, for the end-of-run summary.
+
+    @property
+    def settled(self) -> int:
+        """No later event starts before this sample position."""
+
+    def begin(self, stretch: Stretch) -> None: ...
+
+    def feed(self, samples: Samples) -> list[Event]:
+        """`samples` are finite. The engine may keep them, and must not change them."""
+
+    def finish(self) -> list[Event]: ...

@@ -1,0 +1,1 @@
+"""Turns recordings into models, with torch, XGBoost and scikit-learn."""
