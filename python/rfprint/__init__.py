@@ -9,10 +9,13 @@ __version__ = "0.1.0"
 _MODULE_OF = {
     "InputError": "errors",
     "band_energies": "features.energies",
+    "burst_finder": "blocks.burst_finder",
     "fast_filter_bank": "_blocks",
     "open_recording": "io.formats",
     "record_of": "blocks.messages",
     "recording_source": "blocks.recording_source",
+    "signal_classifier": "blocks.signal_classifier",
+    "window_statistics": "features.statistics",
 }
 __all__ = list(_MODULE_OF)
 

@@ -17,6 +17,8 @@ COMMANDS = {
     "scan": "list BLE advertising packets and who sent them",
     "enroll": "learn each BLE advertiser that is heard often enough",
     "verify": "judge each packet against the device that it names",
+    "classify": "label everything in the recorded band",
+    "train": "train a classifier on labelled recordings",
     "simulate": "write a labelled SigMF data set",
     "inspect": "describe a model or a recording",
 }

@@ -26,6 +26,7 @@ class Annotation(NamedTuple):
     label: str | None = None
     lower_edge: float | None = None  # In Hz, absolute where the capture has a frequency.
     upper_edge: float | None = None
+    generator: str | None = None
 
 
 @dataclass

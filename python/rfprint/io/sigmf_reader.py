@@ -43,6 +43,7 @@ class _Annotation(msgspec.Struct, rename=_core):
     label: str | None = None
     freq_lower_edge: float | None = None
     freq_upper_edge: float | None = None
+    generator: str | None = None
 
 
 class _Meta(msgspec.Struct):
@@ -123,7 +124,14 @@ def _describe(path: Path, meta: _Meta, data_path: Path, offset: int, size: int) 
         if length is None:  # SigMF: to the end of its capture.
             length = min((later for later in captures if later > start), default=count) - start
         recording.annotations.append(
-            Annotation(start, length, note.label, note.freq_lower_edge, note.freq_upper_edge)
+            Annotation(
+                start,
+                length,
+                note.label,
+                note.freq_lower_edge,
+                note.freq_upper_edge,
+                note.generator,
+            )
         )
     return recording
 

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace gr::rfprint {
+
+constexpr double slice_rate = 4e6;
+
+// A rectangle of time and frequency that holds one transmission.
+struct Segment {
+    enum Kind {
+        burst,
+        steady,    // A piece of something that outlasts any packet.
+        floorless  // There is no quieter floor to compare it with, so it may be mere noise.
+    };
+    Kind kind;
+    std::int64_t start, count;  // In samples since the finder was made.
+    double offset, bandwidth;   // Hz
+    double power, noise;        // Mean square of the signal, and of the noise in its band.
+};
+
+// Segments, and for each of them `counts[i]` windows of `lengths[i]` samples at 4 MS/s.
+struct Findings {
+    std::vector<Segment> segments;
+    std::vector<int> counts, lengths;
+    std::vector<std::complex<float>> windows;
+};
+
+struct Slicing {
+    int window;    // The longest window; 0 gives each segment whole.
+    int most;      // Windows for each segment.
+    bool isolate;  // Filter to the segment's band, remove steady tones, and stay within it.
+};
+
+// Finds every transmission in a band. The results do not depend on how the samples are divided.
+class BurstFinder {
+public:
+    BurstFinder(double rate, Slicing slicing);
+    ~BurstFinder();
+
+    void feed(const std::complex<float>* samples, std::size_t count, Findings& found);
+    void finish(Findings& found);
+    std::int64_t settled() const;  // No later segment starts before this.
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+// The windows of a rectangle that the caller knows, such as an annotation.
+void slice_all(const std::complex<float>* samples, std::size_t count, double rate, double offset,
+               double bandwidth, Slicing slicing, Findings& found);
+
+}  // namespace gr::rfprint

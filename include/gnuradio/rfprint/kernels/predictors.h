@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace gr::rfprint {
+
+// Boosted trees. Tree t adds to class t % classes. The constructor refuses any that could
+// read out of bounds or loop.
+class Forest {
+public:
+    static constexpr int max_depth = 64;
+
+    // A node sends a row to `child` if its feature is below `value`, and else to `child + 1`.
+    // A leaf has child -1, and its score in `value`.
+    struct Node {
+        int feature, child;
+        float value;
+    };
+
+    Forest(std::vector<Node> nodes, std::vector<int> roots, int features, int classes);
+    int features() const { return features_; }
+    int classes() const { return classes_; }
+    void margins(const float* rows, std::size_t count, float* out) const;
+
+private:
+    std::vector<Node> nodes_;
+    std::vector<float> scores_;
+    std::vector<int> roots_, depths_;
+    int features_, classes_;
+};
+
+// For each row, the sum over support vectors of weight * exp(-gamma * squared distance).
+void rbf_sums(const float* rows, std::size_t count, const float* vectors, const float* weights,
+              std::size_t vector_count, int features, float gamma, float* out);
+
+}  // namespace gr::rfprint

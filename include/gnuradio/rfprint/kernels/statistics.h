@@ -1,0 +1,19 @@
+#pragma once
+
+#include <complex>
+
+namespace gr::rfprint {
+
+constexpr int statistic_count = 14;
+constexpr int min_window = 4, max_window = 16384;
+
+// The paper's 14 statistics of one window, as docs/statistics.md defines them.
+// `length` lies between min_window and max_window. Samples that are not finite count as zero.
+void window_statistics(const std::complex<float>* window, int length, float* out);
+
+// The 14 on the levelled middle of a 4 MS/s window, then features of its modulation.
+// None depends on the gain. Their names are in features/statistics.py.
+constexpr int extended_count = statistic_count + 59;
+void extended_features(const std::complex<float>* window, int length, float* out);
+
+}  // namespace gr::rfprint

@@ -1,0 +1,156 @@
+#include "band_survey.h"
+
+#include <cmath>
+
+namespace gr::rfprint {
+namespace {
+
+constexpr float hump_rise = 4;  // Above the floor. Receivers' own tilt and ripple stay below it.
+
+// Tones are at most five bins wide at their top, so a median over eleven leaves none.
+Spectrum without_tones(const Spectrum& steady) {
+    const int bins = steady.size(), reach = std::min(5, bins / 4);
+    Spectrum smooth(bins);
+    float near[11];
+    for (int k = 0; k < bins; ++k) {
+        const int first = std::max(0, k - reach), count = std::min(bins, k + reach + 1) - first;
+        std::copy_n(&steady[first], count, near);
+        std::nth_element(near, near + (count - 1) / 2, near + count);
+        smooth[k] = near[(count - 1) / 2];
+    }
+    return smooth;
+}
+
+// Under a Hann window a tone has fallen by 14 dB two bins from its strongest, and by 30 at three.
+std::vector<Tone> find_tones(const Spectrogram& gram, const Spectrum& steady) {
+    std::vector<Tone> tones;
+    const auto at = [&](int k) { return steady[k & (gram.bins - 1)] + 1e-37f; };
+    for (int k = 0; k < gram.bins; ++k) {
+        if (at(k) <= at(k - 1) || at(k) < at(k + 1)) continue;
+        const float left = std::min(at(k - 2), at(k - 3)), right = std::min(at(k + 2), at(k + 3));
+        if (at(k) < 3 * std::max(left, right) || at(k) < 2.2f * std::max(at(k - 2), at(k + 2)))
+            continue;
+        const float base = std::min({(left + right) / 2, at(k - 1), at(k + 1)});
+        if (at(k - 2) + at(k + 2) - 2 * base > 0.15f * at(k)) continue;
+        const float a = std::sqrt(at(k - 1) - base), b = std::sqrt(at(k) - base);
+        const float c = std::sqrt(at(k + 1) - base);
+        const double shift = 2 * (c - a) / (a + 2 * b + c);  // Exact for this window.
+        tones.push_back({k, gram.frequency_of(k + shift), a * a + b * b + c * c});
+    }
+    return tones;
+}
+
+std::vector<Band> runs_above(const Spectrum& values, float threshold) {
+    std::vector<Band> runs;
+    for (int k = 0; k < int(values.size()); ++k) {
+        if (values[k] <= threshold) continue;
+        if (!runs.empty() && k - runs.back().end <= 1)
+            runs.back().end = k + 1;
+        else
+            runs.push_back({k, k + 1});
+    }
+    return runs;
+}
+
+bool has_flat_envelope(const Spectrogram& gram, Index block) {
+    std::vector<Complex> samples(std::min<Index>(gram.block_rows * gram.bins, gram.samples.size()));
+    gram.samples.read(block * gram.block_rows * gram.bins, samples.size(), samples.data());
+    double second = 0, fourth = 0;
+    for (const Complex& sample : samples) {
+        const double power = std::norm(std::complex<double>(sample));
+        second += power, fourth += power * power;
+    }
+    return fourth * samples.size() < 1.5 * second * second;  // Noise gives 2, and FM gives 1.
+}
+
+}  // namespace
+
+Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block) {
+    const int bins = gram.bins;
+    Survey found{{}, 0, find_tones(gram, steady), {}};
+    Spectrum smooth = steady;
+    float in_tones = 0;
+    for (const Tone& tone : found.tones) {
+        in_tones += tone.power;
+        // What remains of a strong tone is the window's skirt and its phase noise.
+        for (int k = 0; k < bins; ++k) {
+            const float away = std::min(std::abs(k - tone.bin), bins - std::abs(k - tone.bin));
+            const float skirt = away < 3 ? 1 : 0.02f / (away * away);
+            if (smooth[k] < tone.power * skirt * 2) smooth[k] = -1;
+        }
+    }
+    Spectrum clear;
+    for (const float value : smooth)
+        if (value >= 0) clear.push_back(value);
+    for (int k = 0; k < bins; ++k) {
+        if (smooth[k] >= 0) continue;
+        int end = k;
+        while (end < bins && smooth[end] < 0) ++end;
+        const float edge = clear.empty() ? quantile(steady, 0.15)
+                           : !k          ? smooth[end]
+                           : end == bins ? smooth[k - 1]
+                                         : std::min(smooth[k - 1], smooth[end]);
+        for (; k < end; ++k) smooth[k] = std::min(edge, steady[k]);
+    }
+    const Spectrum bare = smooth;
+    smooth = without_tones(smooth);
+    found.level = quantile(smooth, 0.15);
+
+    // A receiver's own filter leaves a plateau of noise, even about the centre, that fills
+    // much of the band.
+    const Spectrum middle(smooth.begin() + bins * 5 / 16, smooth.begin() + bins * 11 / 16 + 1);
+    const float plateau = quantile(middle, 0.3);
+    const std::vector<Band> raised = runs_above(smooth, plateau / 2.5f);
+    const bool even = std::any_of(raised.begin(), raised.end(), [&](Band band) {
+        return band.width() >= 0.42 * bins &&
+               std::abs(band.first + band.end - bins) <= bins / 6 + 1;
+    });
+    if (even && plateau > found.level &&
+        (in_tones > sum(steady.data(), 0, bins) / 2 || !has_flat_envelope(gram, block)))
+        found.level = plateau;
+
+    const float level =
+        remembered > 0 && found.level > hump_rise * remembered ? remembered : found.level;
+    found.humps = runs_above(bare, hump_rise * level);
+    found.humps.erase(std::remove_if(found.humps.begin(), found.humps.end(),
+                                     [](Band band) { return band.width() < 3; }),
+                      found.humps.end());
+    found.floor = smooth;
+    for (float& value : found.floor) value = value > 2 * level ? level : value;
+    found.level = level;
+    return found;
+}
+
+Extent extent_of(const Spectrogram& gram, const Spectrum& excess, Band band) {
+    double power = 0, moment = 0;
+    for (int k = band.first; k < band.end; ++k) {
+        power += std::max(0.0f, excess[k]);
+        moment += std::max(0.0f, excess[k]) * double(k);
+    }
+    if (power <= 0)
+        return {gram.frequency_of((band.first + band.end - 1) / 2.0), gram.bin_width(), 0};
+    double edges[2] = {}, below = 0;
+    for (int k = band.first; k < band.end; ++k) {
+        const double here = std::max(0.0f, excess[k]);
+        for (int side = 0; side < 2; ++side) {
+            const double wanted = power * (side ? 0.995 : 0.005);
+            if (below < wanted && wanted <= below + here)
+                edges[side] = k - 0.5 + (wanted - below) / here;
+        }
+        below += here;
+    }
+    const double bandwidth = (edges[1] - edges[0]) * gram.bin_width();
+    // Fading tilts a wide signal, so its edges place it better than its centroid does.
+    const double centre = bandwidth > 3e6 ? (edges[0] + edges[1]) / 2 : moment / power;
+    return {gram.frequency_of(centre), bandwidth, power};
+}
+
+double share_at_dc(const Spectrogram& gram, Index start, Index count, double power) {
+    std::vector<Complex> samples(std::min<Index>(count, gram.rate * 400e-6));
+    gram.samples.read(start + (count - samples.size()) / 2, samples.size(), samples.data());
+    std::complex<double> total = 0;
+    for (const Complex& sample : samples) total += sample;
+    return std::norm(total / double(std::max<std::size_t>(1, samples.size()))) / power;
+}
+
+}  // namespace gr::rfprint

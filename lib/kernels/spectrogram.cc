@@ -1,0 +1,162 @@
+#include "spectrogram.h"
+
+#include <cmath>
+
+#include "simd.h"
+
+namespace gr::rfprint {
+namespace {
+
+constexpr double usual_bin_width = 156250, block_seconds = 110e-6;
+constexpr int kept_blocks = Spectrogram::piece_blocks + Spectrogram::steady_blocks + 16;
+constexpr int kept_row_blocks = 2 * Spectrogram::steady_blocks + Spectrogram::epoch_blocks + 16;
+
+RFPRINT_HOT void window_frames(const float* __restrict in, const float* __restrict window, int size,
+                               int frames, float* __restrict out) {
+    for (int frame = 0; frame < frames; ++frame, in += size, out += 2 * size)
+        for (int n = 0; n < 2 * size; ++n) out[n] = in[n] * window[n];
+}
+
+// The power of two frames that overlap by half.
+RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restrict row) {
+    const float* b = a + 2 * size;
+    for (int k = 0; k < size; ++k)
+        row[k] = a[2 * k] * a[2 * k] + a[2 * k + 1] * a[2 * k + 1] + b[2 * k] * b[2 * k] +
+                 b[2 * k + 1] * b[2 * k + 1];
+}
+
+template <bool least>
+RFPRINT_INLINE void extreme(const Ring<float>& ring, Index first, Index end, int size, float* out) {
+    for (int k = 0; k < size; k += 2 * simd::lanes) {
+        simd::floats a = simd::load(ring[first] + k), b = simd::load(ring[first] + k + simd::lanes);
+        for (Index index = first + 1; index < end; ++index) {
+            const simd::floats c = simd::load(ring[index] + k);
+            const simd::floats d = simd::load(ring[index] + k + simd::lanes);
+            a = (least ? c < a : c > a) ? c : a;
+            b = (least ? d < b : d > b) ? d : b;
+        }
+        simd::store(out + k, a), simd::store(out + k + simd::lanes, b);
+    }
+}
+
+RFPRINT_HOT void least(const Ring<float>& ring, Index first, Index end, int size, float* out) {
+    extreme<true>(ring, first, end, size, out);
+}
+
+RFPRINT_HOT void greatest(const Ring<float>& ring, Index first, Index end, int size, float* out) {
+    extreme<false>(ring, first, end, size, out);
+}
+
+// Digital silence says nothing of the noise, so a block that holds any counts as silent.
+RFPRINT_HOT void average(const Ring<float>& rows, Index first, int count, int size, float* out) {
+    std::fill_n(out, size, 0.0f);
+    bool silent = false;
+    const float share = 1.0f / count;
+    for (Index row = first; row < first + count; ++row) {
+        const float* __restrict power = rows[row];
+        for (int k = 0; k < size; ++k) out[k] += power[k] * share;
+        silent |= power[size / 2] == 0 && power[size / 4] == 0;
+    }
+    if (silent) std::fill_n(out, size, 0.0f);
+}
+
+}  // namespace
+
+void SampleHistory::append(const Complex* samples, Index count) {
+    while (count) {
+        const Index run = std::min(count, ring_.rows_before_wrap(size_));
+        std::copy_n(samples, run, ring_[size_]);
+        samples += run, size_ += run, count -= run;
+    }
+}
+
+void SampleHistory::read(Index start, Index count, Complex* out) const {
+    for (const Index end = start + count; start < end;) {
+        const bool held = start >= 0 && start < size_;
+        const Index stop = start < 0 ? 0
+                           : held    ? std::min(size_, start + ring_.rows_before_wrap(start))
+                                     : end;
+        const Index run = std::min(stop, end) - start;
+        out = held ? std::copy_n(ring_[start], run, out) : std::fill_n(out, run, 0);
+        start += run;
+    }
+}
+
+Spectrogram::Spectrogram(double rate)
+    : rate(rate),
+      bins(std::max(16, 1 << std::lround(std::log2(rate / usual_bin_width)))),
+      block_rows(std::lround(block_seconds * rate / bins)),
+      samples(Index(kept_blocks) * block_rows * bins),
+      power(kept_row_blocks * block_rows, bins),
+      explained(kept_row_blocks * block_rows, bins),
+      blocks(kept_blocks, bins),
+      steady(kept_blocks, bins),
+      transform_(bins, 2 * block_rows),
+      window_(2 * bins),
+      recent_((block_rows + 1) * bins),
+      eroded_(steady_blocks, bins) {
+    // A Hann window. Its alternating sign moves zero frequency to the middle bin.
+    const double scale = 1 / (bins * std::sqrt(2 * 0.375));
+    for (int n = 0; n < bins; ++n)
+        window_[2 * n] = window_[2 * n + 1] =
+            (n % 2 ? -scale : scale) * (0.5 - 0.5 * std::cos(2 * M_PI * (n + 0.5) / bins));
+}
+
+Index Spectrogram::sample_of(double row) const {
+    if (row <= 0) return 0;
+    return row >= row_count ? samples.size() : Index((row + 0.25) * bins);
+}
+
+Index Spectrogram::samples_to_next_block() const {
+    return (row_count + block_rows) * bins + bins / 2 - samples.size();
+}
+
+void Spectrogram::append(const Complex* more, Index count) {
+    samples.append(more, count);
+    if (samples_to_next_block()) return;
+    add_rows(block_rows);
+    add_block(block_rows);
+    if (block_count < steady_blocks) return;
+    erode(block_count - steady_blocks, block_count);
+    add_steady(block_count - steady_blocks, steady_blocks);
+}
+
+void Spectrogram::finish() {
+    const int rows = std::max<Index>(0, (samples.size() - bins / 2) / bins - row_count);
+    if (rows) add_rows(rows);
+    if (rows && !block_count) add_block(rows);
+    if (!block_count) return;
+    const int window_blocks = std::min<Index>(block_count, steady_blocks);
+    if (window_blocks < steady_blocks) erode(0, block_count);
+    while (steady_count < block_count) add_steady(block_count - window_blocks, window_blocks);
+}
+
+void Spectrogram::add_rows(int count) {
+    samples.read(row_count * bins, block_rows * bins + bins / 2, recent_.data());
+    window_frames(reinterpret_cast<const float*>(recent_.data()), window_.data(), bins,
+                  2 * block_rows, reinterpret_cast<float*>(transform_.in()));
+    const float* frames = reinterpret_cast<const float*>(transform_.run());
+    for (int row = 0; row < count; ++row, ++row_count) {
+        add_frames(frames + 4 * row * bins, bins, power[row_count]);
+        std::fill_n(explained[row_count], bins, 0.0f);
+    }
+}
+
+void Spectrogram::add_block(int rows) {
+    average(power, row_count - rows, rows, bins, blocks[block_count++]);
+}
+
+void Spectrogram::erode(Index first, Index end) { least(blocks, first, end, bins, eroded_[first]); }
+
+// A morphological opening: the greatest of the least values of the windows over this block.
+// It removes whatever is shorter than a window, and keeps the edges of what is longer.
+void Spectrogram::add_steady(Index last_window, int window_blocks) {
+    const Index block = steady_count++;
+    float* out = steady[block];
+    greatest(eroded_, std::max<Index>(0, block - window_blocks + 1),
+             std::min(block, last_window) + 1, bins, out);
+    const float bias = 1 - 0.075 * std::log(window_blocks);  // Of the least of so many noisy means.
+    for (int k = 0; k < bins; ++k) out[k] /= bias;
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,101 @@
+// The recent past of a stream: its samples, its spectrogram, and what is steady in it.
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "transform.h"
+
+namespace gr::rfprint {
+
+using Index = std::int64_t;
+using Complex = std::complex<float>;
+using Spectrum = std::vector<float>;
+
+// The latest rows of a table without end. Memory is touched only as it is used.
+template <typename T>
+class Ring {
+public:
+    Ring(Index rows, int width) : rows_(1), width_(width), values_(nullptr, std::free) {
+        while (rows_ < rows) rows_ *= 2;
+        values_.reset(static_cast<T*>(std::malloc(sizeof(T) * rows_ * width)));
+        if (!values_) throw std::bad_alloc();
+    }
+    T* operator[](Index row) const { return values_.get() + (row & (rows_ - 1)) * width_; }
+    Index rows_before_wrap(Index row) const { return rows_ - (row & (rows_ - 1)); }
+
+private:
+    Index rows_;
+    int width_;
+    std::unique_ptr<T[], void (*)(void*)> values_;
+};
+
+class SampleHistory {
+public:
+    explicit SampleHistory(Index capacity) : ring_(capacity, 1) {}
+    Index size() const { return size_; }
+    void append(const Complex* samples, Index count);
+    void read(Index start, Index count, Complex* out) const;  // Zeros outside the stream.
+
+private:
+    Ring<Complex> ring_;
+    Index size_ = 0;
+};
+
+// A row lasts about 6 us and a block about 110 us. Bins run from -rate/2 up, and a row's bins
+// sum to its mean square.
+class Spectrogram {
+public:
+    static constexpr int steady_blocks = 128;  // What lasts this long is not a packet.
+    static constexpr int epoch_blocks = 32, piece_blocks = 384;
+
+    explicit Spectrogram(double rate);
+
+    const double rate;
+    const int bins, block_rows;
+    SampleHistory samples;
+    Ring<float> power;      // By row.
+    Ring<float> explained;  // By row: the power that known bursts may account for.
+    Ring<float> blocks;     // By block: the mean of its rows.
+    Ring<float> steady;     // By block: the part that lasts, noise included.
+    Index row_count = 0, block_count = 0, steady_count = 0;
+
+    double bin_width() const { return rate / bins; }
+    int bins_in(double hertz) const { return int(hertz / bin_width() + 0.5); }
+    double frequency_of(double bin) const { return (bin - bins / 2) * bin_width(); }
+    Index sample_of(double row) const;
+    Index samples_to_next_block() const;
+
+    void append(const Complex* more, Index count);  // At most samples_to_next_block().
+    void finish();
+
+private:
+    void add_rows(int count);
+    void add_block(int rows);
+    void erode(Index first, Index end);
+    void add_steady(Index last_window, int window_blocks);
+
+    Transform transform_;
+    std::vector<float> window_;
+    std::vector<Complex> recent_;
+    Ring<float> eroded_;
+};
+
+inline float sum(const float* values, int first, int end) {
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int k = first; k < end; ++k) total += values[k];
+    return total;
+}
+
+inline float quantile(Spectrum values, double share) {
+    const auto at = values.begin() + std::size_t(share * (values.size() - 1) + 0.5);
+    std::nth_element(values.begin(), at, values.end());
+    return *at;
+}
+
+}  // namespace gr::rfprint

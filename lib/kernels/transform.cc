@@ -1,0 +1,49 @@
+#include "transform.h"
+
+#include <fftw3.h>
+
+#include <map>
+#include <mutex>
+
+namespace gr::rfprint {
+namespace {
+
+std::complex<float>* allocate(int count) {
+    void* memory = fftwf_alloc_complex(count);
+    if (!memory) throw std::bad_alloc();
+    return static_cast<std::complex<float>*>(memory);
+}
+
+fftwf_complex* raw(std::complex<float>* values) { return reinterpret_cast<fftwf_complex*>(values); }
+
+}  // namespace
+
+Transform::Transform(int size, int count)
+    : size_(size),
+      in_(allocate(size * count), fftwf_free),
+      out_(allocate(size * count), fftwf_free) {
+    static std::mutex mutex;
+    static std::map<std::pair<int, int>, fftwf_plan> plans;
+    const std::lock_guard lock(mutex);
+    fftwf_plan& plan = plans[{size, count}];
+    if (!plan) {
+        fftwf_make_planner_thread_safe();
+        plan = fftwf_plan_many_dft(1, &size, count, raw(in_.get()), nullptr, 1, size,
+                                   raw(out_.get()), nullptr, 1, size, FFTW_FORWARD, FFTW_ESTIMATE);
+    }
+    plan_ = plan;
+}
+
+const std::complex<float>* Transform::run() {
+    fftwf_execute_dft(plan_, raw(in_.get()), raw(out_.get()));
+    return out_.get();
+}
+
+Transform& Transform::holding(int length) {
+    thread_local std::map<int, Transform> transforms;
+    int size = 1;
+    while (size < length) size *= 2;
+    return transforms.try_emplace(size, size).first->second;
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,130 @@
+#include <gnuradio/rfprint/kernels/burst_finder.h>
+#include <gnuradio/rfprint/kernels/predictors.h>
+#include <gnuradio/rfprint/kernels/statistics.h>
+
+#include <mutex>
+
+#include "../arrays.h"
+
+namespace {
+
+using namespace gr::rfprint;
+
+template <typename T>
+Array<T> array_of(const std::vector<T>& values) {
+    return Array<T>(values.size(), values.data());
+}
+
+// Windows lie end to end in `samples`.
+Array<float> describe_windows(const Samples& samples, const Array<int>& lengths, bool extended) {
+    const int* length = lengths.data();
+    py::ssize_t total = 0;
+    for (py::ssize_t index = 0; index < lengths.size(); total += length[index++])
+        if (length[index] < min_window || length[index] > max_window)
+            throw py::value_error("a window must hold 4 to 16,384 samples");
+    if (total != samples.size()) throw py::value_error("the lengths must add up to the samples");
+    const py::ssize_t width = extended ? extended_count : statistic_count, count = lengths.size();
+    Array<float> rows({count, width});
+    float* out = rows.mutable_data();
+    const auto* window = samples.data();
+    {
+        const py::gil_scoped_release release;
+        for (py::ssize_t index = 0; index < count; window += length[index++], out += width)
+            (extended ? extended_features : window_statistics)(window, length[index], out);
+    }
+    return rows;
+}
+
+py::object findings_of(const Findings& found) {
+    py::list segments;
+    for (const Segment& s : found.segments)
+        segments.append(
+            py::make_tuple(int(s.kind), s.start, s.count, s.offset, s.bandwidth, s.power, s.noise));
+    return py::make_tuple(segments, array_of(found.counts), array_of(found.lengths),
+                          array_of(found.windows));
+}
+
+struct LockedFinder : BurstFinder {
+    LockedFinder(double rate, int window, int most, bool isolate)
+        : BurstFinder(rate, {window, most, isolate}) {}
+
+    template <typename Step>
+    py::object run(Step step) {
+        Findings found;
+        {
+            const py::gil_scoped_release release;
+            const std::lock_guard lock(mutex);
+            step(found);
+        }
+        return findings_of(found);
+    }
+
+    std::mutex mutex;
+};
+
+Forest make_forest(const Array<int>& feature, const Array<int>& child, const Array<float>& value,
+                   const Array<int>& roots, int features, int classes) {
+    if (feature.size() != child.size() || feature.size() != value.size())
+        throw py::value_error("its tree arrays differ in length");
+    std::vector<Forest::Node> nodes;
+    for (py::ssize_t index = 0; index < feature.size(); ++index)
+        nodes.push_back({feature.data()[index], child.data()[index], value.data()[index]});
+    return {std::move(nodes), {roots.data(), roots.data() + roots.size()}, features, classes};
+}
+
+Array<float> margins(const Forest& forest, const Array<float>& rows) {
+    require_dimensions(rows, 2, "rows");
+    if (rows.shape(1) != forest.features()) throw py::value_error("rows have the wrong width");
+    Array<float> result({rows.shape(0), py::ssize_t(forest.classes())});
+    float* out = result.mutable_data();
+    {
+        const py::gil_scoped_release release;
+        forest.margins(rows.data(), rows.shape(0), out);
+    }
+    return result;
+}
+
+Array<float> sum_kernels(const Array<float>& rows, const Array<float>& vectors,
+                         const Array<float>& weights, float gamma) {
+    require_dimensions(rows, 2, "rows");
+    require_dimensions(vectors, 2, "vectors");
+    if (rows.shape(1) != vectors.shape(1) || weights.size() != vectors.shape(0))
+        throw py::value_error("rows, vectors and weights do not fit each other");
+    Array<float> result(rows.shape(0));
+    float* out = result.mutable_data();
+    {
+        const py::gil_scoped_release release;
+        rbf_sums(rows.data(), rows.shape(0), vectors.data(), weights.data(), weights.size(),
+                 rows.shape(1), gamma, out);
+    }
+    return result;
+}
+
+}  // namespace
+
+void bind_classifier(py::module_& module) {
+    module.def("describe_windows", &describe_windows, "samples"_a, "lengths"_a, "extended"_a);
+    module.def("rbf_sums", &sum_kernels, "rows"_a, "vectors"_a, "weights"_a, "gamma"_a);
+    py::class_<Forest>(module, "Forest").def(py::init(&make_forest)).def("margins", &margins);
+    py::class_<LockedFinder>(module, "BurstFinder")
+        .def(py::init<double, int, int, bool>(), "rate"_a, "window"_a, "most"_a, "isolate"_a)
+        .def("feed",
+             [](LockedFinder& finder, const Samples& samples) {
+                 require_dimensions(samples, 1, "samples");
+                 return finder.run(
+                     [&](Findings& found) { finder.feed(samples.data(), samples.size(), found); });
+             })
+        .def("finish",
+             [](LockedFinder& finder) {
+                 return finder.run([&](Findings& found) { finder.finish(found); });
+             })
+        .def_property_readonly("settled",
+                               [](const LockedFinder& finder) { return finder.settled(); });
+    module.def("slice_all", [](const Samples& samples, double rate, double offset, double bandwidth,
+                               int window, int most, bool isolate) {
+        Findings found;
+        slice_all(samples.data(), samples.size(), rate, offset, bandwidth, {window, most, isolate},
+                  found);
+        return findings_of(found);
+    });
+}

@@ -1,0 +1,24 @@
+"""Cuts every transmission out of a band."""
+
+from ..features.segments import FinderEngine
+from .engine_block import EngineBlock
+
+
+class burst_finder(EngineBlock):
+    """Each burst leaves retuned to zero and at 4 MS/s, as a PDU on "bursts" and on the stream.
+
+    In the stream, its first sample has a `packet_len` tag and a `burst` tag that describes it.
+    """
+
+    def __init__(
+        self, sample_rate: float, center_frequency: float | None = None, live: bool = False
+    ) -> None:
+        super().__init__(
+            "burst_finder",
+            FinderEngine(),
+            ["bursts"],
+            sample_rate,
+            center_frequency or None,
+            live,
+            "bursts",
+        )

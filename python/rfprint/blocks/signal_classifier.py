@@ -1,0 +1,46 @@
+"""The ready-made classifier: I/Q in, labelled segments out."""
+
+from pathlib import Path
+
+from ..channels import Channel
+from ..models.classifier import Classifier
+from ..models.labelling import ClassifierEngine
+from .engine_block import EngineBlock
+
+
+class signal_classifier(EngineBlock):
+    """Sends a dictionary on "segments" for each transmission in the band.
+
+    `model` is a file from `rfprint train`; without one the bundled model is used. `channel`, such
+    as "zigbee:15", keeps only what overlaps it. With `noise`, idle time is reported too. With
+    `tag_stream`, the input is passed on with a "segments" tag at the start of each.
+    """
+
+    engine: ClassifierEngine
+
+    def __init__(
+        self,
+        sample_rate: float,
+        center_frequency: float | None = None,
+        model: str | Path | Classifier | None = None,
+        channel: str | None = None,
+        noise: bool = False,
+        live: bool = False,
+        tag_stream: bool = False,
+    ) -> None:
+        classifier = model if isinstance(model, Classifier) else Classifier.load(model)
+        super().__init__(
+            "signal_classifier",
+            ClassifierEngine(classifier, Channel.named(channel) if channel else None, noise),
+            ["segments", "alerts"],
+            sample_rate,
+            center_frequency or None,
+            live,
+            "tagged" if tag_stream else "none",
+        )
+
+    def set_channel(self, channel: str | None) -> None:
+        self.engine.channel = Channel.named(channel) if channel else None
+
+    def set_noise(self, noise: bool) -> None:
+        self.engine.noise = noise
