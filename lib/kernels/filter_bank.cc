@@ -90,13 +90,15 @@ struct Pass {
 RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
                      float* out) {
     const int negative = p.fft_size / 2, positive = p.fft_size - negative;
-    for (std::size_t index = 0; index < frames; ++index, out += p.filters) {
+    for (std::size_t index = 0; index < frames;
+         ++index, out += p.filters ? p.filters : p.fft_size) {
         const float* start = in + 2 * index * p.hop;
         emphasize_and_window(start, index ? start - 2 : previous, p.window, 2 * p.frame_length,
                              p.alpha, p.frame);
         fftwf_execute_dft(p.plan, as_complex(p.frame), as_complex(p.spectrum));
-        magnitudes(p.spectrum + 2 * positive, negative, p.magnitude);
-        magnitudes(p.spectrum, positive, p.magnitude + negative);
+        float* magnitude = p.filters ? p.magnitude : out;
+        magnitudes(p.spectrum + 2 * positive, negative, magnitude);
+        magnitudes(p.spectrum, positive, magnitude + negative);
         apply_filters(p.magnitude, p.spans, p.weights, p.filters, out);
     }
 }
@@ -140,7 +142,6 @@ FilterBank::FilterBank(const float* weights, int filters, int fft_size, int fram
       frame_(zeros(0)),
       spectrum_(zeros(0)),
       magnitude_(zeros(0)) {
-    require(filters >= 1, "weights must hold at least one filter");
     require(frame_length >= 1, "frame_length must be at least 1");
     require(hop >= 1, "hop must be at least 1");
     require(fft_size >= frame_length, "frame_length " + std::to_string(frame_length) +

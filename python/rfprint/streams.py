@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .errors import require
 from .units import megahertz
@@ -15,6 +15,7 @@ from .units import megahertz
 Samples = NDArray[np.complex64]
 Record = dict[str, Any]
 
+BURST_STREAM = "stream"  # Not a port: the samples of these events leave by the stream output.
 MIN_RATE = 2e6
 MAX_RATE = 100e6
 
@@ -24,6 +25,17 @@ def require_supported_rate(rate: float) -> None:
         MIN_RATE <= rate <= MAX_RATE,
         f"the sample rate is {megahertz(rate, 'MS/s')}; it must lie between 2 and 100 MS/s",
     )
+
+
+def usable_samples(iq: ArrayLike) -> Samples:
+    """As a block would see them: NaN, infinite and absurdly large samples become zero."""
+    samples = np.ascontiguousarray(iq, np.complex64)
+    require(samples.ndim == 1, f"iq must have 1 dimension, not {samples.ndim}")
+    components = samples.view(np.float32)
+    if not len(samples) or (components.max() < 1e15 and components.min() > -1e15):
+        return samples
+    usable = (np.abs(components) < 1e15).reshape(-1, 2).all(axis=1)
+    return np.where(usable, samples, np.complex64(0))
 
 
 class Stretch(NamedTuple):
@@ -55,10 +67,13 @@ class Event(NamedTuple):
 class Engine(Protocol):
     """Sees `begin`, any number of `feed` calls and `finish` for each stretch.
 
-    Results may not depend on how the samples are divided among the `feed` calls.
+    Results may not depend on how the samples are divided among the `feed` calls. An engine
+    with something to save also has `close()`, which is called whenever the flowgraph stops.
     """
 
-    counts: Counter[str]  # One entry for each stage, in words, for the end-of-run summary.
+    @property
+    def counts(self) -> Counter[str]:
+        """One entry for each stage, in words, for the end-of-run summary."""
 
     @property
     def settled(self) -> int:

@@ -6,6 +6,8 @@ import struct
 import warnings
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import InputError, require
 from ..units import megahertz, parse_hertz
 from . import sigmf_reader
@@ -54,6 +56,8 @@ def _open_by_name(path: Path, format: str | None) -> Recording:
         return sigmf_reader.open_pair(path)
     if suffix == ".sigmf":
         return sigmf_reader.open_archive(path)
+    if suffix == ".npy":
+        return _open_npy(path)
     if suffix == ".wav":
         return _open_wav(path)
     require(suffix != ".txt", "it holds text, not samples; name the recording beside it")
@@ -84,6 +88,20 @@ def _portapack_settings(path: Path) -> dict[str, float]:
                 pairs = re.findall(r"(sample_rate|center_frequency)\s*=(.*)", file.read(1 << 16))
             return {key: parse_hertz(value) for key, value in pairs}
     return {}
+
+
+def _open_npy(path: Path) -> Recording:
+    try:
+        data = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise InputError(f"not a whole .npy file of numbers ({error})") from None
+    require(
+        data.dtype.kind == "c" and data.size == max(data.shape or [0]),
+        "it must hold one row of complex samples",
+    )
+    order = "be" if data.dtype.byteorder == ">" else "le"
+    sample_format = SampleFormat(f"cf{4 * data.dtype.itemsize}_{order}")
+    return Recording(path, path, sample_format, 0.0, data.size, [Capture(0, data.offset)])
 
 
 def _open_wav(path: Path) -> Recording:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import require
-from ..streams import Samples, Stretch
+from ..streams import Samples, Stretch, usable_samples
 from .samples import SampleFormat
 
 
@@ -73,8 +73,7 @@ class Recording:
         filled = 0
         while filled < len(samples):
             filled += self.read_within_capture(start + filled, samples[filled:])
-        samples[~(np.abs(samples) < 1e15)] = 0
-        return samples
+        return usable_samples(samples)
 
     def stretches(self, chunk: int = 1 << 20) -> Iterator[tuple[Stretch, Iterator[Samples]]]:
         """Each capture, with its samples in pieces."""

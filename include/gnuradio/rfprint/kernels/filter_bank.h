@@ -16,10 +16,11 @@ public:
     static constexpr int max_fft_size = 1 << 20;
 
     // `weights` is row-major (filters, fft_size); its columns run from -rate/2 upwards.
+    // With no filters, the output is the magnitude of each bin.
     FilterBank(const float* weights, int filters, int fft_size, int frame_length, int hop,
                float alpha);
 
-    int filters() const { return filters_; }
+    int filters() const { return filters_ ? filters_ : fft_size_; }
     int frame_length() const { return frame_length_; }
     int hop() const { return hop_; }
     void set_alpha(float alpha);

@@ -1,9 +1,13 @@
 #include "../arrays.h"
 
+void bind_ble(py::module_&);
 void bind_classifier(py::module_&);
+void bind_dense_network(py::module_&);
 void bind_filter_bank(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
+    bind_ble(module);
     bind_classifier(module);
+    bind_dense_network(module);
     bind_filter_bank(module);
 }

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <complex>
+#include <cstdint>
+#include <vector>
+
+namespace gr::rfprint {
+
+// Tunes to one channel, filters it and resamples it by any ratio. It keeps no state between calls.
+class Channelizer {
+public:
+    // The filter is a Kaiser-windowed sinc that reaches `reach` seconds to each side.
+    Channelizer(double rate, double offset, double out_rate, double cutoff, double reach);
+
+    // Output k is the channel at input position `first + k * rate / out_rate`, with `dc` removed.
+    // Outside the input there is silence.
+    void process(const std::complex<float>* in, std::int64_t size, double first, int count,
+                 std::complex<float> dc, std::complex<float>* out) const;
+
+    struct Table {
+        int taps, phases;
+        double step, radians_per_sample;
+        // For each phase: weights that give the real part, then those that give the imaginary.
+        std::vector<float> weights;
+        std::vector<std::complex<float>> dc_gain;
+    };
+
+private:
+    Table table_;
+};
+
+// The receiver's DC offset. Quiet stretches of `piece` samples count most, so packets do not.
+std::complex<float> quiet_mean(const std::complex<float>* in, std::int64_t size, int piece);
+
+// The share of I and Q values that sit on a rail, judged by shape, since full scale is unknown.
+float clipped_share(const std::complex<float>* in, int size);
+
+}  // namespace gr::rfprint

@@ -1,0 +1,168 @@
+#include <gnuradio/rfprint/kernels/channelizer.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+#include "simd.h"
+
+namespace gr::rfprint {
+namespace {
+
+using Complex = std::complex<float>;
+using simd::lanes;
+constexpr int together = lanes / 2;  // Complex outputs that fill one vector.
+constexpr double kaiser_beta = 5, phases_per_second = 1e9;
+
+double bessel_i0(double x) {
+    double sum = 1, term = 1;
+    for (int k = 1; k < 20; ++k) sum += term *= x * x / (4 * k * k);
+    return sum;
+}
+
+template <bool one_phase>
+RFPRINT_INLINE simd::floats convolve(const float* const* in, const float* const* weights,
+                                     int floats) {
+    simd::floats sums[lanes] = {};
+    for (int at = 0; at < floats; at += lanes) {
+#pragma GCC unroll 4
+        for (int i = 0; i < together; ++i) {
+            const simd::floats samples = simd::load(in[i] + at);
+            const float* own = weights[one_phase ? 0 : i] + at;
+            sums[2 * i] += samples * simd::load(own);
+            sums[2 * i + 1] += samples * simd::load(own + floats);
+        }
+    }
+    return simd::sum_each(sums);
+}
+
+// `in` holds every sample that `count` outputs, rounded up to whole vectors, touch.
+RFPRINT_HOT void run(const Channelizer::Table& table, const Complex* in, double first, int count,
+                     Complex dc, Complex* out) {
+    const int floats = 2 * table.taps, stride = table.step;
+    const bool one_phase = stride == table.step;
+    const auto turn = [&](double samples) {
+        return std::polar(1.0, -table.radians_per_sample * samples);
+    };
+    // Tuning is folded into the weights, relative to each output's first sample; this is the rest.
+    const std::complex<double> turns[2] = {turn(stride), turn(stride + 1)};
+    std::int64_t previous = std::int64_t(first) - stride;
+    std::complex<double> rotation = turn(previous);
+    for (int k = 0; k < count; k += together) {
+        const float *samples[together], *weights[together];
+        Complex filtered[together], rotations[together], offsets[together];
+        for (int i = 0; i < together; ++i) {
+            const double position = first + (k + i) * table.step;
+            const std::int64_t base = position;
+            const int phase = (position - base) * table.phases + 0.5;
+            samples[i] = reinterpret_cast<const float*>(in + base);
+            weights[i] = &table.weights[2 * floats * phase];
+            offsets[i] = dc * table.dc_gain[phase];
+            rotation *= turns[base - previous > stride];
+            rotations[i] = Complex(rotation);
+            previous = base;
+        }
+        simd::store(reinterpret_cast<float*>(filtered),
+                    one_phase ? convolve<true>(samples, weights, floats)
+                              : convolve<false>(samples, weights, floats));
+        for (int i = 0; i < std::min(together, count - k); ++i)
+            out[k + i] = (filtered[i] - offsets[i]) * rotations[i];
+    }
+}
+
+RFPRINT_HOT void sum_piece(const float* in, int floats, float* sums) {
+    // Measured from the first sample, so that a large offset costs no precision.
+    simd::floats origin, total = {}, squares = {};
+    for (int i = 0; i < lanes; ++i) origin[i] = in[i % 2];
+    for (int at = 0; at < floats; at += lanes) {
+        const simd::floats value = simd::load(in + at) - origin;
+        total += value;
+        squares += value * value;
+    }
+    for (int i = 0; i < lanes; ++i) sums[i % 2] += total[i], sums[2] += squares[i];
+}
+
+RFPRINT_HOT int count_on_rails(const float* in, int floats) {
+    float high = 0, low = 0;
+#pragma omp simd reduction(max : high) reduction(min : low)
+    for (int i = 0; i < floats; ++i) {
+        high = in[i] > high ? in[i] : high;
+        low = in[i] < low ? in[i] : low;
+    }
+    int on_rail = 0, near_rail = 0;
+    for (int i = 0; i < floats; ++i) {
+        on_rail += (in[i] == high) | (in[i] == low);
+        near_rail += (in[i] > 0.9f * high) | (in[i] < 0.9f * low);
+    }
+    // An unclipped tone also lingers at its peaks, but longer just below them.
+    return 2 * on_rail > near_rail ? on_rail : 0;
+}
+
+}  // namespace
+
+Channelizer::Channelizer(double rate, double offset, double out_rate, double cutoff, double reach) {
+    if (!(rate >= 1e6 && rate <= 1e9 && out_rate >= 1e5 && out_rate <= 1e9 && cutoff > 0 &&
+          reach > 0 && reach <= 1e-4 && std::abs(offset) <= rate))
+        throw std::invalid_argument("a channelizer setting is out of range");
+    const int taps = simd::round_up(std::ceil(2 * reach * rate), together);
+    const int phases = std::ceil(phases_per_second / rate);
+    table_ = {taps, phases, rate / out_rate, 2 * M_PI * offset / rate, {}, {}};
+    table_.weights.resize(4 * taps * (phases + 1));
+    const double width = std::min(1.0, 2 * cutoff / rate);
+    std::vector<double> shape(taps);
+    for (int phase = 0; phase <= phases; ++phase) {
+        double total = 0;
+        for (int k = 0; k < taps; ++k) {
+            const double x = k - (taps / 2 - 1) - double(phase) / phases, edge = 2 * x / taps;
+            const double sinc = x == 0 ? 1 : std::sin(M_PI * width * x) / (M_PI * width * x);
+            total += shape[k] =
+                sinc * bessel_i0(kaiser_beta * std::sqrt(std::max(0.0, 1 - edge * edge)));
+        }
+        float* real = &table_.weights[4 * taps * phase];
+        float* imaginary = real + 2 * taps;
+        Complex gain = 0;
+        for (int k = 0; k < taps; ++k) {
+            const Complex tap(shape[k] / total * std::polar(1.0, -table_.radians_per_sample * k));
+            real[2 * k] = imaginary[2 * k + 1] = tap.real();
+            imaginary[2 * k] = tap.imag();
+            real[2 * k + 1] = -tap.imag();
+            gain += tap;
+        }
+        table_.dc_gain.push_back(gain);
+    }
+}
+
+void Channelizer::process(const Complex* in, std::int64_t size, double first, int count, Complex dc,
+                          Complex* out) const {
+    first -= table_.taps / 2 - 1;
+    const std::int64_t begin = std::floor(first);
+    const std::int64_t needed = (count + together) * table_.step + table_.taps + 2;
+    if (begin >= 0 && begin + needed <= size)
+        return run(table_, in + begin, first - begin, count, dc, out);
+    std::vector<Complex> padded(needed, dc);
+    const std::int64_t from = std::max<std::int64_t>(begin, 0), to = std::min(begin + needed, size);
+    if (from < to) std::copy(in + from, in + to, padded.begin() + (from - begin));
+    run(table_, padded.data(), first - begin, count, dc, out);
+}
+
+Complex quiet_mean(const Complex* in, std::int64_t size, int piece) {
+    piece = simd::round_up(std::max(piece, 1), together);
+    std::complex<double> weighted = 0;
+    double weights = 0;
+    for (std::int64_t at = 0; at + piece <= size; at += piece) {
+        float sums[3] = {};
+        sum_piece(reinterpret_cast<const float*>(in + at), 2 * piece, sums);
+        const std::complex<double> mean(sums[0] / piece, sums[1] / piece);
+        const double variance = sums[2] / piece - std::norm(mean);
+        if (!(variance > 1e-60)) continue;  // A gap that was filled with zeros.
+        weighted += (mean + std::complex<double>(in[at])) / (variance * variance);
+        weights += 1 / (variance * variance);
+    }
+    return weights > 0 ? Complex(weighted / weights) : 0;
+}
+
+float clipped_share(const Complex* in, int size) {
+    return size ? count_on_rails(reinterpret_cast<const float*>(in), 2 * size) / (2.0f * size) : 0;
+}
+
+}  // namespace gr::rfprint

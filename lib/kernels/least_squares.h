@@ -1,0 +1,75 @@
+// Normal equations for a few dozen unknowns.
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "simd.h"
+
+namespace gr::rfprint {
+
+// `columns` counts the unknowns and one more, the observations, which come last.
+template <int columns>
+class LeastSquares {
+public:
+    static constexpr int unknowns = columns - 1;
+    static_assert(columns % simd::lanes == 0);
+
+    // Column c starts at `table + c * rows`; `rows` is a whole number of vectors.
+    RFPRINT_INLINE void add(const float* table, int rows, double weight) {
+        for (int i = 0; i < columns; ++i)
+            for (int first = 0; first <= i; first += simd::lanes) {
+                simd::floats sums[simd::lanes] = {};
+                for (int row = 0; row < rows; row += simd::lanes) {
+                    const simd::floats value = simd::load(table + i * rows + row);
+#pragma GCC unroll 8
+                    for (int j = 0; j < simd::lanes; ++j)
+                        sums[j] += value * simd::load(table + (first + j) * rows + row);
+                }
+                const simd::floats products = simd::sum_each(sums);
+                for (int j = 0; j < simd::lanes; ++j) gram_[i][first + j] += weight * products[j];
+            }
+    }
+
+    // A belief that an unknown is near zero. It keeps the solution defined whatever the data.
+    void expect_small(int unknown, double deviation) {
+        gram_[unknown][unknown] *= 1 + 1e-6;  // Covers the rounding of the float sums.
+        gram_[unknown][unknown] += 1 / (deviation * deviation);
+    }
+
+    // By Cholesky factors. Returns false where the data were not finite.
+    RFPRINT_INLINE bool solve() {
+        for (int i = 0; i < columns; ++i)
+            for (int j = 0; j <= i && j < unknowns; ++j) {
+                double rest = gram_[i][j];
+                for (int k = 0; k < j; ++k) rest -= gram_[i][k] * gram_[j][k];
+                if (i == j && !(rest > 0)) return false;
+                gram_[i][j] = i == j ? std::sqrt(rest) : rest / gram_[j][j];
+            }
+        for (int i = unknowns - 1; i >= 0; --i) {
+            double rest = gram_[unknowns][i];
+            for (int k = i + 1; k < unknowns; ++k) rest -= gram_[k][i] * solution_[k];
+            solution_[i] = rest / gram_[i][i];
+        }
+        return std::isfinite(solution_[0]);
+    }
+
+    double operator[](int unknown) const { return solution_[unknown]; }
+
+    // After solve(): the dot product of two of these is the covariance of their unknowns.
+    std::array<double, unknowns> error_of(int unknown) const {
+        std::array<double, unknowns> error{};
+        for (int i = unknown; i < unknowns; ++i) {
+            double rest = i == unknown;
+            for (int k = unknown; k < i; ++k) rest -= gram_[i][k] * error[k];
+            error[i] = rest / gram_[i][i];
+        }
+        return error;
+    }
+
+private:
+    double gram_[columns][columns] = {};
+    double solution_[unknowns] = {};
+};
+
+}  // namespace gr::rfprint

@@ -1,0 +1,71 @@
+#include <gnuradio/rfprint/kernels/channelizer.h>
+#include <gnuradio/rfprint/kernels/gfsk_demodulator.h>
+#include <gnuradio/rfprint/kernels/hardware_fit.h>
+
+#include "../arrays.h"
+
+using namespace gr::rfprint;
+
+namespace {
+
+Samples channelize(const Channelizer& channelizer, const Samples& in, double first, int count,
+                   std::complex<float> dc) {
+    if (count < 0 || count > (1 << 24) || !(std::abs(first) < 1e15))
+        throw py::value_error("first or count is out of range");
+    Samples out(count);
+    auto* to = out.mutable_data();
+    const py::gil_scoped_release release;
+    channelizer.process(in.data(), in.size(), first, count, dc, to);
+    return out;
+}
+
+std::vector<std::pair<int, float>> syncs_in(const Samples& channel, std::uint64_t sync) {
+    const py::gil_scoped_release release;
+    std::vector<std::pair<int, float>> found;
+    for (const Sync& one : find_syncs(channel.data(), channel.size() - sync_search_tail, sync))
+        found.emplace_back(one.position, one.carrier_hz);
+    return found;
+}
+
+py::tuple demodulated(const Samples& channel, int position, float carrier_hz, std::uint64_t sync) {
+    const Demodulated result =
+        demodulate(channel.data(), channel.size(), {position, carrier_hz}, sync);
+    const py::bytes bytes(reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size());
+    return py::make_tuple(result.start, result.carrier_hz, bytes);
+}
+
+py::object fitted(const Samples& channel, int valid_begin, int valid_end, const std::string& bytes,
+                  double start, double carrier_hz, double receiver_dc_hz) {
+    std::optional<HardwareFit> fit;
+    {
+        const py::gil_scoped_release release;
+        fit = fit_hardware(channel.data(), std::max(valid_begin, 0),
+                           std::min<py::ssize_t>(valid_end, channel.size()),
+                           {bytes.begin(), bytes.end()}, start, carrier_hz, receiver_dc_hz);
+    }
+    if (!fit) return py::none();
+    return py::make_tuple(Array<double>(trait_count, fit->traits.data()),
+                          Array<double>({trait_count, trait_count}, fit->covariance.data()),
+                          fit->start, fit->lead_us, fit->level, fit->noise, fit->phase_walk,
+                          fit->burstiness, Samples(fit->residual.size(), fit->residual.data()));
+}
+
+}  // namespace
+
+void bind_ble(py::module_& module) {
+    py::class_<Channelizer>(module, "Channelizer")
+        .def(py::init<double, double, double, double, double>(), "rate"_a, "offset"_a, "out_rate"_a,
+             "cutoff"_a, "reach"_a)
+        .def("__call__", &channelize, "samples"_a, "first"_a, "count"_a, "dc"_a);
+    module.def("quiet_mean", [](const Samples& in, int piece) {
+        const py::gil_scoped_release release;
+        return quiet_mean(in.data(), in.size(), piece);
+    });
+    module.def("clipped_share",
+               [](const Samples& in) { return clipped_share(in.data(), in.size()); });
+    module.attr("SYNC_SEARCH_TAIL") = sync_search_tail;
+    module.def("find_syncs", &syncs_in, "channel"_a, "sync"_a);
+    module.def("demodulate", &demodulated, "channel"_a, "position"_a, "carrier_hz"_a, "sync"_a);
+    module.def("fit_hardware", &fitted, "channel"_a, "valid_begin"_a, "valid_end"_a, "bytes"_a,
+               "start"_a, "carrier_hz"_a, "receiver_dc_hz"_a);
+}
