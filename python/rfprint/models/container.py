@@ -93,3 +93,13 @@ def _digest(manifest: str, arrays: Arrays) -> str:
         digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
         digest.update(array.tobytes())
     return digest.hexdigest()
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    """Names for the arrays of one part of a model."""
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def unprefixed(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}

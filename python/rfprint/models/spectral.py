@@ -1,0 +1,95 @@
+"""The paper's fingerprint: a device's own filter bank, and a detector on its band energies."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from ..features.banks import Region
+from ..features.energies import Framing
+from ..streams import Samples
+from .autoencoder import Frames
+from .container import Arrays, unprefixed
+from .detectors import DETECTORS
+from .settings import Compression, SpectralSettings
+from .thresholds import burst_score
+
+
+def compress(energies: Frames, compression: Compression) -> Frames:
+    if compression == "none":
+        return energies
+    logs = np.log(np.maximum(energies, np.float32(1e-30)))
+    if compression == "log":
+        return logs
+    from scipy.fft import dct
+
+    return dct(logs, norm="ortho")
+
+
+def pack_bank(weights: NDArray[np.float32]) -> Arrays:
+    """Only the weights that are not zero, which are few."""
+    positions = np.flatnonzero(weights)
+    return {"bank_positions": positions.astype(np.int32), "bank_weights": weights.flat[positions]}
+
+
+class SpectralManifest(Struct, frozen=True):
+    rate: float
+    framing: Framing
+    settings: SpectralSettings  # As used, after any fallback.
+    regions: list[Region]
+    threshold: float
+    vote_share: Annotated[float, Meta(ge=0, le=1)]
+    packets: int
+
+
+class SpectralModel:
+    """Arrays: the bank, each band's `centre` and `spread`, the detector, and for plots the mean
+    `spectrum` and the held-out bursts' `scores`."""
+
+    def __init__(self, manifest: SpectralManifest, arrays: Arrays) -> None:
+        self.manifest, self.arrays = manifest, arrays
+        self.detector = DETECTORS[manifest.settings.detector](unprefixed("detector", arrays))
+        self._centre, self._spread = arrays["centre"], arrays["spread"]
+        bands, framing = self.detector.inputs, manifest.framing
+        positions = arrays["bank_positions"]
+        filtered = manifest.settings.emphasis != "raw"
+        if not (
+            self._centre.shape == self._spread.shape == (bands,)
+            and (self._spread > 0).all()
+            and (bands <= 4096 if filtered else bands == framing.fft_size)
+            and framing.frame_length <= framing.fft_size
+            and arrays["spectrum"].shape == (framing.fft_size,)
+            and arrays["scores"].ndim == 1
+            and positions.dtype == np.int32
+            and positions.shape == arrays["bank_weights"].shape
+            and ((positions >= 0) & (positions < bands * framing.fft_size)).all()
+        ):
+            raise ValueError("the filter bank does not fit its detector")
+
+    @property
+    def weights(self) -> NDArray[np.float32]:
+        """For `band_energies`. A model of the raw spectrum has no rows."""
+        filters = 0 if self.manifest.settings.emphasis == "raw" else self.detector.inputs
+        weights = np.zeros((filters, self.manifest.framing.fft_size), np.float32)
+        weights.flat[self.arrays["bank_positions"]] = self.arrays["bank_weights"]
+        return weights
+
+    @cached_property
+    def energies(self) -> Callable[[Samples], Frames]:
+        return self.manifest.framing.bank(self.weights)
+
+    def frame_errors(self, energies: Frames) -> Frames:
+        features = compress(energies, self.manifest.settings.compression)
+        with np.errstate(over="ignore", invalid="ignore"):
+            errors = self.detector.errors((features - self._centre) / self._spread)
+        return np.nan_to_num(errors, nan=float(np.finfo(np.float32).max))
+
+    def score(self, samples: Samples) -> float | None:
+        """None where the burst is shorter than a frame."""
+        energies = self.energies(samples)
+        if not len(energies):
+            return None
+        return burst_score(self.frame_errors(energies), self.manifest.vote_share)

@@ -1,0 +1,112 @@
+"""Learns the paper's spectral fingerprint of one device."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ..features.banks import Region, design_bank
+from ..features.emphasis import mean_difference_regions, window_variance_regions
+from ..features.energies import Framing
+from ..models.autoencoder import Frames
+from ..models.container import Arrays, prefixed
+from ..models.settings import SpectralSettings
+from ..models.spectral import SpectralManifest, SpectralModel, compress, pack_bank
+from ..models.thresholds import burst_score, frame_threshold, vote_share
+from ..streams import Samples
+from .detectors import train_detector
+
+HELD_OUT_SHARE = 0.3
+MOST_FRAMES_PER_BURST = 512
+Item = TypeVar("Item")
+
+
+def split(bursts: Sequence[Item], seed: int) -> tuple[list[Item], list[Item]]:
+    """By burst, since the frames of one overlap. Returns those to learn from, then the rest."""
+    order = np.random.default_rng(seed).permutation(len(bursts))
+    held = max(1, round(HELD_OUT_SHARE * len(bursts)))
+    return [bursts[i] for i in order[held:]], [bursts[i] for i in order[:held]]
+
+
+def mean_spectrum(bursts: Iterable[Samples], framing: Framing) -> Frames:
+    spectra = (framing.spectra(burst) for burst in bursts)
+    return np.mean([frames.mean(axis=0) for frames in spectra if len(frames)], axis=0)
+
+
+def choose_bank(
+    spectrum: Frames, others: Sequence[Frames], settings: SpectralSettings
+) -> tuple[NDArray[np.float32], list[Region]]:
+    """From this device's mean spectrum and, for mean-difference emphasis, other devices'."""
+    size = len(spectrum)
+    if settings.emphasis == "raw":
+        return np.empty((0, size), np.float32), []
+    window, regions = max(2, size // settings.emphasis_windows), []
+    if settings.emphasis == "mean-difference":
+        regions = mean_difference_regions(spectrum, np.array(others), window)
+    elif settings.emphasis == "window-variance":
+        regions = window_variance_regions(spectrum, window)
+    return design_bank(size, min(settings.filters, size), settings.scale, regions), regions
+
+
+def learn_bands(learning: Frames, held_out: Frames, settings: SpectralSettings) -> Arrays:
+    """Standardises each band, which beats one common scale, and trains the detector on them."""
+    centre = learning.mean(axis=0, dtype=float).astype(np.float32)
+    spread = learning.std(axis=0, dtype=float)
+    spread = np.maximum(spread, 1e-4 * spread.max() + 1e-30).astype(np.float32)
+    detector = train_detector((learning - centre) / spread, (held_out - centre) / spread, settings)
+    return {"centre": centre, "spread": spread, **prefixed("detector", detector.arrays)}
+
+
+def without_others(settings: SpectralSettings) -> SpectralSettings:
+    """The nearest settings that need no other device."""
+    fallbacks = {
+        "emphasis": ("mean-difference", "window-variance"),
+        "threshold_rule": ("f1", "percentile"),
+        "voting_rule": ("f1", "normal-only"),
+    }
+    changes = {key: new for key, (old, new) in fallbacks.items() if getattr(settings, key) == old}
+    return replace(settings, **changes)
+
+
+def learn_spectrum(
+    bursts: Sequence[Samples],
+    rate: float,
+    framing: Framing,
+    settings: SpectralSettings,
+    false_reject: float = 0.01,
+    other_spectra: Sequence[Frames] = (),
+    impostors: Sequence[Samples] = (),
+) -> SpectralModel:
+    learning, held_out = split(bursts, settings.training.seed)
+    spectrum = mean_spectrum(learning, framing)
+    weights, regions = choose_bank(spectrum, other_spectra, settings)
+    bank = framing.bank(weights)
+    own, held, foreign = (
+        [_thinned(energies) for energies in map(bank, group) if len(energies)]
+        for group in (learning, held_out, impostors)
+    )
+    learn, check = (compress(np.concatenate(group), settings.compression) for group in (own, held))
+    arrays = learn_bands(learn, check, settings) | pack_bank(weights)
+    arrays |= {"spectrum": spectrum, "scores": np.empty(0, np.float32)}
+    manifest = SpectralManifest(rate, framing, settings, regions, 0.0, 0.5, len(bursts))
+    return calibrated(SpectralModel(manifest, arrays), held, foreign, false_reject)
+
+
+def calibrated(
+    model: SpectralModel, genuine: list[Frames], impostor: list[Frames], false_reject: float = 0.01
+) -> SpectralModel:
+    """Sets the threshold and the vote from held-out bursts' band energies."""
+    settings = model.manifest.settings
+    own, foreign = ([model.frame_errors(burst) for burst in group] for group in (genuine, impostor))
+    pooled = np.concatenate(own), np.concatenate([*foreign, np.empty(0)])
+    threshold = frame_threshold(settings.threshold_rule, *pooled, false_reject)
+    share = vote_share(settings.voting_rule, threshold, own, foreign, false_reject)
+    scores = np.array([burst_score(errors, share) for errors in own], np.float32)
+    manifest = replace(model.manifest, threshold=threshold, vote_share=share)
+    return SpectralModel(manifest, model.arrays | {"scores": scores})
+
+
+def _thinned(frames: Frames) -> Frames:
+    return frames[:: -(-len(frames) // MOST_FRAMES_PER_BURST)].copy()
