@@ -7,14 +7,28 @@ __version__ = "0.1.0"
 
 # Each name loads on first use, so a command starts without the parts that it does not need.
 _MODULE_OF = {
+    "Authenticator": "models.authenticator",
     "InputError": "errors",
+    "ae_scorer": "blocks.ae_scorer",
+    "aggregator": "blocks.aggregator",
     "band_energies": "features.energies",
+    "ble_authenticator": "blocks.ble_authenticator",
+    "ble_receiver": "blocks.ble_receiver",
     "burst_finder": "blocks.burst_finder",
+    "design_bank": "features.banks",
+    "emphasized_filter_bank": "blocks.emphasized_filter_bank",
     "fast_filter_bank": "_blocks",
+    "fit_hardware": "ble.receiver",
+    "framer": "blocks.framer",
+    "hardware_fit": "blocks.hardware_fit",
+    "load_device": "models.device",
     "open_recording": "io.formats",
+    "pre_emphasis": "blocks.pre_emphasis",
+    "receive_ble": "ble.receiver",
     "record_of": "blocks.messages",
     "recording_source": "blocks.recording_source",
     "signal_classifier": "blocks.signal_classifier",
+    "spectral_model": "models.device",
     "window_statistics": "features.statistics",
 }
 __all__ = list(_MODULE_OF)

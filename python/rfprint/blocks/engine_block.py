@@ -9,13 +9,13 @@ import pmt
 from gnuradio import blocks, gr
 
 from .. import _blocks
-from ..streams import Engine, Event, Samples, require_supported_rate
+from ..streams import BURST_STREAM, Engine, Event, Samples, require_supported_rate
 from .guarded import WORK_DONE, GuardedBlock
 from .messages import Outlet, message_of
 from .stretch_finder import StretchFinder
 from .tagged_output import TaggedOutput
 
-# What the stream output carries: the input with a tag for each event, or each event's samples.
+# What the stream output carries: the input with a tag for each event, or the engine's bursts.
 Output = Literal["none", "tagged", "bursts"]
 Listener = Callable[[Event], None]
 
@@ -52,6 +52,11 @@ class _Worker(GuardedBlock):
                     return WORK_DONE
         return self._stream.write(outputs[0])
 
+    def stop(self) -> bool:
+        if close := getattr(self._engine, "close", None):
+            close()
+        return True
+
     def drain(self) -> None:
         while batch := self.batcher.take(0):
             self._feed(batch)
@@ -80,13 +85,14 @@ class _Worker(GuardedBlock):
 
     def _emit(self, events: list[Event]) -> None:
         for event in events:
+            if event.port == BURST_STREAM and event.samples is not None:
+                self._queue_burst(event, event.samples)
+                continue
             for listener in self.listeners:
                 listener(event)
             self._outlets[event.port].send(event.record, event.samples)
             if self._output == "tagged" and "start_sample" in event.record:
                 self._stream.tag(event.record["start_sample"], event.port, message_of(event.record))
-            elif self._output == "bursts" and event.samples is not None:
-                self._queue_burst(event, event.samples)
 
     def _queue_burst(self, event: Event, samples: Samples) -> None:
         position = self._stream.released
@@ -132,6 +138,7 @@ class EngineBlock(gr.hier_block2):
     def finish(self) -> None:
         """After the flowgraph was stopped: give listeners what was still queued."""
         self._worker.drain()
+        self._worker.stop()
 
     def set_sample_rate(self, sample_rate: float) -> None:
         require_supported_rate(sample_rate)

@@ -31,7 +31,7 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
-def _run(words: list[str]) -> None:
+def run_command(words: list[str]) -> None:
     parser = _Parser(prog="rfprint", description="What is on the air, and who really sent it.")
     parser.add_argument("--version", action="version", version=f"gr-rfprint {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -53,7 +53,7 @@ def main(words: list[str] | None = None) -> int:
     # Blocks log their failures; here the same failure is reported once, below.
     logging.getLogger("rfprint").addFilter(lambda entry: entry.levelno < logging.ERROR)
     try:
-        _run(sys.argv[1:] if words is None else words)
+        run_command(sys.argv[1:] if words is None else words)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:

@@ -44,3 +44,11 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object per line")
+
+
+def false_reject(text: str) -> float:
+    """`0.01` or `1%`."""
+    rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 1e-6 <= rate <= 0.2:
+        raise argparse.ArgumentTypeError(f"{text} must lie between 0.000001 and 0.2 (20%)")
+    return rate

@@ -1,0 +1,44 @@
+"""The whole BLE chain as one block."""
+
+from pathlib import Path
+
+from ..errors import require
+from ..models.authenticator import PORTS, Authenticator
+from ..models.device_folder import Devices
+from .engine_block import EngineBlock
+
+
+class ble_authenticator(EngineBlock):
+    """Samples in; a message for each packet out of `verdicts`, with `states` and `alerts`.
+
+    `devices` is the folder that `rfprint enroll` wrote. Set `live` behind a radio: the block then
+    drops and counts samples rather than stall it, and keeps device states in that folder.
+    """
+
+    engine: Authenticator
+
+    def __init__(
+        self,
+        sample_rate: float,
+        center_frequency: float | None,
+        devices: str | Path | Devices,
+        claim: str | None = None,
+        false_reject: float | None = None,
+        state: str | Path | None = None,
+        live: bool = False,
+        tag_stream: bool = False,
+    ) -> None:
+        if not isinstance(devices, Devices):
+            require(Path(devices).expanduser().exists(), f"{devices}: no such devices folder")
+        super().__init__(
+            "ble_authenticator",
+            Authenticator(devices, claim, false_reject, state, live),
+            PORTS,
+            sample_rate,
+            center_frequency,
+            live,
+            "tagged" if tag_stream else "none",
+        )
+
+    def set_claim(self, claim: str | None) -> None:
+        self.engine.set_claim(claim)

@@ -1,0 +1,62 @@
+"""The BLE advertising receiver as a block."""
+
+from itertools import count
+
+from ..ble.channel import Packet
+from ..ble.receiver import Receiver
+from ..streams import BURST_STREAM, Event, Samples
+from .engine_block import EngineBlock
+
+
+class _PacketEvents:
+    def __init__(self, burst_stream: bool) -> None:
+        self._receiver, self._burst_stream, self._ids = Receiver(), burst_stream, count()
+        self.counts, self.begin = self._receiver.counts, self._receiver.begin
+
+    @property
+    def settled(self) -> int:
+        return self._receiver.settled
+
+    def feed(self, samples: Samples) -> list[Event]:
+        return self._events(self._receiver.feed(samples))
+
+    def finish(self) -> list[Event]:
+        return self._events(self._receiver.finish())
+
+    def _events(self, packets: list[Packet]) -> list[Event]:
+        events = []
+        for packet in packets:
+            record = packet.record() | {
+                "burst_id": next(self._ids),
+                "sample_rate": packet.stretch.rate,
+                "center_frequency": packet.stretch.frequency,
+            }
+            events.append(Event("packets", record, packet.window))
+            if self._burst_stream:
+                events.append(Event(BURST_STREAM, record, packet.centred()))
+        return events
+
+
+class ble_receiver(EngineBlock):
+    """Samples in; a PDU for each CRC-valid advertising packet out of `packets`.
+
+    With `burst_stream`, the packets also leave as a tagged stream, tuned to their channel.
+    """
+
+    def __init__(
+        self,
+        sample_rate: float,
+        center_frequency: float | None,
+        burst_stream: bool = False,
+        live: bool = False,
+    ) -> None:
+        engine, ports = _PacketEvents(burst_stream), ["packets"]
+        super().__init__(
+            "ble_receiver",
+            engine,
+            ports,
+            sample_rate,
+            center_frequency,
+            live,
+            "bursts" if burst_stream else "none",
+        )

@@ -1,0 +1,30 @@
+"""Pre-emphasis as a block."""
+
+import numpy as np
+
+from ..errors import require
+from ..streams import Samples
+from .burst_tags import burst_starts
+from .itemwise import ItemwiseBlock
+
+
+class pre_emphasis(ItemwiseBlock):
+    """y[n] = x[n] - alpha x[n-1], where x[-1] is 0 at the start of the stream and of each burst."""
+
+    def __init__(self, alpha: float = 0.97) -> None:
+        super().__init__("pre_emphasis", np.complex64, np.complex64)
+        self.set_alpha(alpha)
+        self._last = np.complex64(0)
+
+    def set_alpha(self, alpha: float) -> None:
+        require(0 <= alpha <= 1, "alpha must lie between 0 and 1")
+        self._alpha = np.float32(alpha)
+
+    def convert(self, items: Samples) -> Samples:
+        previous = np.concatenate([[self._last], items[:-1]])
+        previous[list(burst_starts(self, len(items)))] = 0
+        if self.nitems_read(0) == 0:
+            previous[0] = 0
+        self._last = items[-1]
+        previous.view(np.float32)[:] *= self._alpha
+        return np.subtract(items, previous, out=previous)

@@ -1,0 +1,59 @@
+"""rfprint demo: the real commands, on simulated signals."""
+
+import argparse
+import os
+import shlex
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..errors import require
+from ..simulation.ble_conditions import Scene
+from ..simulation.ble_datasets import enrolment_bursts, write_bursts
+from .main import run_command
+from .options import seed
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="keep the demo's files here")
+    parser.add_argument("--seed", type=seed, default=0)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    with ExitStack() as stack:
+        folder = arguments.out or Path(stack.enter_context(TemporaryDirectory()))
+        folder.mkdir(parents=True, exist_ok=True)
+        require(not any(folder.iterdir()), f"{folder} is not empty")
+        stack.callback(os.chdir, Path.cwd())
+        os.chdir(folder)
+        print("Every signal in this demo is simulated.")
+        _catch_a_clone(arguments.seed)
+
+
+def _step(story: str, *words: str) -> None:
+    print(f"\n{story}\n$ rfprint {shlex.join(words)}")
+    sys.stdout.flush()
+    run_command(list(words))
+
+
+def _catch_a_clone(seed: int) -> None:
+    scene = Scene("clone", 3, seed)
+    write_bursts(Path("enrol"), scene, enrolment_bursts(scene, 60))
+    _step(
+        "Three radios advertise. Learn them.", "enroll", "enrol.sigmf-meta", "--devices", "devices"
+    )
+
+    victim, clone = scene.enrolled[0], scene.impostors[0]
+    bursts = [(device, device, scene.genuine(device)) for device in scene.enrolled]
+    for _ in range(7):
+        bursts += [
+            (clone, victim, scene.attack(victim, clone)),
+            (victim, victim, scene.genuine(victim)),
+        ]
+    write_bursts(Path("attack"), scene, bursts)
+    _step(
+        f"From the fourth packet on, every other one is a clone's, with the exact bytes and level\n"
+        f"of {victim.address}.",
+        *("verify", "attack.sigmf-meta", "--devices", "devices"),
+    )

@@ -1,0 +1,104 @@
+"""rfprint verify"""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from ..blocks.ble_authenticator import ble_authenticator
+from ..errors import require
+from ..models.authenticator import Authenticator
+from ..models.device_folder import DeviceFolder
+from ..streams import Event
+from .ble_sources import (
+    PACKET_COLUMNS,
+    add_bursts_option,
+    marked_bursts,
+    open_ble_source,
+    why_no_packets,
+)
+from .flowgraph import run_flowgraph
+from .options import add_json_option, false_reject
+from .output import Column, Printer, note, report_counts
+from .sources import add_source_arguments
+
+COLUMNS = [
+    *PACKET_COLUMNS,
+    Column("device", "device", 17),
+    Column("score", "score", 8, ".4g"),
+    Column("threshold", "limit", 6, ".3g"),
+    Column("verdict", "verdict", 12),
+    Column("reason", "reason", 0),
+]
+_MOST_STATES_SHOWN = 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
+    parser.add_argument("--devices", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--claim", metavar="NAME", help="judge every packet against this device")
+    parser.add_argument(
+        "--false-reject", type=false_reject, metavar="RATE", help="instead of the enrolled one"
+    )
+    parser.add_argument(
+        "--state",
+        type=Path,
+        metavar="FILE",
+        help="keep drift and device states here between runs (live sources: DIR/state.json)",
+    )
+    add_bursts_option(parser)
+    add_json_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    devices = DeviceFolder(arguments.devices)
+    require(devices, f"{arguments.devices} holds no enrolled device; run enroll first")
+    printer = Printer(COLUMNS, arguments.json)
+
+    def show(event: Event) -> None:
+        if event.port == "verdicts":
+            printer(event.record)
+        elif event.port == "alerts":
+            note("alert: {alert}: {device}: {reason}".format_map(event.record))
+
+    verify = _verify_stream if arguments.bursts == "packets" else _verify_bursts
+    engine, counts = verify(arguments, devices, show)
+    states = [watch.record() for watch in engine.watches.by_name.values()]
+    states.sort(key=lambda state: state["state"] == "trusted")
+    for state in states[:_MOST_STATES_SHOWN]:
+        only_inconclusive = not state["accepted"] + state["rejected"]
+        reason = "nothing but inconclusive packets" if only_inconclusive else state["reason"]
+        note(f"{state['device']} is {state['state']}: {reason}")
+    report_counts(counts)
+    if not printer.printed:
+        note(why_no_packets(counts))
+    elif not states:
+        note("no packet named an enrolled device; if yours changes its address, give --claim")
+
+
+def _verify_stream(
+    arguments: argparse.Namespace, devices: DeviceFolder, show: Callable[[Event], None]
+) -> tuple[Authenticator, Counter[str]]:
+    source = open_ble_source(arguments.source, arguments)
+    block = ble_authenticator(
+        source.rate,
+        source.frequency,
+        devices,
+        arguments.claim,
+        arguments.false_reject,
+        arguments.state,
+        source.live,
+    )
+    block.listen(show)
+    return block.engine, run_flowgraph(source, [block])
+
+
+def _verify_bursts(
+    arguments: argparse.Namespace, devices: DeviceFolder, show: Callable[[Event], None]
+) -> tuple[Authenticator, Counter[str]]:
+    engine = Authenticator(devices, arguments.claim, arguments.false_reject, arguments.state)
+    for packet, label in marked_bursts(arguments.source, arguments):
+        for event in engine.verify(packet, label):
+            show(event)
+    engine.close()
+    return engine, Counter({"bursts": engine.counts.total(), **engine.counts})
