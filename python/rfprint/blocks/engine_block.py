@@ -145,7 +145,7 @@ class EngineBlock(gr.hier_block2):
         self._worker.stretches.rate = sample_rate
 
     def set_center_frequency(self, center_frequency: float | None) -> None:
-        self._worker.stretches.frequency = center_frequency
+        self._worker.stretches.frequency = center_frequency or None  # Companion's 0 is unknown.
 
     @property
     def error(self) -> Exception | None:

@@ -1,0 +1,34 @@
+id: rfprint_pre_emphasis
+label: Pre-emphasis
+category: '[RF Print]'
+flags: [python]
+
+parameters:
+-   id: alpha
+    label: Alpha
+    dtype: real
+    default: '0.97'
+
+inputs:
+-   domain: stream
+    dtype: complex
+
+outputs:
+-   domain: stream
+    dtype: complex
+
+asserts:
+- ${ 0 <= alpha <= 1 }
+
+templates:
+    imports: from gnuradio import rfprint
+    make: rfprint.pre_emphasis(${alpha})
+    callbacks:
+    - set_alpha(${alpha})
+
+documentation: |-
+    y[n] = x[n] - alpha x[n-1], where x[-1] is 0 at the start of the stream and at each packet_len tag.
+
+    Before an AE Scorer, use the alpha that the device was enrolled with: model.manifest.framing.alpha.
+
+file_format: 1

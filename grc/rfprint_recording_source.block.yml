@@ -1,0 +1,60 @@
+id: rfprint_recording_source
+label: Recording Source
+category: '[RF Print]'
+flags: [python]
+
+parameters:
+-   id: path
+    label: File
+    dtype: file_open
+    default: ''
+-   id: sample_rate
+    label: Sample Rate (Hz)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if sample_rate else 'part' }
+-   id: center_frequency
+    label: Center Frequency (Hz)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if center_frequency else 'part' }
+-   id: format
+    label: Format
+    dtype: string
+    default: ''
+    options: ['', cf32, ci16, ci8, cu8]
+    option_labels: [As the file states, cf32, ci16, ci8, cu8]
+    hide: ${ 'none' if format else 'part' }
+-   id: repeat
+    label: Repeat
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+
+outputs:
+-   domain: stream
+    dtype: complex
+
+asserts:
+- ${ len(path) > 0 }
+- ${ sample_rate >= 0 }
+- ${ center_frequency >= 0 }
+
+templates:
+    imports: from gnuradio import rfprint
+    make: |-
+        rfprint.recording_source(
+            ${path},
+            sample_rate=${sample_rate},
+            center_frequency=${center_frequency},
+            format=${format},
+            repeat=${repeat},
+        )
+
+documentation: |-
+    Plays a SigMF, WAV, NumPy or raw I/Q recording, with rx_rate, rx_freq and rx_time tags. It runs as fast as the flowgraph allows; add a Throttle to watch it.
+
+    Sample Rate, Center Frequency and Format supply what the file does not state. Leave them at 0 otherwise: a value that contradicts the file is refused.
+
+file_format: 1
