@@ -110,4 +110,11 @@ def test_the_tagged_output_is_the_input_with_each_event_in_place():
     gc.collect()
     graph.run()
     assert np.array_equal(sink.data(), ramp(50_000))
-    assert [found.offset for found in sink.tags()] == [0, 20_001]
+    places = sorted((pmt.to_python(found.key), found.offset) for found in sink.tags())
+    assert places == [
+        ("out", 0),
+        ("out", 20_001),
+        ("rx_freq", 20_001),
+        ("rx_rate", 0),
+        ("rx_rate", 20_001),
+    ]

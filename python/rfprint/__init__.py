@@ -17,6 +17,7 @@ _MODULE_OF = {
     "burst_finder": "blocks.burst_finder",
     "design_bank": "features.banks",
     "emphasized_filter_bank": "blocks.emphasized_filter_bank",
+    "enroller": "blocks.enroller",
     "fast_filter_bank": "_blocks",
     "fit_hardware": "ble.receiver",
     "framer": "blocks.framer",

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..errors import require
 from ..models.authenticator import PORTS, Authenticator
 from ..models.device_folder import Devices
+from .ble_tuning import warn_when_deaf
 from .engine_block import EngineBlock
 
 
@@ -39,6 +40,7 @@ class ble_authenticator(EngineBlock):
             live,
             "tagged" if tag_stream else "none",
         )
+        warn_when_deaf(self)
 
     def set_claim(self, claim: str | None) -> None:
         self.engine.set_claim(claim)

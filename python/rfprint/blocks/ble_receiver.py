@@ -5,6 +5,7 @@ from itertools import count
 from ..ble.channel import Packet
 from ..ble.receiver import Receiver
 from ..streams import BURST_STREAM, Event, Samples
+from .ble_tuning import warn_when_deaf
 from .engine_block import EngineBlock
 
 
@@ -60,3 +61,4 @@ class ble_receiver(EngineBlock):
             live,
             "bursts" if burst_stream else "none",
         )
+        warn_when_deaf(self)

@@ -9,8 +9,8 @@ import pmt
 from gnuradio import blocks, gr
 
 from .. import _blocks
-from ..streams import BURST_STREAM, Engine, Event, Samples, require_supported_rate
-from .guarded import WORK_DONE, GuardedBlock
+from ..streams import BURST_STREAM, Engine, Event, Samples, Stretch, require_supported_rate
+from .guarded import WORK_DONE, GuardedBlock, log
 from .messages import Outlet, message_of
 from .stretch_finder import StretchFinder
 from .tagged_output import TaggedOutput
@@ -37,18 +37,29 @@ class _Worker(GuardedBlock):
         self.batcher.set_consumer(self.gateway)
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []
+        self.stretch_listeners: list[Callable[[Stretch], None]] = []
         self._engine, self._output = engine, output
         self._outlets = {port: Outlet(self, port, live) for port in ports}
         self._stream = TaggedOutput(self)
-        self._begun = False
+        self._begun = self._run_is_new = False
+        self._drops_to_report = 1
+
+    def start(self) -> bool:
+        # A new run has new buffers, whereas unlock() carries on in the old ones.
+        self._run_is_new = self.batcher.nitems_read(0) == 0
+        return True
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        if self._run_is_new:
+            self._run_is_new = False
+            self._finish_stretch()
+            self._stream.clear()
         if not self._stream.ready:
             if batch := self.batcher.take(_WAIT_SECONDS):
                 self._feed(batch)
             elif self.batcher.exhausted():
                 self._finish_stretch()
-                if not self._stream.ready:
+                if not self._stream.ready and self._concluded():
                     return WORK_DONE
         return self._stream.write(outputs[0])
 
@@ -62,6 +73,25 @@ class _Worker(GuardedBlock):
             self._feed(batch)
         self._finish_stretch()
 
+    def _concluded(self) -> bool:
+        events = getattr(self._engine, "conclude", lambda: None)()
+        self._emit(events or [])
+        return events is None
+
+    def _begin_stretch(self, stretch: Stretch) -> None:
+        self._finish_stretch()
+        for listener in self.stretch_listeners:
+            listener(stretch)
+        self._engine.begin(stretch)
+        self._begun = True
+        if self._output == "tagged":
+            for key, value in {"rx_rate": stretch.rate, "rx_freq": stretch.frequency}.items():
+                if value is not None:
+                    self._stream.tag(stretch.start, key, pmt.from_double(value))
+        if (dropped := self.batcher.dropped_samples()) >= self._drops_to_report:
+            log.warning("%s is falling behind: %s samples dropped", self.name(), f"{dropped:,}")
+            self._drops_to_report = 10 * dropped
+
     def _finish_stretch(self) -> None:
         if self._begun:
             self._begun = False
@@ -70,11 +100,7 @@ class _Worker(GuardedBlock):
 
     def _feed(self, batch: Any) -> None:
         if stretch := self.stretches.begun_by(batch):
-            self._finish_stretch()
-            if batch.start == 0:
-                self._stream.clear()
-            self._engine.begin(stretch)
-            self._begun = True
+            self._begin_stretch(stretch)
         self.counts["samples"] += batch.count
         if batch.invalid:
             self.counts["NaN or infinite samples"] += batch.invalid
@@ -134,6 +160,10 @@ class EngineBlock(gr.hier_block2):
     def listen(self, listener: Listener) -> None:
         """Call `listener(event)` on the block's thread for each event. Cheaper than a message."""
         self._worker.listeners.append(listener)
+
+    def on_stretch(self, listener: Callable[[Stretch], None]) -> None:
+        """Call `listener(stretch)` at the start, and after each gap or retune."""
+        self._worker.stretch_listeners.append(listener)
 
     def finish(self) -> None:
         """After the flowgraph was stopped: give listeners what was still queued."""

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from ..blocks.engine_block import EngineBlock
 from ..errors import InputError, require
-from ..models.device import Device, parse_name
+from ..models.device import Device
 from ..models.device_folder import DeviceFolder
-from ..models.separation import TOO_ALIKE, neighbours
 from ..progress import progress
-from ..streams import Record
 from ..training.collection import Collection, Sender
 from ..training.enrolment import LEAST_PACKETS, Enrolment
+from ..training.storing import MOST_NAMED, Existing, describe, learn_and_store, needs_samples
 from .ble_sources import marked_bursts, open_ble_source, why_no_packets
 from .enroll_options import add_arguments, chosen_settings
 from .flowgraph import run_flowgraph
@@ -31,15 +30,14 @@ COLUMNS = [
     Column("nearest", "nearest device", 17),
     Column("distance", "distance (sd)", 13, ".1f"),
 ]
-_MOST_NAMED = 5
 
 
 def run(arguments: argparse.Namespace) -> None:
     settings, folder = chosen_settings(arguments), DeviceFolder(arguments.devices)
     if settings.method != "hardware" and not find_spec("torch"):  # Before a long capture is spent.
         raise ModuleNotFoundError(name="torch")
-    updates_spectral = arguments.update and any(device.method == "spectral" for device in folder)
-    collection = Collection(arguments.address, settings.method == "spectral" or updates_spectral)
+    whole = needs_samples(settings.method, _existing(arguments), folder)
+    collection = Collection(arguments.address, whole)
     counts = _gather(collection, arguments)
     enrolment = Enrolment(collection, settings, note)
     try:
@@ -51,7 +49,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     printer, devices = Printer(COLUMNS, arguments.json), list(folder)
     for path, device in stored.items():
-        printer(_describe(device, path, devices))
+        printer(describe(device, path, devices, note))
     wanted = set(arguments.address or []) - {device.address for device in stored.values()}
     require(not wanted, f"not enrolled: {', '.join(sorted(wanted))}")
 
@@ -83,7 +81,7 @@ def _choose(
     if arguments.name:
         # Among marked bursts, a few may have failed to read as BLE, or the other way round.
         ready = [s for s in ready if bool(s.address) == bool(ready[0].address)]
-        addresses = ", ".join(f"{s.address} ({s.packets})" for s in ready[:_MOST_NAMED])
+        addresses = ", ".join(f"{s.address} ({s.packets})" for s in ready[:MOST_NAMED])
         require(
             len(ready) == 1,
             f"--name fits one device, but {len(ready)} were heard: {addresses}; give --address",
@@ -116,16 +114,7 @@ def _enrol_each(
     refusals = []
     for sender in progress(senders, "learning", unit="device"):
         try:
-            name = arguments.name or parse_name(sender.name)
-            known = folder.holder_of(name, sender.address)
-            require(
-                not known or arguments.update or arguments.replace,
-                "it is already enrolled; give --update or --replace",
-            )
-            require(known or not arguments.update, "it is not enrolled, so it cannot be updated")
-            name = arguments.name or (known.name if known else name)
-            device = enrolment.learn(sender, name, known if arguments.update else None)
-            yield folder.store(device, replace=known is not None), device
+            yield learn_and_store(sender, enrolment, folder, arguments.name, _existing(arguments))
         except InputError as error:
             refusals.append(f"{sender.name}: {error}")
     failed = len(refusals) == len(senders)
@@ -135,22 +124,5 @@ def _enrol_each(
         raise InputError(refusals[-1])
 
 
-def _describe(device: Device, path: Path, devices: list[Device]) -> Record:
-    near = neighbours(device, devices)
-    alike = [other for other in near if other.accepted > TOO_ALIKE]
-    for other in alike[:_MOST_NAMED]:
-        note(
-            f"too alike to separate: about {other.accepted:.0%} of the packets of {other.name} "
-            f"would pass as {device.name}"
-        )
-    return {
-        "device": device.name,
-        "address": device.address,
-        "method": device.method,
-        "packets": sum(channel.packets for channel in device.channels.values()),
-        "channels": ",".join(str(number) for number in device.channels if number) or None,
-        "nearest": near[0].name if near else None,
-        "distance": near[0].distance if near else None,
-        "too_alike": [other.name for other in alike],
-        "file": str(path),
-    }
+def _existing(arguments: argparse.Namespace) -> Existing:
+    return "update" if arguments.update else "replace" if arguments.replace else "keep"

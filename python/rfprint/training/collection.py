@@ -1,5 +1,6 @@
 """Gathers each sender's packets for enrolment, in bounded memory."""
 
+import copy
 import os
 import tempfile
 import time
@@ -42,6 +43,10 @@ class Sender:
     def packets(self) -> int:
         return sum(map(len, self.channels.values()))
 
+    def copy(self) -> "Sender":
+        channels = {number: list(heard) for number, heard in self.channels.items()}
+        return Sender(self.address, self.name, channels)
+
 
 class Collection:
     """An engine with no events. `addresses` keeps only those; `keep_samples` is for `spectral`."""
@@ -53,7 +58,7 @@ class Collection:
         self._receiver = Receiver()
         self.counts = self._receiver.counts
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        self._spooled = 0
+        self.spooled = 0
         self.begin_capture()
 
     def begin_capture(self, receiver: str | None = None) -> None:
@@ -106,6 +111,12 @@ class Collection:
         )
         sender.channels.setdefault(channel, []).append(heard)
 
+    def snapshot(self) -> "Collection":
+        """What has been gathered so far, for another thread to learn from while this one grows."""
+        frozen = copy.copy(self)
+        frozen.senders = {key: sender.copy() for key, sender in self.senders.items()}
+        return frozen
+
     def fits(self, packets: list[Heard]) -> list[HardwareFit]:
         return [p.fit._replace(residual=self._get(p.residual)) for p in packets if p.fit]
 
@@ -127,8 +138,8 @@ class Collection:
             self.counts["rare addresses forgotten"] += MOST_SENDERS // 4
 
     def _put(self, samples: Samples) -> tuple[int, int]:
-        place = (self._spooled, len(samples))
-        self._spooled += self._spool.write(samples.tobytes())
+        place = (self.spooled, len(samples))
+        self.spooled += self._spool.write(samples.tobytes())
         return place
 
     def _get(self, place: tuple[int, int]) -> Samples:

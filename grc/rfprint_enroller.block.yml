@@ -1,0 +1,108 @@
+id: rfprint_enroller
+label: Enroller
+category: '[RF Print]'
+flags: [python]
+
+parameters:
+-   id: sample_rate
+    label: Sample Rate (Hz)
+    dtype: real
+    default: samp_rate
+-   id: center_frequency
+    label: Center Frequency (Hz)
+    dtype: real
+    default: '0'
+-   id: devices
+    label: Devices Folder
+    dtype: dir_select
+    default: ''
+-   id: live
+    label: Source Is
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Recording (wait), Radio (drop and count)]
+-   id: addresses
+    label: Addresses
+    dtype: string
+    default: ''
+-   id: device_name
+    label: Name
+    dtype: string
+    default: ''
+    hide: ${ 'none' if device_name else 'part' }
+-   id: packets
+    label: Packets per Device
+    dtype: int
+    default: '100'
+-   id: method
+    label: Method
+    dtype: string
+    default: ''
+    options: ['', fused, hardware, spectral]
+    option_labels: [Default, Fused, Hardware, Spectral]
+    hide: part
+-   id: false_reject
+    label: False-Reject Rate
+    dtype: real
+    default: '0.01'
+    hide: part
+-   id: existing
+    label: If Already Enrolled
+    dtype: enum
+    default: keep
+    options: [keep, update, replace]
+    option_labels: [Keep, Update, Replace]
+
+inputs:
+-   domain: stream
+    dtype: complex
+
+outputs:
+-   domain: message
+    id: enrolled
+    optional: true
+
+asserts:
+- ${ 2e6 <= sample_rate <= 100e6 }
+- ${ center_frequency >= 0 }
+- ${ len(devices) > 0 }
+- ${ 5 <= packets <= 500 }
+- ${ 1e-6 <= false_reject <= 0.2 }
+- ${ not device_name or len(addresses.replace(',', ' ').split()) == 1 }
+
+templates:
+    imports: from gnuradio import rfprint
+    make: |-
+        rfprint.enroller(
+            ${sample_rate},
+            ${center_frequency},
+            ${devices},
+            addresses=${addresses},
+            name=${device_name},
+            packets=${packets},
+            method=${method},
+            false_reject=${false_reject},
+            existing='${existing}',
+            live=${live},
+        )
+    callbacks:
+    - set_sample_rate(${sample_rate})
+    - set_center_frequency(${center_frequency})
+
+documentation: |-
+    Learns BLE advertisers from the stream, and stores each as a file in Devices Folder for BLE Authenticator. Whoever uses an address now is taken to be its owner, so enrol where you trust the air.
+
+    A sender is learned once it has given Packets per Device usable packets, or when the input ends. Learning runs on its own thread and does not hold up the stream. enrolled has a message for each sender, whose outcome is enrolled, kept or refused.
+
+    Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. Leave the frequency at 0 only where the source tags it, as Recording Source does; osmosdr and gr-iio sources do not.
+
+    Addresses: those to enrol, separated by commas. Empty means every sender. Name fits a single address.
+
+    If Already Enrolled: Keep leaves the stored device alone, Update adds these packets to it, and Replace discards it.
+
+    Method: the default is Fused. Fused and Spectral need PyTorch.
+
+    Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with, so the flowgraph's other branches never stall.
+
+file_format: 1

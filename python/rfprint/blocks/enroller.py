@@ -1,0 +1,67 @@
+"""Enrolment as a block."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+
+from ..ble.packets import parse_address
+from ..errors import InputError, require
+from ..models.device import parse_name
+from ..models.device_folder import DeviceFolder
+from ..models.settings import EnrollSettings, Method
+from ..training.background import PORT, BackgroundEnroller
+from ..training.collection import MOST_PACKETS
+from ..training.enrolment import LEAST_PACKETS
+from ..training.storing import Existing
+from .ble_tuning import warn_when_deaf
+from .engine_block import EngineBlock
+
+
+class enroller(EngineBlock):
+    """Samples in; a file in `devices` for each advertiser, and a message out of `enrolled`.
+
+    A sender is learned, off the stream's thread, once it has given `packets` usable packets or
+    the input ends. `addresses` picks some senders. A device that is enrolled already is left
+    alone, unless `existing` is "update" or "replace".
+    """
+
+    def __init__(
+        self,
+        sample_rate: float,
+        center_frequency: float | None,
+        devices: str | Path,
+        addresses: str | Sequence[str] = (),
+        name: str | None = None,
+        packets: int = 100,
+        method: Method | None = None,
+        false_reject: float = 0.01,
+        existing: Existing = "keep",
+        live: bool = False,
+    ) -> None:
+        require(devices, "name a folder for the devices")
+        require(
+            LEAST_PACKETS <= packets <= MOST_PACKETS,
+            f"packets must lie between {LEAST_PACKETS} and {MOST_PACKETS}",
+        )
+        require(existing in get_args(Existing), "existing must be keep, update or replace")
+        if isinstance(addresses, str):
+            addresses = addresses.replace(",", " ").split()
+        try:
+            chosen = {"method": method or None, "false_reject": false_reject}
+            settings = msgspec.convert(chosen, EnrollSettings)
+        except msgspec.ValidationError as error:
+            raise InputError(str(error)) from None
+        folder = DeviceFolder(devices)
+        engine = BackgroundEnroller(
+            folder,
+            [parse_address(address) for address in addresses],
+            parse_name(name) if name else None,
+            packets,
+            settings,
+            existing,
+        )
+        folder.path.mkdir(parents=True, exist_ok=True)  # Fail before a capture is spent.
+        super().__init__("enroller", engine, [PORT], sample_rate, center_frequency, live)
+        warn_when_deaf(self)
