@@ -52,22 +52,39 @@ std::vector<Band> runs_above(const Spectrum& values, float threshold) {
     return runs;
 }
 
-bool has_flat_envelope(const Spectrogram& gram, Index block) {
-    std::vector<Complex> samples(std::min<Index>(gram.block_rows * gram.bins, gram.samples.size()));
-    gram.samples.read(block * gram.block_rows * gram.bins, samples.size(), samples.data());
-    double second = 0, fourth = 0;
-    for (const Complex& sample : samples) {
-        const double power = std::norm(std::complex<double>(sample));
-        second += power, fourth += power * power;
+// A receiver's own filter leaves a plateau of noise, even about the centre, that fills much of
+// the band. One that is narrower and drops sheer to a flat floor is a jammer's.
+bool has_passband(const Spectrum& smooth, const Spectrum& bare, float plateau, float floor) {
+    const int bins = smooth.size();
+    for (const Band band : runs_above(smooth, plateau / 2.5f)) {
+        if (band.width() < 0.4 * bins || std::abs(band.first + band.end - bins) > bins / 6 + 3) continue;
+        if (bins < 32 || band.width() > 0.62 * bins || band.first < 3 || band.end > bins - 3) return true;
+        const int step = 1 + bins / 64;
+        return bare[std::max(0, band.first - 1 - step)] + bare[std::min(bins - 1, band.end + step)] > 2 * (1.25f * floor + plateau / 60);
     }
-    return fourth * samples.size() < 1.5 * second * second;  // Noise gives 2, and FM gives 1.
+    return false;
 }
 
 }  // namespace
 
+double envelope_kurtosis(const Spectrogram& gram, Index block) {
+    std::vector<Complex> samples(std::min<Index>(gram.block_rows * gram.bins, gram.samples.size()));
+    gram.samples.read(block * gram.block_rows * gram.bins, samples.size(), samples.data());
+    double second = 0, fourth = 0;
+    std::size_t repeats = 0;
+    for (std::size_t n = 0; n < samples.size(); ++n) {
+        const double power = std::norm(std::complex<double>(samples[n]));
+        second += power, fourth += power * power;
+        repeats += n && samples[n].real() == samples[n - 1].real();
+    }
+    const double kurtosis = second > 0 ? fourth * samples.size() / (second * second) : 2;
+    // Noise of less than one step of the converter is spiky, or flat, and still only noise.
+    return repeats > 0.3 * samples.size() ? 2 : kurtosis;
+}
+
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block) {
     const int bins = gram.bins;
-    Survey found{{}, 0, find_tones(gram, steady), {}};
+    Survey found{{}, 0, 0, false, find_tones(gram, steady), {}};
     Spectrum smooth = steady;
     float in_tones = 0;
     for (const Tone& tone : found.tones) {
@@ -96,17 +113,11 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
     smooth = without_tones(smooth);
     found.level = quantile(smooth, 0.15);
 
-    // A receiver's own filter leaves a plateau of noise, even about the centre, that fills
-    // much of the band.
     const Spectrum middle(smooth.begin() + bins * 5 / 16, smooth.begin() + bins * 11 / 16 + 1);
     const float plateau = quantile(middle, 0.3);
-    const std::vector<Band> raised = runs_above(smooth, plateau / 2.5f);
-    const bool even = std::any_of(raised.begin(), raised.end(), [&](Band band) {
-        return band.width() >= 0.42 * bins &&
-               std::abs(band.first + band.end - bins) <= bins / 6 + 1;
-    });
-    if (even && plateau > found.level &&
-        (in_tones > sum(steady.data(), 0, bins) / 2 || !has_flat_envelope(gram, block)))
+    found.tones_dominate = in_tones > sum(steady.data(), 0, bins) / 3;
+    if (plateau > 1.2f * found.level && has_passband(smooth, bare, plateau, found.level) &&
+        (found.tones_dominate || envelope_kurtosis(gram, block) > 1.5))
         found.level = plateau;
 
     const float level =
@@ -118,6 +129,9 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
     found.floor = smooth;
     for (float& value : found.floor) value = value > 2 * level ? level : value;
     found.level = level;
+    const auto raised_by_hump = [&](float value) { return !found.humps.empty() && value > hump_rise * level; };
+    clear.erase(std::remove_if(clear.begin(), clear.end(), raised_by_hump), clear.end());
+    found.crest = clear.empty() ? level : std::max(level, quantile(clear, 0.75));
     return found;
 }
 
@@ -128,21 +142,23 @@ Extent extent_of(const Spectrogram& gram, const Spectrum& excess, Band band) {
         moment += std::max(0.0f, excess[k]) * double(k);
     }
     if (power <= 0)
-        return {gram.frequency_of((band.first + band.end - 1) / 2.0), gram.bin_width(), 0};
-    double edges[2] = {}, below = 0;
+        return {gram.frequency_of((band.first + band.end - 1) / 2.0), gram.bin_width(), gram.bin_width(), 0};
+    constexpr double shares[4] = {0.005, 0.995, 0.05, 0.95};
+    double edges[4] = {}, below = 0;
     for (int k = band.first; k < band.end; ++k) {
         const double here = std::max(0.0f, excess[k]);
-        for (int side = 0; side < 2; ++side) {
-            const double wanted = power * (side ? 0.995 : 0.005);
+        for (int side = 0; side < 4; ++side) {
+            const double wanted = power * shares[side];
             if (below < wanted && wanted <= below + here)
                 edges[side] = k - 0.5 + (wanted - below) / here;
         }
         below += here;
     }
     const double bandwidth = (edges[1] - edges[0]) * gram.bin_width();
+    const double core = (edges[3] - edges[2]) * gram.bin_width();
     // Fading tilts a wide signal, so its edges place it better than its centroid does.
-    const double centre = bandwidth > 3e6 ? (edges[0] + edges[1]) / 2 : moment / power;
-    return {gram.frequency_of(centre), bandwidth, power};
+    const double centre = core > widest_core ? (edges[0] + edges[1]) / 2 : moment / power;
+    return {gram.frequency_of(centre), bandwidth, core, power};
 }
 
 double share_at_dc(const Spectrogram& gram, Index start, Index count, double power) {

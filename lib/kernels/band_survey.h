@@ -5,6 +5,8 @@
 
 namespace gr::rfprint {
 
+constexpr double widest_core = 2.1e6;  // 90% of a narrow signal's power lies within this.
+
 struct Band {
     int first, end;
     int width() const { return end - first; }
@@ -20,6 +22,8 @@ struct Tone {
 struct Survey {
     Spectrum floor;
     float level;              // The floor's usual height within the receiver's passband.
+    float crest;  // Its height where it is highest.
+    bool tones_dominate;
     std::vector<Tone> tones;  // DC and spurs too.
     std::vector<Band> humps;
 };
@@ -27,9 +31,12 @@ struct Survey {
 // `remembered` is the lowest level seen earlier, or 0. `block` is one whose samples are typical.
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block);
 
-// Where the power within a band is centred, and the width that holds 99% of it.
+// Of one block's samples: 1 for FM, 2 for noise, and more for pulses.
+double envelope_kurtosis(const Spectrogram& gram, Index block);
+
+// Where the power within a band is centred, and the widths that hold 99% and 90% of it.
 struct Extent {
-    double offset, bandwidth, power;
+    double offset, bandwidth, core, power;
 };
 Extent extent_of(const Spectrogram& gram, const Spectrum& excess, Band band);
 

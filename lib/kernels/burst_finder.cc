@@ -30,6 +30,11 @@ struct BurstFinder::State {
     Slicer slicer;
     Index traced = 0, surveyed = 0;  // Blocks
     Index last_heard = -1;           // The last sample of any burst.
+    struct PassingTone {  // Too brief to be steady, but packets may still lie on top of it.
+        Index start, end;
+        Tone tone;
+    };
+    std::vector<PassingTone> passing_tones;
     float remembered = 0;
     bool finished = false;
 
@@ -43,10 +48,8 @@ struct BurstFinder::State {
 
     Index quietest_block(Index first, Index end) const {
         Index best = first;
-        float least = INFINITY;
         for (Index block = first; block < end; ++block)
-            if (const float power = sum(gram.blocks[block], 0, gram.bins); power < least)
-                least = power, best = block;
+            if (*gram.totals[block] < *gram.totals[best]) best = block;
         return best;
     }
 
@@ -85,9 +88,13 @@ struct BurstFinder::State {
                 burst.background / burst.band.width(),
                 sum(around.floor.data(), burst.band.first, burst.band.end) / burst.band.width());
             if (count <= 0 || extent.power <= 0) continue;
+            std::vector<Tone> tones = around.tones;
+            for (const PassingTone& passing : passing_tones)
+                if (passing.start < start && passing.end > start + count) tones.push_back(passing.tone);
             if (extent.bandwidth < 4.5 * gram.bin_width()) {
                 const bool lone_line = extent.power < 2.7 * burst.peak;
-                if (lone_line && is_spur(extent.power, around.level)) continue;
+                if (lone_line && is_spur(extent.power, around.crest)) continue;
+                if (lone_line) passing_tones.push_back({start, start + count, {0, extent.offset, float(extent.power)}});
                 // A receiver's DC offset jumps after a strong burst, and then fades.
                 if (!burst.rises && std::abs(extent.offset) < gram.bin_width() &&
                     share_at_dc(gram, start, count, extent.power) > 0.4)
@@ -97,10 +104,12 @@ struct BurstFinder::State {
             slicer.add(
                 gram.samples,
                 {burst.floorless ? Segment::floorless : Segment::burst, start, count, extent.offset,
-                 extent.bandwidth, extent.power, noise * extent.bandwidth / gram.bin_width()},
-                around.tones, nullptr, found);
+                 extent.bandwidth, extent.power, noise * extent.bandwidth / gram.bin_width(), extent.core, Index(burst.head * gram.bins)},
+                tones, nullptr, found);
         }
         traced += Spectrogram::epoch_blocks;
+        const auto over = [&](const PassingTone& tone) { return tone.end < block_start(traced); };
+        passing_tones.erase(std::remove_if(passing_tones.begin(), passing_tones.end(), over), passing_tones.end());
     }
 
     // Each run of blocks in which a band keeps near its highest steady power.
@@ -133,7 +142,7 @@ struct BurstFinder::State {
                 report(Segment{Segment::steady, block_start(start),
                                block_start(block) - block_start(start), extent.offset,
                                extent.bandwidth, extent.power,
-                               floor / band.width() * extent.bandwidth / gram.bin_width()});
+                               floor / band.width() * extent.bandwidth / gram.bin_width(), extent.core, 0});
         }
     }
 
@@ -176,7 +185,7 @@ struct BurstFinder::State {
                     segment.power *= 1 - dc;
                 }
                 segment.offset = tone.frequency;
-                if (!is_spur(segment.power, around.level)) candidates.push_back({segment, others});
+                if (!is_spur(segment.power, around.crest)) candidates.push_back({segment, others});
             });
         }
         for (const Candidate& candidate : candidates) {
@@ -194,9 +203,14 @@ struct BurstFinder::State {
         const Index start = block_start(first);
         if (candidates.empty() && last_heard <= start && around.level > 0) {
             const double power = sum(around.floor.data(), 0, gram.bins);
+            Spectrum kurtoses;
+            for (int part = 0; part < 5; ++part)
+                kurtoses.push_back(envelope_kurtosis(gram, first + (end - first) * part / 5));
+            const float kurtosis = quantile(kurtoses, 0.5);
+            const bool like_noise = around.tones_dominate || (kurtosis > 1.4f && kurtosis < 3);
             slicer.add(
                 gram.samples,
-                {Segment::floorless, start, block_start(end) - start, 0, gram.rate, power, power},
+                {like_noise ? Segment::floorless : Segment::steady, start, block_start(end) - start, 0, gram.rate, power, power, gram.rate, 0},
                 around.tones, nullptr, found);
         }
     }
@@ -247,7 +261,7 @@ void slice_all(const Complex* samples, std::size_t count, double rate, double of
     history.append(samples, count);
     double power = 0;
     for (std::size_t n = 0; n < count; ++n) power += std::norm(samples[n]) / double(count);
-    const Segment all{Segment::floorless, 0, Index(count), offset, bandwidth, power, power};
+    const Segment all{Segment::floorless, 0, Index(count), offset, bandwidth, power, power, bandwidth, 0};
     Slicer(rate, slicing).add(history, all, {}, nullptr, found);
 }
 

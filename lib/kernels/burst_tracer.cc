@@ -11,6 +11,8 @@ namespace {
 constexpr float seed_rise = 3.7f;
 constexpr int tile_rows = 4, tile_bins = 8, margin_rows = 8, click_rows = 3;
 constexpr double widest_narrow = 3.2e6;  // 802.15.4 and Bluetooth fit in this; WiFi does not.
+constexpr double agc_seconds = 24e-6;  // A fast AGC settles within this; no packet is so short.
+constexpr double widest_wifi = 24e6;
 constexpr float hidden = -1;
 
 RFPRINT_HOT void keep_highest_rise(const float* a, const float* b, const float* c,
@@ -103,8 +105,9 @@ std::vector<BurstTracer::Restless> BurstTracer::find_restless(Index block,
              ++near)
             powers.push_back(sum(gram_.blocks[near], band.first, band.end));
         const float usual = quantile(powers, 0.2);
-        if (sum(steady, band.first, band.end) < 0.75f * usual &&
-            quantile(powers, 0.6) < 1.5f * usual)
+        const bool moves = sum(steady, band.first, band.end) < 0.75f * usual ||
+ (usual > *gram_.totals[block] / 2 && envelope_kurtosis(gram_, block) < 1.3);
+        if (moves && quantile(powers, 0.6) < 1.5f * usual)
             restless.push_back({band, usual});
     }
     return restless;
@@ -210,7 +213,9 @@ Band BurstTracer::band_around(Burst& burst, int bin) const {
         const Band upper = spread(std::max(peak / 100, 3 * pedestal), 1);
         if (upper.width() <= narrow * 3 / 4) return upper;
     }
-    return spread(peak / 200, gram_.bins_in(1.5e6));  // Across the nulls that a room makes.
+    const Band wide = spread(peak / 200, gram_.bins_in(1.5e6));  // Across a room's nulls.
+    if (wide.width() <= gram_.bins_in(widest_wifi)) return wide;
+    return spread(peak / 25, gram_.bins_in(1.5e6));  // Its skirts may touch the next channel.
 }
 
 Burst BurstTracer::grow(const Seed& seed, Index lowest, Index highest) {
@@ -235,6 +240,7 @@ Burst BurstTracer::grow(const Seed& seed, Index lowest, Index highest) {
         burst.first = first, burst.end = end;
         measure(burst, excess);
         burst.band = band_around(burst, seed.bin);
+        burst.band = {std::min(burst.band.first, seed.bin), std::max(burst.band.end, seed.bin + 1)};
         // Never narrower than a frequency shift, which a run of equal bits may hold for long.
         band = {std::min(band.first, burst.band.first), std::max(band.end, burst.band.end)};
     }
@@ -250,6 +256,7 @@ Burst BurstTracer::grow(const Seed& seed, Index lowest, Index highest) {
     burst.rises = burst.first >= lowest + 3 && rise_in(burst.first - 3, band, INFINITY) < rise / 10;
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
     burst.background = sum(background_.data(), burst.band.first, burst.band.end);
+    burst.strongest = excess;
     burst.floorless = silent_;
     return burst;
 }
@@ -264,7 +271,7 @@ void BurstTracer::explain(const Burst& burst) {
         const float image = band.holds(mirror) ? burst.excess[mirror] / 300 : 0;
         const float lasting = std::min(1.3f * (constant_[k] - background_[k]), burst.peak / 100);
         during[k] = away <= 0
-                        ? std::max(burst.peak, burst.excess[k])
+                        ? std::max({burst.peak, burst.strongest, burst.excess[k]})
                         : std::max({lasting, image, burst.peak * (away <= skirt ? 2e-3f : 1e-5f)});
         at_edges[k] = away <= 0 ? during[k] / 8
                                 : burst.peak * std::max(3e-4f, 0.1f / ((away + 2) * (away + 2)));
@@ -296,23 +303,6 @@ bool BurstTracer::is_click(const Burst& burst) const {
     return burst.power < steady;
 }
 
-// An AGC lowers the noise beside each strong burst. The usual noise then looks like a burst too,
-// but the band as a whole is never quieter than it.
-bool BurstTracer::is_restored_noise(const Burst& burst) const {
-    if (burst.band.width() < bins_ / 2 || burst.floorless) return false;
-    float total = 0, quietest = INFINITY;
-    const Index stride = (burst.end - burst.first) / 16 + 1, block = burst.first / gram_.block_rows;
-    int count = 0;
-    for (Index row = burst.first; row < burst.end; row += stride, ++count)
-        total += sum(gram_.power[row], burst.band.first, burst.band.end);
-    const Index end = std::min(gram_.block_count, block + longest_blocks);
-    for (Index near = std::max<Index>(0, block - longest_blocks); near < end; ++near) {
-        quietest = std::min(quietest, sum(gram_.blocks[near], burst.band.first, burst.band.end));
-        if (quietest * 1.6f * count < total) return false;
-    }
-    return true;
-}
-
 // What starts and stops with a stronger burst is a ghost of it, or another part of its band.
 bool BurstTracer::absorbed(const Burst& burst, std::vector<Burst>& stronger) const {
     const auto is_wide = [&](Band band) {
@@ -323,6 +313,13 @@ bool BurstTracer::absorbed(const Burst& burst, std::vector<Burst>& stronger) con
         const Index slack = 2 + (other.end - other.first) / 50;
         const bool within = burst.first >= other.first - slack && burst.end <= other.end + slack;
         const int gap = gap_between(burst.band, other.band);
+        const bool brief = other.stop - other.start < agc_seconds * gram_.bin_width();
+        if (brief && gap < 0 && std::abs(burst.first - other.end) <= 1 && burst.end > other.end + 3) {
+            const double start = other.start, settled = other.stop + 0.5;
+            other = burst;
+            other.start = start, other.head = settled - start;
+            return true;
+        }
         if (within && gap <= 2 && burst.power < other.power / 50) return true;
         if (!within || burst.first > other.first + slack || burst.end < other.end - slack) continue;
         if (burst.power < other.power / 50) return true;
@@ -330,7 +327,7 @@ bool BurstTracer::absorbed(const Burst& burst, std::vector<Burst>& stronger) con
                         std::max(burst.band.end, other.band.end)};
         const bool joins =
             is_wide(other.band) || (is_wide(burst.band) && other.peak < 30 * burst.peak);
-        if (!joins || gap > gram_.bins_in(2.5e6) || both.width() > gram_.bins_in(24e6)) continue;
+        if (!joins || gap > gram_.bins_in(2.5e6) || both.width() > gram_.bins_in(widest_wifi)) continue;
         for (int k = burst.band.first; k < burst.band.end; ++k)
             other.excess[k] = std::max(other.excess[k], burst.excess[k]);
         other.band = both;
@@ -369,7 +366,7 @@ std::vector<Burst> BurstTracer::trace(Index first_block, Index end_block, const 
         if (!stands(seed, restless)) continue;
         Burst burst = grow(seed, lowest, highest);
         if (burst.first >= end + click_rows) continue;  // The next call sees all that it overlaps.
-        const bool click = is_click(burst) || is_restored_noise(burst);
+        const bool click = is_click(burst);
         explain(burst);
         if (!click && !absorbed(burst, bursts)) bursts.push_back(std::move(burst));
     }

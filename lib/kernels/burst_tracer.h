@@ -10,8 +10,9 @@ struct Burst {
     Index first, end;  // Rows
     Band band;
     double start, stop;  // In rows, to a fraction.
+    double head;  // Rows at the start in which an AGC had not yet settled.
     Spectrum excess;     // The mean power above the background.
-    float peak, power, background;
+    float strongest, peak, power, background;
     bool rises;  // It is far stronger than what came just before.
     bool floorless;
 };
@@ -48,7 +49,6 @@ private:
     Burst grow(const Seed& seed, Index lowest, Index highest);
     void explain(const Burst& burst);
     bool is_click(const Burst& burst) const;
-    bool is_restored_noise(const Burst& burst) const;
     bool absorbed(const Burst& burst, std::vector<Burst>& stronger) const;
 
     Spectrogram& gram_;

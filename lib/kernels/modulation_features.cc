@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 #include <vector>
 
 #include "simd.h"
@@ -231,15 +232,27 @@ RFPRINT_HOT void describe(Work& w) {
     w.put(std::log2(float(w.length)));
 }
 
-RFPRINT_HOT void level(const float* pairs, int length, float* i, float* q) {
+// Noise 36 dB down, the same for every window. Below it lie each radio's own small flaws, or the
+// rounding of a computed signal, which the features that are ratios would magnify.
+const std::vector<float>& dither() {
+    static const std::vector<float> values = [] {
+        std::mt19937 random;
+        std::vector<float> drawn(2 * max_window);
+        for (float& value : drawn) value = (random() / 4294967296.0 - 0.5) * 0.039;
+        return drawn;
+    }();
+    return values;
+}
+
+RFPRINT_HOT void level(const float* pairs, const float* noise, int length, float* i, float* q) {
     double power = 0;
 #pragma omp simd reduction(+ : power)
     for (int n = 0; n < 2 * length; ++n) power += double(pairs[n]) * pairs[n];
     const bool usable = power > 0 && std::isfinite(power);
     const double scale = usable ? std::sqrt(length / power) : 0;
     for (int n = 0; n < length; ++n) {
-        i[n] = usable ? pairs[2 * n] * scale : 0;
-        q[n] = usable ? pairs[2 * n + 1] * scale : 0;
+        i[n] = (usable ? pairs[2 * n] * scale : 0) + noise[2 * n];
+        q[n] = (usable ? pairs[2 * n + 1] * scale : 0) + noise[2 * n + 1];
     }
 }
 
@@ -260,7 +273,7 @@ void extended_features(const Complex* window, int length, float* out) {
               at + 3 * size,
               at + 4 * size,
               out + statistic_count};
-    level(reinterpret_cast<const float*>(window), length, work.i, work.q);
+    level(reinterpret_cast<const float*>(window), dither().data(), length, work.i, work.q);
 
     Complex middle[statistics_span];
     const int span = std::min(length, statistics_span), first = (length - span) / 2;

@@ -119,13 +119,14 @@ void Slicer::cut(const SampleHistory& samples, Index start, double centre, doubl
 
 void Slicer::add(const SampleHistory& samples, const Segment& segment,
                  const std::vector<Tone>& tones, const Spectrogram* gram, Findings& found) {
-    const bool whole = !slicing_.window, wide = segment.bandwidth > 3e6;
+    const bool whole = !slicing_.window, wide = segment.core > widest_core;
     const Index edge = whole ? 0 : std::min<Index>(edge_seconds * rate_, segment.count / 8);
-    const int available = (segment.count - 2 * edge) / step_;
+    const Index head = whole ? 0 : std::min(segment.head, segment.count / 2);
+    const int available = (segment.count - head - 2 * edge) / step_;
     const int length = whole              ? std::max(1, available)
                        : slicing_.isolate ? std::clamp(available, shortest_window, slicing_.window)
                                           : slicing_.window;
-    const Index span = length * step_, slack = segment.count - 2 * edge - span;
+    const Index span = length * step_, slack = segment.count - head - 2 * edge - span;
     int count = whole ? 1 : std::clamp(int(double(available) / length + 0.6), 1, slicing_.most);
     // A short frame gives few samples, but a wide one gives more at other frequencies.
     const double room =
@@ -133,12 +134,12 @@ void Slicer::add(const SampleHistory& samples, const Segment& segment,
     if (room > 1.5e6 && slicing_.isolate)
         count = std::min(slicing_.most, std::max(count, length < 300 ? 3 : length < 600 ? 2 : 1));
     const double cutoff = wide || !slicing_.isolate   ? slice_rate / 2
-                          : segment.bandwidth > 1.6e6 ? 1.5e6
+                          : segment.core > 1.05e6 ? 1.5e6
                                                       : 0.95e6;
 
     for (int index = 0; index < count; ++index) {
         const double along = count > 1 ? double(index) / (count - 1) : slack > 0 ? 0 : 0.5;
-        Index start = segment.start + edge + Index(slack * along);
+        Index start = segment.start + head + edge + Index(slack * along);
         double centre = segment.offset + (count > 1 ? room * (2 * along - 1) : 0);
         if (wide || !slicing_.isolate) {
             const double limit = std::max(0.0, (rate_ - slice_rate) / 2);

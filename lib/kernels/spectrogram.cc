@@ -90,11 +90,14 @@ Spectrogram::Spectrogram(double rate)
       power(kept_row_blocks * block_rows, bins),
       explained(kept_row_blocks * block_rows, bins),
       blocks(kept_blocks, bins),
+      totals(kept_blocks, 1),
       steady(kept_blocks, bins),
       transform_(bins, 2 * block_rows),
       window_(2 * bins),
       recent_((block_rows + 1) * bins),
-      eroded_(steady_blocks, bins) {
+      lows_(2 * steady_blocks, bins),
+      eroded_(steady_blocks, bins),
+ gaps_(bins) {
     // A Hann window. Its alternating sign moves zero frequency to the middle bin.
     const double scale = 1 / (bins * std::sqrt(2 * 0.375));
     for (int n = 0; n < bins; ++n)
@@ -143,10 +146,33 @@ void Spectrogram::add_rows(int count) {
 }
 
 void Spectrogram::add_block(int rows) {
-    average(power, row_count - rows, rows, bins, blocks[block_count++]);
+    average(power, row_count - rows, rows, bins, blocks[block_count]);
+    std::copy_n(blocks[block_count], bins, lows_[block_count]);
+    gather_gaps(rows);
+    *totals[block_count] = sum(lows_[block_count], 0, bins);
+    ++block_count;
 }
 
-void Spectrogram::erode(Index first, Index end) { least(blocks, first, end, bins, eroded_[first]); }
+// Saturated WiFi may never pause for a whole block. Its short gaps are gathered until they fill
+// one, which then stands in for the block when the floor is sought.
+void Spectrogram::gather_gaps(int rows) {
+    const float* block = blocks[block_count];
+    const float total = sum(block, 0, bins);
+    int filled = 0, quiet = 0;
+    for (int k = 0; k < bins; ++k) filled += block[k] * bins > total / 4;
+    if (filled < std::min(bins_in(6e6), bins * 3 / 4)) return;
+    for (Index row = row_count - rows; row < row_count; ++row) {
+        quiet = sum(power[row], 0, bins) < total / 5 ? quiet + 1 : 0;
+        if (quiet < 3) continue;
+        for (int k = 0; k < bins; ++k) gaps_[k] += power[row - 1][k] / block_rows;
+        if (++gap_rows_ < block_rows) continue;
+        std::copy(gaps_.begin(), gaps_.end(), lows_[block_count]);
+        gaps_.assign(bins, 0);
+        gap_rows_ = 0;
+    }
+}
+
+void Spectrogram::erode(Index first, Index end) { least(lows_, first, end, bins, eroded_[first]); }
 
 // A morphological opening: the greatest of the least values of the windows over this block.
 // It removes whatever is shorter than a window, and keeps the edges of what is longer.
@@ -156,7 +182,26 @@ void Spectrogram::add_steady(Index last_window, int window_blocks) {
     greatest(eroded_, std::max<Index>(0, block - window_blocks + 1),
              std::min(block, last_window) + 1, bins, out);
     const float bias = 1 - 0.075 * std::log(window_blocks);  // Of the least of so many noisy means.
-    for (int k = 0; k < bins; ++k) out[k] /= bias;
+    const Spectrum& idle = idle_floor(block);
+    for (int k = 0; k < bins; ++k) out[k] = std::max(out[k] / bias, idle[k]);
+}
+
+// An AGC lowers the noise beside each strong burst, and the usual noise would then look like a
+// burst too. So the floor is never far below that of the block which is quietest as a whole.
+const Spectrum& Spectrogram::idle_floor(Index block) {
+    Index quietest = block;
+    for (Index near = std::max<Index>(0, block - steady_blocks + 1); near < block_count; ++near)
+        if (*totals[near] < *totals[quietest]) quietest = near;
+    if (quietest == idle_block_) return idle_;
+    idle_block_ = quietest;
+    const float* power = lows_[quietest];
+    idle_.assign(power, power + bins);
+    const float usual = quantile(idle_, 0.35);
+    for (int k = 0; k < bins; ++k) {
+        const float near = power[std::max(0, k - 1)] + power[k] + power[std::min(bins - 1, k + 1)];
+        idle_[k] = 0.85f * std::min(usual, near / 3);
+    }
+    return idle_;
 }
 
 }  // namespace gr::rfprint

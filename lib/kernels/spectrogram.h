@@ -51,7 +51,7 @@ private:
 class Spectrogram {
 public:
     static constexpr int steady_blocks = 128;  // What lasts this long is not a packet.
-    static constexpr int epoch_blocks = 32, piece_blocks = 384;
+    static constexpr int epoch_blocks = 64, piece_blocks = 384;
 
     explicit Spectrogram(double rate);
 
@@ -61,6 +61,7 @@ public:
     Ring<float> power;      // By row.
     Ring<float> explained;  // By row: the power that known bursts may account for.
     Ring<float> blocks;     // By block: the mean of its rows.
+    Ring<float> totals;  // By block: its power, or that of the gaps that stand in for it.
     Ring<float> steady;     // By block: the part that lasts, noise included.
     Index row_count = 0, block_count = 0, steady_count = 0;
 
@@ -76,13 +77,18 @@ public:
 private:
     void add_rows(int count);
     void add_block(int rows);
+    void gather_gaps(int rows);
     void erode(Index first, Index end);
     void add_steady(Index last_window, int window_blocks);
+    const Spectrum& idle_floor(Index block);
 
     Transform transform_;
     std::vector<float> window_;
     std::vector<Complex> recent_;
-    Ring<float> eroded_;
+    Ring<float> lows_, eroded_;
+    Spectrum gaps_, idle_;
+    int gap_rows_ = 0;
+    Index idle_block_ = -1;
 };
 
 inline float sum(const float* values, int first, int end) {

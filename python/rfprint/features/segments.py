@@ -44,7 +44,7 @@ class Segment(NamedTuple):
         if stretch.frequency is not None:
             record["frequency_hz"] = stretch.frequency + record["offset_hz"]
         record["bandwidth_hz"] = float(round(self.bandwidth))
-        record["snr_db"] = decibels(self.power / max(self.noise, 1e-30))
+        record["snr_db"] = decibels(self.power / max(self.noise, 1e-10 * self.power, 1e-30))
         record["power_db"] = decibels(self.power)
         record["steady"] = self.kind == STEADY
         return record

@@ -37,7 +37,7 @@ def choose_labels(
             beliefs[UNKNOWN] += beliefs.pop("cw", 0)
         label = max(beliefs, key=beliefs.__getitem__)
         confidence = beliefs[label]
-        if not heard and (confidence < _CONFIDENCE_WITHOUT_FLOOR or NOISE not in beliefs):
+        if not heard and (confidence < _CONFIDENCE_WITHOUT_FLOOR or NOISE not in beliefs or label == UNKNOWN):
             label, confidence = NOISE, beliefs.get(NOISE, 1.0)
         elif confidence < LEAST_CONFIDENCE:
             label, confidence = UNKNOWN, beliefs[UNKNOWN]
