@@ -4,14 +4,27 @@ category: '[RF Print]'
 flags: [python]
 
 parameters:
+-   id: mode
+    label: Mode
+    dtype: enum
+    default: verdicts
+    options: [verdicts, labels]
+    option_labels: [Verdicts (frame errors), Labels (class probabilities)]
+-   id: model
+    label: Classifier Model
+    dtype: raw
+    default: None
+    hide: ${ 'none' if mode == 'labels' else 'all' }
 -   id: threshold
     label: Threshold
     dtype: real
     default: '1.0'
+    hide: ${ 'all' if mode == 'labels' else 'none' }
 -   id: vote_share
     label: Vote Share (0 to 1)
     dtype: real
     default: '0.5'
+    hide: ${ 'all' if mode == 'labels' else 'none' }
 -   id: frames
     label: Untagged Burst (frames)
     dtype: int
@@ -27,6 +40,7 @@ parameters:
 inputs:
 -   domain: stream
     dtype: float
+    vlen: ${ (len(model.labels) if model else 7) if mode == 'labels' else 1 }
 
 outputs:
 -   domain: message
@@ -39,7 +53,7 @@ asserts:
 
 templates:
     imports: from gnuradio import rfprint
-    make: rfprint.aggregator(${threshold}, ${vote_share}, ${frames}, ${live})
+    make: rfprint.aggregator(${threshold}, ${vote_share}, ${frames}, ${live}, '${mode}', ${model})
     callbacks:
     - set_threshold(${threshold})
     - set_vote_share(${vote_share})
@@ -48,6 +62,8 @@ documentation: |-
     Turns the frame errors of each burst into one verdict. A burst is accepted when at least Vote Share of its frames are within Threshold. A Spectral Model variable holds both: model.manifest.threshold and model.manifest.vote_share.
 
     Bursts are marked by packet_len tags. Without tags, every Untagged Burst frames count as one.
+
+    In Labels mode it takes the XGBoost/SVM Classifier's probabilities and sends a labelled segment for each burst; without tags, one for each run of windows with the same label. Classifier Model is the one given to that block: the ID of a Classifier Model variable, or None for the bundled model.
 
     Source Is: when the block reading the messages falls behind, a recording waits, and a radio drops messages and counts them.
 

@@ -57,10 +57,14 @@ std::vector<Band> runs_above(const Spectrum& values, float threshold) {
 bool has_passband(const Spectrum& smooth, const Spectrum& bare, float plateau, float floor) {
     const int bins = smooth.size();
     for (const Band band : runs_above(smooth, plateau / 2.5f)) {
-        if (band.width() < 0.4 * bins || std::abs(band.first + band.end - bins) > bins / 6 + 3) continue;
-        if (bins < 32 || band.width() > 0.62 * bins || band.first < 3 || band.end > bins - 3) return true;
+        if (band.width() < 0.4 * bins || std::abs(band.first + band.end - bins) > bins / 6 + 3)
+            continue;
+        if (bins < 32 || band.width() > 0.62 * bins || band.first < 3 || band.end > bins - 3)
+            return true;
         const int step = 1 + bins / 64;
-        return bare[std::max(0, band.first - 1 - step)] + bare[std::min(bins - 1, band.end + step)] > 2 * (1.25f * floor + plateau / 60);
+        return bare[std::max(0, band.first - 1 - step)] +
+                   bare[std::min(bins - 1, band.end + step)] >
+               2 * (1.25f * floor + plateau / 60);
     }
     return false;
 }
@@ -129,7 +133,9 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
     found.floor = smooth;
     for (float& value : found.floor) value = value > 2 * level ? level : value;
     found.level = level;
-    const auto raised_by_hump = [&](float value) { return !found.humps.empty() && value > hump_rise * level; };
+    const auto raised_by_hump = [&](float value) {
+        return !found.humps.empty() && value > hump_rise * level;
+    };
     clear.erase(std::remove_if(clear.begin(), clear.end(), raised_by_hump), clear.end());
     found.crest = clear.empty() ? level : std::max(level, quantile(clear, 0.75));
     return found;
@@ -142,7 +148,8 @@ Extent extent_of(const Spectrogram& gram, const Spectrum& excess, Band band) {
         moment += std::max(0.0f, excess[k]) * double(k);
     }
     if (power <= 0)
-        return {gram.frequency_of((band.first + band.end - 1) / 2.0), gram.bin_width(), gram.bin_width(), 0};
+        return {gram.frequency_of((band.first + band.end - 1) / 2.0), gram.bin_width(),
+                gram.bin_width(), 0};
     constexpr double shares[4] = {0.005, 0.995, 0.05, 0.95};
     double edges[4] = {}, below = 0;
     for (int k = band.first; k < band.end; ++k) {

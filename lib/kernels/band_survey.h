@@ -21,7 +21,7 @@ struct Tone {
 
 struct Survey {
     Spectrum floor;
-    float level;              // The floor's usual height within the receiver's passband.
+    float level;  // The floor's usual height within the receiver's passband.
     float crest;  // Its height where it is highest.
     bool tones_dominate;
     std::vector<Tone> tones;  // DC and spurs too.

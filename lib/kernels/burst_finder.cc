@@ -90,11 +90,14 @@ struct BurstFinder::State {
             if (count <= 0 || extent.power <= 0) continue;
             std::vector<Tone> tones = around.tones;
             for (const PassingTone& passing : passing_tones)
-                if (passing.start < start && passing.end > start + count) tones.push_back(passing.tone);
+                if (passing.start < start && passing.end > start + count)
+                    tones.push_back(passing.tone);
             if (extent.bandwidth < 4.5 * gram.bin_width()) {
                 const bool lone_line = extent.power < 2.7 * burst.peak;
                 if (lone_line && is_spur(extent.power, around.crest)) continue;
-                if (lone_line) passing_tones.push_back({start, start + count, {0, extent.offset, float(extent.power)}});
+                if (lone_line)
+                    passing_tones.push_back(
+                        {start, start + count, {0, extent.offset, float(extent.power)}});
                 // A receiver's DC offset jumps after a strong burst, and then fades.
                 if (!burst.rises && std::abs(extent.offset) < gram.bin_width() &&
                     share_at_dc(gram, start, count, extent.power) > 0.4)
@@ -104,12 +107,14 @@ struct BurstFinder::State {
             slicer.add(
                 gram.samples,
                 {burst.floorless ? Segment::floorless : Segment::burst, start, count, extent.offset,
-                 extent.bandwidth, extent.power, noise * extent.bandwidth / gram.bin_width(), extent.core, Index(burst.head * gram.bins)},
+                 extent.bandwidth, extent.power, noise * extent.bandwidth / gram.bin_width(),
+                 extent.core, Index(burst.head * gram.bins)},
                 tones, nullptr, found);
         }
         traced += Spectrogram::epoch_blocks;
         const auto over = [&](const PassingTone& tone) { return tone.end < block_start(traced); };
-        passing_tones.erase(std::remove_if(passing_tones.begin(), passing_tones.end(), over), passing_tones.end());
+        passing_tones.erase(std::remove_if(passing_tones.begin(), passing_tones.end(), over),
+                            passing_tones.end());
     }
 
     // Each run of blocks in which a band keeps near its highest steady power.
@@ -139,10 +144,10 @@ struct BurstFinder::State {
                     excess[k] += (gram.blocks[at][k] - around.floor[k]) / count;
             const Extent extent = extent_of(gram, excess, band);
             if (extent.power > 0)
-                report(Segment{Segment::steady, block_start(start),
-                               block_start(block) - block_start(start), extent.offset,
-                               extent.bandwidth, extent.power,
-                               floor / band.width() * extent.bandwidth / gram.bin_width(), extent.core, 0});
+                report(Segment{
+                    Segment::steady, block_start(start), block_start(block) - block_start(start),
+                    extent.offset, extent.bandwidth, extent.power,
+                    floor / band.width() * extent.bandwidth / gram.bin_width(), extent.core, 0});
         }
     }
 
@@ -208,10 +213,10 @@ struct BurstFinder::State {
                 kurtoses.push_back(envelope_kurtosis(gram, first + (end - first) * part / 5));
             const float kurtosis = quantile(kurtoses, 0.5);
             const bool like_noise = around.tones_dominate || (kurtosis > 1.4f && kurtosis < 3);
-            slicer.add(
-                gram.samples,
-                {like_noise ? Segment::floorless : Segment::steady, start, block_start(end) - start, 0, gram.rate, power, power, gram.rate, 0},
-                around.tones, nullptr, found);
+            slicer.add(gram.samples,
+                       {like_noise ? Segment::floorless : Segment::steady, start,
+                        block_start(end) - start, 0, gram.rate, power, power, gram.rate, 0},
+                       around.tones, nullptr, found);
         }
     }
 };
@@ -261,7 +266,8 @@ void slice_all(const Complex* samples, std::size_t count, double rate, double of
     history.append(samples, count);
     double power = 0;
     for (std::size_t n = 0; n < count; ++n) power += std::norm(samples[n]) / double(count);
-    const Segment all{Segment::floorless, 0, Index(count), offset, bandwidth, power, power, bandwidth, 0};
+    const Segment all{Segment::floorless, 0, Index(count), offset, bandwidth, power, power,
+                      bandwidth,          0};
     Slicer(rate, slicing).add(history, all, {}, nullptr, found);
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr float seed_rise = 3.7f;
 constexpr int tile_rows = 4, tile_bins = 8, margin_rows = 8, click_rows = 3;
 constexpr double widest_narrow = 3.2e6;  // 802.15.4 and Bluetooth fit in this; WiFi does not.
-constexpr double agc_seconds = 24e-6;  // A fast AGC settles within this; no packet is so short.
+constexpr double agc_seconds = 24e-6;    // A fast AGC settles within this; no packet is so short.
 constexpr double widest_wifi = 24e6;
 constexpr float hidden = -1;
 
@@ -105,10 +105,10 @@ std::vector<BurstTracer::Restless> BurstTracer::find_restless(Index block,
              ++near)
             powers.push_back(sum(gram_.blocks[near], band.first, band.end));
         const float usual = quantile(powers, 0.2);
-        const bool moves = sum(steady, band.first, band.end) < 0.75f * usual ||
- (usual > *gram_.totals[block] / 2 && envelope_kurtosis(gram_, block) < 1.3);
-        if (moves && quantile(powers, 0.6) < 1.5f * usual)
-            restless.push_back({band, usual});
+        const bool moves =
+            sum(steady, band.first, band.end) < 0.75f * usual ||
+            (usual > *gram_.totals[block] / 2 && envelope_kurtosis(gram_, block) < 1.3);
+        if (moves && quantile(powers, 0.6) < 1.5f * usual) restless.push_back({band, usual});
     }
     return restless;
 }
@@ -314,7 +314,8 @@ bool BurstTracer::absorbed(const Burst& burst, std::vector<Burst>& stronger) con
         const bool within = burst.first >= other.first - slack && burst.end <= other.end + slack;
         const int gap = gap_between(burst.band, other.band);
         const bool brief = other.stop - other.start < agc_seconds * gram_.bin_width();
-        if (brief && gap < 0 && std::abs(burst.first - other.end) <= 1 && burst.end > other.end + 3) {
+        if (brief && gap < 0 && std::abs(burst.first - other.end) <= 1 &&
+            burst.end > other.end + 3) {
             const double start = other.start, settled = other.stop + 0.5;
             other = burst;
             other.start = start, other.head = settled - start;
@@ -327,7 +328,8 @@ bool BurstTracer::absorbed(const Burst& burst, std::vector<Burst>& stronger) con
                         std::max(burst.band.end, other.band.end)};
         const bool joins =
             is_wide(other.band) || (is_wide(burst.band) && other.peak < 30 * burst.peak);
-        if (!joins || gap > gram_.bins_in(2.5e6) || both.width() > gram_.bins_in(widest_wifi)) continue;
+        if (!joins || gap > gram_.bins_in(2.5e6) || both.width() > gram_.bins_in(widest_wifi))
+            continue;
         for (int k = burst.band.first; k < burst.band.end; ++k)
             other.excess[k] = std::max(other.excess[k], burst.excess[k]);
         other.band = both;

@@ -10,7 +10,7 @@ struct Burst {
     Index first, end;  // Rows
     Band band;
     double start, stop;  // In rows, to a fraction.
-    double head;  // Rows at the start in which an AGC had not yet settled.
+    double head;         // Rows at the start in which an AGC had not yet settled.
     Spectrum excess;     // The mean power above the background.
     float strongest, peak, power, background;
     bool rises;  // It is far stronger than what came just before.

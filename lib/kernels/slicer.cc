@@ -133,9 +133,9 @@ void Slicer::add(const SampleHistory& samples, const Segment& segment,
         wide && !whole ? std::clamp((segment.bandwidth - slice_rate) / 2, 0.0, 4e6) : 0;
     if (room > 1.5e6 && slicing_.isolate)
         count = std::min(slicing_.most, std::max(count, length < 300 ? 3 : length < 600 ? 2 : 1));
-    const double cutoff = wide || !slicing_.isolate   ? slice_rate / 2
-                          : segment.core > 1.05e6 ? 1.5e6
-                                                      : 0.95e6;
+    const double cutoff = wide || !slicing_.isolate ? slice_rate / 2
+                          : segment.core > 1.05e6   ? 1.5e6
+                                                    : 0.95e6;
 
     for (int index = 0; index < count; ++index) {
         const double along = count > 1 ? double(index) / (count - 1) : slack > 0 ? 0 : 0.5;

@@ -97,7 +97,7 @@ Spectrogram::Spectrogram(double rate)
       recent_((block_rows + 1) * bins),
       lows_(2 * steady_blocks, bins),
       eroded_(steady_blocks, bins),
- gaps_(bins) {
+      gaps_(bins) {
     // A Hann window. Its alternating sign moves zero frequency to the middle bin.
     const double scale = 1 / (bins * std::sqrt(2 * 0.375));
     for (int n = 0; n < bins; ++n)

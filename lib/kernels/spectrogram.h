@@ -61,7 +61,7 @@ public:
     Ring<float> power;      // By row.
     Ring<float> explained;  // By row: the power that known bursts may account for.
     Ring<float> blocks;     // By block: the mean of its rows.
-    Ring<float> totals;  // By block: its power, or that of the gaps that stand in for it.
+    Ring<float> totals;     // By block: its power, or that of the gaps that stand in for it.
     Ring<float> steady;     // By block: the part that lasts, noise included.
     Index row_count = 0, block_count = 0, steady_count = 0;
 

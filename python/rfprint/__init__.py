@@ -22,6 +22,8 @@ _MODULE_OF = {
     "fit_hardware": "ble.receiver",
     "framer": "blocks.framer",
     "hardware_fit": "blocks.hardware_fit",
+    "iq_statistics": "blocks.iq_statistics",
+    "load_classifier": "models.classifier",
     "load_device": "models.device",
     "open_recording": "io.formats",
     "pre_emphasis": "blocks.pre_emphasis",
@@ -31,6 +33,7 @@ _MODULE_OF = {
     "signal_classifier": "blocks.signal_classifier",
     "spectral_model": "models.device",
     "window_statistics": "features.statistics",
+    "xgb_svm_classifier": "blocks.xgb_svm_classifier",
 }
 __all__ = list(_MODULE_OF)
 

@@ -1,10 +1,13 @@
 """The frame-to-signal aggregator."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import require
+from ..models.classifier import Classifier, load_classifier
+from ..models.labelling import join_windows
 from ..models.thresholds import burst_score
 from ..streams import Record
 from .burst_tags import BurstStart, burst_starts
@@ -19,13 +22,27 @@ class aggregator(GuardedBlock):
 
     A burst is accepted when at least `vote_share` of its frames are within `threshold`. Until a
     burst is tagged, every `frames` frames count as one.
+
+    With `mode="labels"`, it takes the probabilities that `xgb_svm_classifier` gives under the same
+    `model`, and sends a labelled segment for each burst. Untagged windows are taken `frames` at a
+    time, and each run of one label among them is a segment.
     """
 
     def __init__(
-        self, threshold: float = 1.0, vote_share: float = 0.5, frames: int = 73, live: bool = False
+        self,
+        threshold: float = 1.0,
+        vote_share: float = 0.5,
+        frames: int = 73,
+        live: bool = False,
+        mode: str = "verdicts",
+        model: str | Path | Classifier | None = None,
     ) -> None:
         require(1 <= frames <= MOST_FRAMES, f"frames must lie between 1 and {MOST_FRAMES:,}")
-        super().__init__("aggregator", [np.float32], None)
+        require(mode in ("verdicts", "labels"), f"mode must be verdicts or labels, not {mode!r}")
+        self._model = load_classifier(model) if mode == "labels" else None
+        item = (np.float32, (len(self._model.labels),)) if self._model else np.float32
+        super().__init__("aggregator", [item], None)
+        self._items_sent = 0
         self.set_threshold(threshold)
         self.set_vote_share(vote_share)
         self._outlet, self._untagged_length = Outlet(self, "signals", live), frames
@@ -40,6 +57,13 @@ class aggregator(GuardedBlock):
 
     def start(self) -> bool:
         if self.nitems_read(0) == 0:
+            self._items_sent = 0
+            self._begin(None)
+        return True
+
+    def stop(self) -> bool:
+        if self._model and self._pieces:
+            self._send(np.concatenate(self._pieces), whole=False)
             self._begin(None)
         return True
 
@@ -50,6 +74,7 @@ class aggregator(GuardedBlock):
         self._pieces: list[Any] = []
         self._missing = min(max(1, burst.length), MOST_FRAMES) if burst else self._untagged_length
         self._identity: Record = {}
+        self._tagged = burst is not None
         try:
             self._identity = record_of(burst.identity) if burst else {}
         except (TypeError, ValueError):
@@ -73,7 +98,17 @@ class aggregator(GuardedBlock):
         self.consume(0, used)
         return 0
 
-    def _send(self, errors: Any, whole: bool) -> None:
+    def _send(self, items: Any, whole: bool) -> None:
+        if self._model:
+            burst = self._identity if self._tagged else None
+            for segment in join_windows(self._model, items, burst, self._items_sent):
+                self.counts["segments"] += 1
+                self._outlet.send(segment)
+        else:
+            self._send_verdict(items, whole)
+        self._items_sent += len(items)
+
+    def _send_verdict(self, errors: Any, whole: bool) -> None:
         score = burst_score(errors, self._vote_share)
         verdict = (
             "inconclusive" if not whole else "accept" if score <= self._threshold else "reject"

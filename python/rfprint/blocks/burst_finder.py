@@ -18,7 +18,7 @@ class burst_finder(EngineBlock):
             FinderEngine(),
             ["bursts"],
             sample_rate,
-            center_frequency or None,
+            center_frequency,
             live,
             "bursts",
         )

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..channels import Channel
-from ..models.classifier import Classifier
+from ..models.classifier import Classifier, load_classifier
 from ..models.labelling import ClassifierEngine
 from .engine_block import EngineBlock
 
@@ -28,13 +28,13 @@ class signal_classifier(EngineBlock):
         live: bool = False,
         tag_stream: bool = False,
     ) -> None:
-        classifier = model if isinstance(model, Classifier) else Classifier.load(model)
+        classifier = load_classifier(model)
         super().__init__(
             "signal_classifier",
             ClassifierEngine(classifier, Channel.named(channel) if channel else None, noise),
             ["segments", "alerts"],
             sample_rate,
-            center_frequency or None,
+            center_frequency,
             live,
             "tagged" if tag_stream else "none",
         )

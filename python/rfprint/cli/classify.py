@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..io.recording import Recording
 from ..io.sigmf_annotator import SigmfAnnotator
 from ..models.airtime import Airtime
-from ..models.classifier import Classifier
+from ..models.classifier import Classifier, load_classifier
 from ..models.labelling import label_annotations
 from ..streams import Record
 from .flowgraph import run_flowgraph
@@ -62,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--plot", type=Path, metavar="FILE", help="draw a labelled spectrogram (.png, .svg or .pdf)"
     )
-    parser.add_argument("--force", action="store_true", help="replace the plot if it exists")
+    parser.add_argument("--replace", action="store_true", help="replace the plot if it exists")
     parser.add_argument(
         "--annotate",
         action="store_true",
@@ -93,7 +93,7 @@ def _recording_of(source: Source, flag: str) -> Recording:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    model = Classifier.load(arguments.model)
+    model = load_classifier(arguments.model)
     source = open_source(arguments.source, arguments)
     if channel := arguments.channel:
         tunings = (
@@ -116,7 +116,7 @@ def run(arguments: argparse.Namespace) -> None:
         from ..io.spectrogram_plot import SpectrogramPlot
 
         recording = _recording_of(source, "--plot")
-        plot = SpectrogramPlot(arguments.plot, recording, model.labels, arguments.force)
+        plot = SpectrogramPlot(arguments.plot, recording, model.labels, arguments.replace)
         takers.append(plot.add)
 
     def take(record: Record) -> None:

@@ -13,6 +13,7 @@ from ..simulation.ble_conditions import Scene
 from ..simulation.ble_datasets import enrolment_bursts, write_bursts
 from .main import run_command
 from .options import seed
+from .simulate_ism import write_jammed_band
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
         os.chdir(folder)
         print("Every signal in this demo is simulated.")
         _catch_a_clone(arguments.seed)
+        _label_a_busy_band(arguments.seed)
 
 
 def _step(story: str, *words: str) -> None:
@@ -56,4 +58,12 @@ def _catch_a_clone(seed: int) -> None:
         f"From the fourth packet on, every other one is a clone's, with the exact bytes and level\n"
         f"of {victim.address}.",
         *("verify", "attack.sigmf-meta", "--devices", "devices"),
+    )
+
+
+def _label_a_busy_band(seed: int) -> None:
+    write_jammed_band(Path("band"), seed)
+    _step(
+        "WiFi, Bluetooth and Zigbee share 20 MHz. After 10 ms a jammer starts a tone at 2431 MHz.",
+        *("classify", "band.sigmf-meta"),
     )

@@ -14,6 +14,7 @@ from ..ble.hardware import TRAITS
 from ..errors import require
 from ..io.formats import open_recording
 from ..io.recording import Recording
+from ..models import classifier as classifiers
 from ..models import device as devices
 from ..models.container import kind_of
 from ..models.traits import threshold
@@ -49,6 +50,9 @@ def run(arguments: argparse.Namespace) -> None:
             image = Path(f"{path.stem}.png") if arguments.plot is True else arguments.plot
             plot_device(device, image)
             description["plot"] = str(image)
+    elif kind_of(path) == classifiers.KIND or path.suffix == classifiers.SUFFIX:
+        require(not arguments.plot, "--plot draws a device, and this is a classifier")
+        description = _describe_classifier(classifiers.load_classifier(path))
     else:
         require(not arguments.plot, "--plot draws a device; for a recording, use classify --plot")
         recording = open_recording(path, arguments.rate, arguments.freq, arguments.format)
@@ -88,6 +92,20 @@ def _describe_recording(recording: Recording) -> Record:
         "receiver": recording.receiver,
         "advertising_channels": sorted(channels),
         "annotations": dict(labels.most_common(_MOST_LISTED)) or [],
+    }
+
+
+def _describe_classifier(model: classifiers.Classifier) -> Record:
+    return {
+        "kind": classifiers.KIND,
+        "preset": model.manifest.preset,
+        "features": len(model.features.features),
+        "labels": model.labels,
+        "trained_on": model.manifest.trained_on,
+        "bursts": model.manifest.examples or [],
+        "trees": len(model.arrays["tree_roots"]),
+        "support_vectors": len(model.arrays["svm_weights"]) if model.manifest.svm else 0,
+        "temperature": model.manifest.temperature,
     }
 
 

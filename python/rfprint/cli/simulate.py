@@ -2,10 +2,14 @@
 
 import argparse
 
-from . import simulate_ble
+from . import simulate_ble, simulate_ism
 
 KINDS = {
     "ble": (simulate_ble, "BLE radios to enrol, then their packets among impostors'"),
+    "ism": (
+        simulate_ism,
+        "WiFi, Bluetooth, Zigbee, tones and jammers, through rooms and receivers",
+    ),
 }
 
 

@@ -15,6 +15,7 @@ from .options import between, hertz, seed
 from .output import note
 
 _SCENE_BURSTS, _SCENE_SECONDS = 12, 0.02
+_FREQUENCY = 2.425e9
 _CHOICES = [*KINDS, "noise"]
 
 
@@ -66,7 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agc", action="store_true", help="automatic gain instead of fixed")
     parser.add_argument("--rate", type=hertz, default=4e6, help="sample rate (default: 4M)")
     parser.add_argument(
-        "--freq", type=hertz, default=2.425e9, help="centre frequency (default: 2.425G)"
+        "--freq", type=hertz, default=_FREQUENCY, help="centre frequency (default: 2.425G)"
     )
     parser.add_argument("--seed", type=seed, default=0)
 
@@ -92,6 +93,14 @@ def write_scene(writer: SigmfWriter, scene: Scene, frequency: float) -> None:
             comment=f"{emission.kind}, SNR {emission.snr_db:.1f} dB",
         )
     writer.write(scene.samples)
+
+
+def write_jammed_band(path: Path, seed: int) -> None:
+    """25 ms of a busy band, for the demo."""
+    rng = np.random.default_rng([seed, 2])
+    front_end = FrontEnd.draw(rng, "pluto", 20e6)
+    with open_writer(path, front_end, _FREQUENCY) as writer:
+        write_scene(writer, busy_band(rng, front_end, 0.025, jammer="cw"), _FREQUENCY)
 
 
 def _write_recording(path: Path, arguments: argparse.Namespace, rng: np.random.Generator) -> None:

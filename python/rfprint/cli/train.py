@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="FILE", help="the model to write"
     )
-    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    parser.add_argument("--replace", action="store_true", help="replace FILE if it exists")
     parser.add_argument(
         "--built-in", action="store_true", help="learn the built-in classes too, from the simulator"
     )
@@ -93,7 +93,7 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.built_in or not arguments.simulated_bursts, "--simulated-bursts needs --built-in"
     )
     require(
-        arguments.force or not out.exists(), f"{out} already exists; give --force to replace it"
+        arguments.replace or not out.exists(), f"{out} already exists; give --replace to replace it"
     )
     require(not out.is_dir(), f"{out} is a folder; name a file")
     require(out.parent.is_dir(), f"{out.parent}: no such folder")
@@ -111,5 +111,5 @@ def run(arguments: argparse.Namespace) -> None:
         temperature = model.manifest.temperature
         model = fit(examples, arguments.preset, arguments.seed, origin)
         model.manifest.temperature = temperature
-    model.save(out, arguments.force)
+    model.save(out, arguments.replace)
     note(f"wrote {out}: {', '.join(model.manifest.classes)}; trained on {origin}")

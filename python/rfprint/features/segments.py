@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from ..streams import Event, Record, Samples, Stretch, require_supported_rate
+from ..streams import BURST_STREAM, Event, Record, Samples, Stretch, require_supported_rate
 from .statistics import WINDOW, WINDOW_RATE, FeatureSet, Rows
 
 # Floorless: nothing quieter was heard to compare it with, so it may be only noise.
@@ -31,6 +31,7 @@ class Segment(NamedTuple):
     bandwidth: float
     power: float
     noise: float  # In the segment's own bandwidth.
+    core: float  # The width that holds 90% of the power.
 
     @property
     def end(self) -> int:
@@ -133,8 +134,11 @@ class FinderEngine:
         for segment, samples in zip(findings.segments, slices, strict=True):
             if segment.kind != FLOORLESS or segment.power > segment.noise:
                 record = segment.record(self._stretch)
-                record.update(sample_rate=WINDOW_RATE, burst_id=next(self._order))
+                record.update(sample_rate=WINDOW_RATE, burst_id=self.counts["segments"])
+                if "frequency_hz" in record:
+                    record["center_frequency"] = record["frequency_hz"]
                 yield Event("bursts", record, samples)
+                yield Event(BURST_STREAM, record, samples)
 
     def _release(self, found: Iterator[Findings]) -> list[Event]:
         for findings in found:
@@ -142,7 +146,7 @@ class FinderEngine:
                 heapq.heappush(
                     self._waiting, (event.record["start_sample"], next(self._order), event)
                 )
-                self.counts["segments"] += 1
+                self.counts["segments"] += event.port != BURST_STREAM
         self.settled = self._stretch.start + self._finder.settled
         events = []
         while self._waiting and self._waiting[0][0] < self.settled:

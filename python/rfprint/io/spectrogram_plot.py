@@ -39,7 +39,9 @@ class SpectrogramPlot:
             f"{path}: a plot's name must end in {', '.join(_FORMATS)}",
         )
         require(path.parent.is_dir(), f"{path.parent}: no such folder")
-        require(replace or not path.exists(), f"{path} already exists; give --force to replace it")
+        require(
+            replace or not path.exists(), f"{path} already exists; give --replace to replace it"
+        )
         self.path, self._recording, self._replace = path, recording, replace
         self._boxes: dict[str, list[tuple[float, ...]]] = {label: [] for label in labels}
         self.left_out = self._count = 0

@@ -1,6 +1,5 @@
 """Boosted trees over every class, then an SVM between the two WiFi kinds; and their file."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +12,8 @@ from ..errors import InputError, require
 from ..features.statistics import Preset, Rows, feature_set
 from .container import Arrays, read_model, write_model
 
-KIND, VERSION = "classifier", 1
+KIND, VERSION, SUFFIX = "classifier", 1, ".rfclassifier"
+BUNDLED = Path(__file__).parents[1] / "data" / f"bundled{SUFFIX}"
 NOISE, UNKNOWN = "noise", "unknown"
 WIFI = ("wifi_ofdm", "wifi_dsss")
 MAX_CLASSES, MAX_TREES, MAX_VECTORS, MAX_LABEL = 64, 20_000, 20_000, 64
@@ -57,17 +57,6 @@ class Classifier:
         self._check()
         trees = (arrays[f"tree_{name}"] for name in ("feature", "child", "value", "roots"))
         self._forest = Forest(*trees, len(self.features.features), len(classes))
-
-    @classmethod
-    def load(cls, path: str | Path | None = None) -> "Classifier":
-        """The bundled model, unless a file is named."""
-        bundled = files(__package__.rpartition(".")[0]) / "data" / "classifier.rfprint"
-        path = Path(path or str(bundled)).expanduser()
-        manifest, arrays = read_model(path, KIND, VERSION, Manifest)
-        try:
-            return cls(manifest, arrays)
-        except ValueError as error:
-            raise InputError(f"{path} is damaged: {error}") from None
 
     def save(self, path: Path, replace: bool = False) -> None:
         write_model(path, KIND, VERSION, self.manifest, self.arrays, replace)
@@ -154,3 +143,15 @@ class Classifier:
             opened = (beliefs[firsts, bluetooth] > 0.8).repeat(runs)
             beliefs[:, bluetooth] += opened * probabilities[:, cw]
         return np.add.reduceat(np.log(beliefs), firsts) / np.sqrt(runs)[:, None]
+
+
+def load_classifier(model: str | Path | Classifier | None = None) -> Classifier:
+    """The model in a file, or without one the bundled model."""
+    if isinstance(model, Classifier):
+        return model
+    path = Path(model or BUNDLED).expanduser()
+    manifest, arrays = read_model(path, KIND, VERSION, Manifest)
+    try:
+        return Classifier(manifest, arrays)
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from None

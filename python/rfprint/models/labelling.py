@@ -8,36 +8,44 @@ from numpy.typing import ArrayLike, NDArray
 from ..channels import Channel
 from ..errors import require
 from ..features.labelled import Example, annotated_examples, stack_rows
-from ..features.segments import FLOORLESS, FinderEngine, Findings
+from ..features.segments import FLOORLESS, FinderEngine, Findings, Segment
+from ..features.statistics import WINDOW
 from ..io.recording import Recording
 from ..streams import Event, Record, Samples, Stretch
 from .classifier import NOISE, UNKNOWN, Classifier
 
 LEAST_CONFIDENCE = 0.5
 SHORTEST_CW = 250e-6  # A briefer tone is a pulse, or a glimpse of a sweep.
+_WIDEST_CW = 0.6e6  # As the spectrogram's window widens a tone. A slow sweep is wider.
 _CONFIDENCE_WITHOUT_FLOOR = 0.9
 _LONGEST_NOISE = 0.05
+
+
+def _could_be_cw(segment: Segment, duration: float) -> bool:
+    return duration >= SHORTEST_CW and (segment.core < _WIDEST_CW or segment.kind == FLOORLESS)
 
 
 def choose_labels(
     model: Classifier,
     probabilities: NDArray[np.float32],
     counts: ArrayLike,
-    durations: list[float],
+    could_be_cw: list[bool],
     above_floor: list[bool],
 ) -> list[tuple[str, float]]:
     """A label and its confidence for each segment, from its `counts[i]` windows."""
     choices = []
     votes = model.vote(probabilities, counts).tolist()
-    for vote, duration, heard in zip(votes, durations, above_floor, strict=True):
+    for vote, tone_like, heard in zip(votes, could_be_cw, above_floor, strict=True):
         beliefs = dict(zip(model.labels, vote, strict=True))
         if heard:  # Whatever stands above the floor is a transmission, however like noise it is.
             beliefs[UNKNOWN] += beliefs.pop(NOISE, 0)
-        if duration < SHORTEST_CW:
+        if not tone_like:
             beliefs[UNKNOWN] += beliefs.pop("cw", 0)
         label = max(beliefs, key=beliefs.__getitem__)
         confidence = beliefs[label]
-        if not heard and (confidence < _CONFIDENCE_WITHOUT_FLOOR or NOISE not in beliefs or label == UNKNOWN):
+        if not heard and (
+            confidence < _CONFIDENCE_WITHOUT_FLOOR or NOISE not in beliefs or label == UNKNOWN
+        ):
             label, confidence = NOISE, beliefs.get(NOISE, 1.0)
         elif confidence < LEAST_CONFIDENCE:
             label, confidence = UNKNOWN, beliefs[UNKNOWN]
@@ -54,9 +62,38 @@ def predict(model: Classifier, examples: Sequence[Example]) -> list[tuple[str, f
         model,
         model.window_probabilities(rows),
         counts,
-        [example.duration for example in examples],
+        [_could_be_cw(example.segment, example.duration) for example in examples],
         [example.segment.kind != FLOORLESS for example in examples],
     )
+
+
+def join_windows(
+    model: Classifier, probabilities: NDArray[np.float32], burst: Record | None, first: int
+) -> Iterator[Record]:
+    """One segment for a burst's windows; for untagged ones, a segment for each run of a label.
+
+    `first` counts the windows that came before these.
+    """
+    probabilities = np.nan_to_num(probabilities).clip(0, 1)
+    if burst is None:
+        best = probabilities.argmax(axis=1)
+        runs = np.diff(np.r_[0, np.flatnonzero(np.diff(best)) + 1, len(best)])
+        for start, count, vote in zip(
+            first + runs.cumsum() - runs, runs, model.vote(probabilities, runs), strict=True
+        ):
+            place = {"start_sample": int(start) * WINDOW, "sample_count": int(count) * WINDOW}
+            yield place | {
+                "windows": int(count),
+                "label": model.labels[vote.argmax()],
+                "confidence": round(float(vote.max()), 4),
+            }
+        return
+    duration = burst.get("duration")
+    long_enough = not isinstance(duration, float) or duration >= SHORTEST_CW
+    ((label, confidence),) = choose_labels(
+        model, probabilities, [len(probabilities)], [long_enough], [True]
+    )
+    yield burst | {"windows": len(probabilities), "label": label, "confidence": confidence}
 
 
 def label_annotations(model: Classifier, recording: Recording) -> Iterator[Record]:
@@ -102,7 +139,7 @@ class ClassifierEngine(FinderEngine):
             self.model,
             self.model.window_probabilities(findings.describe(self.model.features)),
             findings.counts,
-            [segment.length / self._stretch.rate for segment in segments],
+            [_could_be_cw(segment, segment.length / self._stretch.rate) for segment in segments],
             [segment.kind != FLOORLESS for segment in segments],
         )
         for segment, (label, confidence) in zip(segments, choices, strict=True):

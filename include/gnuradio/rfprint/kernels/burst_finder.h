@@ -20,8 +20,8 @@ struct Segment {
     std::int64_t start, count;  // In samples since the finder was made.
     double offset, bandwidth;   // Hz
     double power, noise;        // Mean square of the signal, and of the noise in its band.
-    double core;  // The width that holds 90% of the power.
-    std::int64_t head;  // Samples at the start that windows should skip.
+    double core;                // The width that holds 90% of the power.
+    std::int64_t head;          // Samples at the start that windows should skip.
 };
 
 // Segments, and for each of them `counts[i]` windows of `lengths[i]` samples at 4 MS/s.

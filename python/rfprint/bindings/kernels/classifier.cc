@@ -38,8 +38,8 @@ Array<float> describe_windows(const Samples& samples, const Array<int>& lengths,
 py::object findings_of(const Findings& found) {
     py::list segments;
     for (const Segment& s : found.segments)
-        segments.append(
-            py::make_tuple(int(s.kind), s.start, s.count, s.offset, s.bandwidth, s.power, s.noise));
+        segments.append(py::make_tuple(int(s.kind), s.start, s.count, s.offset, s.bandwidth,
+                                       s.power, s.noise, s.core));
     return py::make_tuple(segments, array_of(found.counts), array_of(found.lengths),
                           array_of(found.windows));
 }

@@ -1,0 +1,99 @@
+id: rfprint_signal_classifier
+label: Signal Classifier
+category: '[RF Print]'
+flags: [python]
+
+parameters:
+-   id: sample_rate
+    label: Sample Rate (Hz)
+    dtype: real
+    default: samp_rate
+-   id: center_frequency
+    label: Center Frequency (Hz)
+    dtype: real
+    default: '0'
+-   id: model
+    label: Model File
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if model else 'part' }
+-   id: channel
+    label: Channel
+    dtype: string
+    default: ''
+    hide: ${ 'none' if channel else 'part' }
+-   id: live
+    label: Source Is
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Recording (wait), Radio (drop and count)]
+-   id: noise
+    label: Report Noise
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: part
+-   id: tag_stream
+    label: Tagged Output
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: part
+
+inputs:
+-   domain: stream
+    dtype: complex
+
+outputs:
+-   domain: stream
+    dtype: complex
+    hide: ${ not tag_stream }
+-   domain: message
+    id: segments
+    optional: true
+-   domain: message
+    id: alerts
+    optional: true
+
+asserts:
+- ${ 2e6 <= sample_rate <= 100e6 }
+- ${ center_frequency >= 0 }
+- ${ not channel or channel.lower().split(':')[0] in ('zigbee', 'ble', 'bluetooth', 'wifi') }
+
+templates:
+    imports: from gnuradio import rfprint
+    make: |-
+        rfprint.signal_classifier(
+            ${sample_rate},
+            ${center_frequency},
+            model=${model},
+            channel=${channel},
+            noise=${noise},
+            live=${live},
+            tag_stream=${tag_stream},
+        )
+    callbacks:
+    - set_sample_rate(${sample_rate})
+    - set_center_frequency(${center_frequency})
+    - set_channel(${channel})
+    - set_noise(${noise})
+
+documentation: |-
+    Finds every transmission in the band and labels it wifi_ofdm, wifi_dsss, bluetooth, zigbee, cw or unknown.
+
+    segments has a dictionary for each: start_sample, sample_count, time, offset_hz, bandwidth_hz, snr_db, power_db, label and confidence. A signal that never stops comes in pieces of about 43 ms.
+
+    Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. A frequency of 0 means unknown: results then hold offsets only.
+
+    Model File is from `rfprint train`. Leave it empty for the bundled model.
+
+    Channel, such as zigbee:15, ble:37, bluetooth:40 or wifi:6, keeps only what overlaps it. It needs the centre frequency.
+
+    Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with.
+
+    Report Noise also sends the idle time, labelled noise. Tagged Output passes the input on, with a segments tag at the start of each.
+
+file_format: 1
