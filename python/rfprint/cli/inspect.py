@@ -14,13 +14,13 @@ from ..ble.hardware import TRAITS
 from ..errors import require
 from ..io.formats import open_recording
 from ..io.recording import Recording
+from ..io.text import json_line, printable
 from ..models import classifier as classifiers
 from ..models import device as devices
 from ..models.container import kind_of
 from ..models.traits import threshold
 from ..streams import Record
 from .options import add_file_options, add_json_option
-from .output import json_line, printable
 
 _MOST_LISTED = 20
 
