@@ -48,6 +48,8 @@ public:
 
     void set_consumer(const gr::basic_block_sptr& consumer) override {
         consumer_ = std::dynamic_pointer_cast<gr::block>(consumer);
+        // The scheduler rests a source that gave nothing for 250 ms. This one waits in take().
+        if (const auto block = consumer_.lock()) block->set_blkd_input_timer_value(0);
     }
 
     std::unique_ptr<Batch> take(double seconds) override {
