@@ -45,11 +45,12 @@ class Packet(NamedTuple):
         return packets.sender_of(self.pdu) if self.pdu else None
 
     def centred(self) -> Samples:
-        """The samples without the receiver's DC and, for BLE, with the channel at 0 Hz."""
+        """The samples without the receiver's DC and, for BLE, with the channel at a quarter of
+        the rate: the same whatever the tuning, and clear of pre-emphasis's null at 0 Hz."""
         samples = self.samples - np.complex64(self.dc)
         if self.channel is not None and self.stretch.frequency is not None:
             offset = packets.CHANNEL_HZ[self.channel] - self.stretch.frequency
-            samples *= _mixer(self.stretch.rate, offset)[: len(samples)]
+            samples *= _mixer(self.stretch.rate, offset - self.stretch.rate / 4)[: len(samples)]
         return samples
 
     def record(self) -> Record:

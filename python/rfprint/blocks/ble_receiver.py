@@ -41,7 +41,7 @@ class _PacketEvents:
 class ble_receiver(EngineBlock):
     """Samples in; a PDU for each CRC-valid advertising packet out of `packets`.
 
-    With `burst_stream`, the packets also leave as a tagged stream, tuned to their channel.
+    With `burst_stream`, the packets also leave as a tagged stream, ready for the spectral chain.
     """
 
     def __init__(

@@ -27,21 +27,22 @@ def plot_device(device: Device, image: Path) -> None:
         where = f"Channel {number}: " if number else ""
         if channel.spectra:
             model, manifest = channel.spectra[-1], channel.spectra[-1].manifest
-            _bank(axes, model.arrays["spectrum"], model.weights, manifest.regions, manifest.rate)
+            spectrum, rate = model.arrays["spectrum"], manifest.rate
+            _bank(axes, spectrum, model.weights, manifest.regions, rate, rate / 4 if number else 0)
             axes[0].set_title(f"{where}mean spectrum")
             _scores(axes[-1], model.arrays["scores"], manifest.threshold)
             continue
         if channel.residuals:
             arrays, regions = channel.residuals[-1].arrays, channel.residuals[-1].manifest.regions
-            _bank(axes, arrays["spectrum"], arrays["bank"], regions, RESIDUAL_RATE)
+            _bank(axes, arrays["spectrum"], arrays["bank"], regions, RESIDUAL_RATE, 0)
             axes[0].set_title(f"{where}spectrum of the residual")
         _traits(axes[-2], channel, where)
         _scores(axes[-1], channel.scores, threshold(device.false_reject))
     figure.savefig(image, dpi=110)
 
 
-def _bank(axes: Any, spectrum: Any, weights: Any, regions: list[Region], rate: float) -> None:
-    edges = (np.arange(len(spectrum) + 1) - len(spectrum) // 2) * rate / len(spectrum) / 1e6
+def _bank(axes: Any, spectrum: Any, weights: Any, regions: list[Region], rate: float, centre: float) -> None:
+    edges = (np.linspace(-rate / 2, rate / 2, len(spectrum) + 1) - centre) / 1e6
     axes[0].plot(edges[:-1], 20 * np.log10(np.maximum(spectrum, 1e-30)), linewidth=1)
     axes[0].set(xlabel="MHz from the channel", ylabel="dB")
     for row in weights:
