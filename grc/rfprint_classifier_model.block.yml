@@ -1,4 +1,4 @@
-id: rfprint_classifier_model
+id: variable_rfprint_classifier_model
 label: Classifier Model
 category: '[RF Print]'
 flags: [show_id, python]

@@ -1,0 +1,64 @@
+"""The base of blocks that only take our messages."""
+
+import threading
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import pmt
+from gnuradio import gr
+
+from ..streams import Record
+from .guarded import GuardedBlock
+from .messages import record_of
+
+Taker = Callable[[Record], None]
+_PORT = pmt.intern("in")
+
+
+class _Inlet(GuardedBlock):
+    def __init__(self, name: str, take: Taker, turn: threading.Lock) -> None:
+        super().__init__(name, None, None)
+        self._take, self._turn = take, turn
+        self.message_port_register_in(_PORT)
+        self.set_msg_handler(_PORT, self.handle_message)
+
+    def handle_message(self, message: Any) -> None:
+        try:
+            if self.error is None:
+                with self._turn:
+                    self._take(record_of(message))
+                self.counts["messages"] += 1
+        except OSError as error:
+            self.fail(error)
+        except Exception:  # Whatever a message holds, the next one must still be handled.
+            self.counts["malformed messages"] += 1
+
+    def stop(self) -> bool:
+        # The scheduler can see a producer's "done" before that producer's last messages.
+        while self.nmsgs(_PORT):
+            self.handle_message(self.delete_head_nowait(_PORT))
+        return True
+
+
+class RecordSink(gr.hier_block2):
+    """Calls `takers[port](record)` for each message, one call at a time.
+
+    A message-only block ends as soon as any one of its producers does, so each port has its own.
+    """
+
+    def __init__(self, name: str, takers: dict[str, Taker]) -> None:
+        super().__init__(name, gr.io_signature(0, 0, 0), gr.io_signature(0, 0, 0))
+        turn = threading.Lock()
+        self._inlets = {port: _Inlet(name, take, turn) for port, take in takers.items()}
+        for port, inlet in self._inlets.items():
+            self.message_port_register_hier_in(port)
+            self.msg_connect(self, port, inlet, "in")
+
+    @property
+    def counts(self) -> Counter[str]:
+        return sum((inlet.counts.copy() for inlet in self._inlets.values()), Counter())
+
+    @property
+    def error(self) -> Exception | None:
+        return next((inlet.error for inlet in self._inlets.values() if inlet.error), None)

@@ -1,0 +1,51 @@
+"""Simulated signals as a source, for trying the blocks with no radio."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pmt
+
+from ..errors import require
+from ..simulation.story import Story
+from .guarded import WORK_DONE, GuardedBlock
+from .itemwise import enlarge_output
+
+
+class simulated_source(GuardedBlock):
+    """Three BLE beacons on channel 38, among WiFi, Bluetooth and Zigbee `traffic`.
+
+    In every `cycle` seconds a `clone` of radio-01 comes and goes, and then a `jammer`. It ends
+    after `seconds`, or with 0 never. `simulated_devices` holds the beacons, enrolled.
+    """
+
+    def __init__(
+        self,
+        sample_rate: float,
+        seconds: float = 0,
+        cycle: float = 20,
+        traffic: bool = True,
+        clone: bool = True,
+        jammer: bool = True,
+        seed: int = 0,
+    ) -> None:
+        require(0 <= seconds < math.inf, "seconds must be 0, for no end, or more")
+        require(seed >= 0, "seed must not be negative")
+        self._story = Story(sample_rate, seed, cycle, traffic, clone, jammer)
+        super().__init__("simulated_source", None, [np.complex64])
+        enlarge_output(self)
+        self.set_min_noutput_items(1 << 16)  # Or a small reader would wake us for each piece.
+        self.center_frequency = self._story.frequency
+        self._total = round(seconds * sample_rate) if seconds else math.inf
+
+    def process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        story, position = self._story, self.nitems_written(0)
+        if position >= self._total:
+            return WORK_DONE
+        if position == 0:
+            for key, value in {"rx_rate": story.rate, "rx_freq": story.frequency}.items():
+                self.add_item_tag(0, 0, pmt.intern(key), pmt.from_double(value))
+        number, first = divmod(position, story.tile_length)
+        samples = story.tile(number)[first:][: min(len(outputs[0]), self._total - position)]
+        outputs[0][: len(samples)] = samples
+        return len(samples)

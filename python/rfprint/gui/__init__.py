@@ -1,0 +1,1 @@
+"""The Qt dashboard. `board` holds what is shown, and needs no Qt."""
