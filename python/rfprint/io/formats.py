@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import InputError, require
 from ..units import megahertz, parse_hertz
 from . import sigmf_reader
-from .recording import Capture, Recording
+from .recording import Annotation, Capture, Recording
 from .samples import SampleFormat
 
 _SUFFIXES = {
@@ -31,18 +31,20 @@ def open_recording(
     rate: float | None = None,
     frequency: float | None = None,
     format: str | None = None,
+    rows: bool = False,
 ) -> Recording:
-    """`rate`, `frequency` and `format` supply what the file does not state."""
+    """`rate`, `frequency` and `format` supply what the file does not state. With `rows`, an .npy
+    file may hold a burst in each row, and each becomes an annotation."""
     path = Path(path).expanduser()
     try:
-        recording = _open_by_name(path, format)
+        recording = _open_by_name(path, format, rows)
         _supply(recording, rate, frequency, format)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return recording
 
 
-def _open_by_name(path: Path, format: str | None) -> Recording:
+def _open_by_name(path: Path, format: str | None, rows: bool) -> Recording:
     if not path.is_file() and Path(f"{path}.sigmf-meta").is_file():
         return sigmf_reader.open_pair(Path(f"{path}.sigmf-meta"))
     require(path.exists(), "no such file")
@@ -57,7 +59,7 @@ def _open_by_name(path: Path, format: str | None) -> Recording:
     if suffix == ".sigmf":
         return sigmf_reader.open_archive(path)
     if suffix == ".npy":
-        return _open_npy(path)
+        return _open_npy(path, rows)
     if suffix == ".wav":
         return _open_wav(path)
     require(suffix != ".txt", "it holds text, not samples; name the recording beside it")
@@ -90,18 +92,22 @@ def _portapack_settings(path: Path) -> dict[str, float]:
     return {}
 
 
-def _open_npy(path: Path) -> Recording:
+def _open_npy(path: Path, rows: bool) -> Recording:
     try:
         data = np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
         raise InputError(f"not a whole .npy file of numbers ({error})") from None
+    single = data.size == max(data.shape or [0])
     require(
-        data.dtype.kind == "c" and data.size == max(data.shape or [0]),
-        "it must hold one row of complex samples",
+        data.dtype.kind == "c" and (single or (rows and data.ndim == 2 and data.size)),
+        f"it must hold {'rows' if rows else 'one row'} of complex samples",
     )
+    require(single or data.flags.c_contiguous, "it is stored by column; save it in C order")
+    width = data.shape[-1]
+    bursts = [] if single else [Annotation(start, width) for start in range(0, data.size, width)]
     order = "be" if data.dtype.byteorder == ">" else "le"
     sample_format = SampleFormat(f"cf{4 * data.dtype.itemsize}_{order}")
-    return Recording(path, path, sample_format, 0.0, data.size, [Capture(0, data.offset)])
+    return Recording(path, path, sample_format, 0.0, data.size, [Capture(0, data.offset)], bursts)
 
 
 def _open_wav(path: Path) -> Recording:

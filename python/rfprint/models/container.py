@@ -103,3 +103,14 @@ def prefixed(prefix: str, arrays: Arrays) -> Arrays:
 def unprefixed(prefix: str, arrays: Arrays) -> Arrays:
     start = f"{prefix}."
     return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}
+
+
+def checked_array(arrays: Arrays, name: str, dtype: type, *shape: int | None) -> NDArray[Any]:
+    """An array that is not empty. None in `shape` stands for any length."""
+    array = arrays.get(name)
+    if array is None or array.dtype != dtype or array.ndim != len(shape):
+        raise ValueError(f"its array {name} is missing or of the wrong type")
+    sizes = zip(shape, array.shape, strict=True)
+    if not array.size or any(wanted not in (None, size) for wanted, size in sizes):
+        raise ValueError(f"its array {name} has the wrong shape")
+    return array

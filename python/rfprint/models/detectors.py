@@ -5,6 +5,8 @@ from typing import Protocol
 
 from .autoencoder import Autoencoder, Frames
 from .container import Arrays
+from .convolutional import ConvolutionalAutoencoder
+from .outliers import IsolationForest, LocalOutlierFactor, OneClassSvm
 
 
 class Detector(Protocol):
@@ -15,4 +17,10 @@ class Detector(Protocol):
         """For each frame, how unlike the device it is."""
 
 
-DETECTORS: dict[str, Callable[[Arrays], Detector]] = {"autoencoder": Autoencoder}
+DETECTORS: dict[str, Callable[[Arrays], Detector]] = {
+    "autoencoder": Autoencoder,
+    "cnn-autoencoder": ConvolutionalAutoencoder,
+    "one-class-svm": OneClassSvm,
+    "isolation-forest": IsolationForest,
+    "lof": LocalOutlierFactor,
+}

@@ -16,7 +16,7 @@ Emphasis = Literal["mean-difference", "window-variance", "uniform", "raw"]
 Compression = Literal["none", "log", "dct"]
 ThresholdRule = Literal["percentile", "mean-3sd", "median-3mad", "f1"]
 VotingRule = Literal["majority", "f1", "normal-only"]
-DetectorName = Literal["autoencoder"]
+DetectorName = Literal["autoencoder", "cnn-autoencoder", "one-class-svm", "isolation-forest", "lof"]
 FalseReject = Annotated[float, Meta(ge=1e-6, le=0.2)]
 
 
@@ -29,6 +29,7 @@ class Training(Struct, frozen=True, forbid_unknown_fields=True):
     stop_early: bool = True
     steps: Annotated[int, Meta(ge=1)] = 600
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    gpu: bool = False  # Where torch finds one. Its results differ slightly from a CPU's.
 
 
 class SpectralSettings(Struct, frozen=True, forbid_unknown_fields=True):

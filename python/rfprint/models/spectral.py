@@ -17,6 +17,8 @@ from .detectors import DETECTORS
 from .settings import Compression, SpectralSettings
 from .thresholds import burst_score
 
+_FRAMES_AT_ONCE = 512  # Some detectors hold thousands of values for each frame.
+
 
 def compress(energies: Frames, compression: Compression) -> Frames:
     if compression == "none":
@@ -82,9 +84,12 @@ class SpectralModel:
         return self.manifest.framing.bank(self.weights)
 
     def frame_errors(self, energies: Frames) -> Frames:
-        features = compress(energies, self.manifest.settings.compression)
-        with np.errstate(over="ignore", invalid="ignore"):
-            errors = self.detector.errors((features - self._centre) / self._spread)
+        errors = np.empty(len(energies), np.float32)
+        with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+            for first in range(0, len(energies), _FRAMES_AT_ONCE):
+                piece = slice(first, first + _FRAMES_AT_ONCE)
+                features = compress(energies[piece], self.manifest.settings.compression)
+                errors[piece] = self.detector.errors((features - self._centre) / self._spread)
         return np.nan_to_num(errors, nan=float(np.finfo(np.float32).max))
 
     def score(self, samples: Samples) -> float | None:

@@ -34,12 +34,18 @@ def train_autoencoder(frames: Frames, held_out: Frames, training: Training) -> A
     return Autoencoder({"widths": np.array(widths, np.int32), "parameters": flat})
 
 
+def training_device(gpu: bool) -> str:
+    return "cuda" if gpu and torch.cuda.is_available() else "cpu"
+
+
 def fit_network(network: nn.Module, frames: Frames, held_out: Frames, training: Training) -> None:
     """Teaches a network to reconstruct its input, and leaves it on the CPU in evaluation mode."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # The layers are too small to share.
+    device = training_device(training.gpu)
     try:
-        _descend(network, torch.from_numpy(frames), torch.from_numpy(held_out), training)
+        own, held = (torch.from_numpy(group).to(device) for group in (frames, held_out))
+        _descend(network.to(device), own, held, training)
     finally:
         torch.set_num_threads(threads)
     network.cpu().eval()

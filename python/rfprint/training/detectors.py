@@ -1,11 +1,39 @@
 """Trains the detector that the settings name."""
 
+import numpy as np
+
 from ..models.autoencoder import Frames
 from ..models.detectors import Detector
 from ..models.settings import SpectralSettings
 
+# The SVM and LOF compare every pair of frames, and LOF stores them all.
+MOST_COMPARED_FRAMES = 2000
+MOST_COMPARED_VALUES = 1 << 21
+
+
+def subsample(frames: Frames, most: int, seed: int) -> Frames:
+    if len(frames) <= most:
+        return frames
+    return frames[np.sort(np.random.default_rng(seed).choice(len(frames), most, replace=False))]
+
 
 def train_detector(frames: Frames, held_out: Frames, settings: SpectralSettings) -> Detector:
-    from .autoencoder import train_autoencoder  # Loads torch, which takes a second.
+    """Each library takes a second to load, so only the one that is needed is imported."""
+    training, most = settings.training, MOST_COMPARED_VALUES // frames.shape[1]
+    held_out = subsample(held_out, most, training.seed)
+    if settings.detector == "autoencoder":
+        from .autoencoder import train_autoencoder
 
-    return train_autoencoder(frames, held_out, settings.training)
+        return train_autoencoder(frames, held_out, training)
+    if settings.detector == "cnn-autoencoder":
+        from .convolutional import train_convolutional
+
+        return train_convolutional(frames, held_out, training)
+    from . import outliers
+
+    if settings.detector == "isolation-forest":
+        return outliers.train_isolation_forest(frames, training.seed)
+    frames = subsample(frames, min(most, MOST_COMPARED_FRAMES), training.seed)
+    if settings.detector == "one-class-svm":
+        return outliers.train_one_class_svm(frames)
+    return outliers.train_lof(frames)

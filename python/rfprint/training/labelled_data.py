@@ -32,7 +32,11 @@ def load_examples(
     under the named folder, or else that folder itself. `rate`, `frequency` and `format` supply
     what a file does not state.
     """
-    files = {file.resolve(): (file, label) for path in paths for file, label in _files(Path(path))}
+    files = {
+        file.resolve(): (file, label)
+        for path in paths
+        for file, label in labelled_files(Path(path))
+    }
     examples: list[Example] = []
     windows = 0
     for file, label in progress(files.values(), "reading", unit="file"):
@@ -50,7 +54,7 @@ def load_examples(
     return examples
 
 
-def _files(path: Path) -> list[tuple[Path, str | None]]:
+def labelled_files(path: Path) -> list[tuple[Path, str | None]]:
     path = path.expanduser()
     if not path.is_dir():
         return [(path, None)]

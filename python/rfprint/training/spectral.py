@@ -12,14 +12,15 @@ from ..features.emphasis import mean_difference_regions, window_variance_regions
 from ..features.energies import Framing
 from ..models.autoencoder import Frames
 from ..models.container import Arrays, prefixed
-from ..models.settings import SpectralSettings
+from ..models.settings import DetectorName, SpectralSettings
 from ..models.spectral import SpectralManifest, SpectralModel, compress, pack_bank
 from ..models.thresholds import burst_score, frame_threshold, vote_share
 from ..streams import Samples
-from .detectors import train_detector
+from .detectors import subsample, train_detector
 
 HELD_OUT_SHARE = 0.3
 MOST_FRAMES_PER_BURST = 512
+MOST_VALUES = 1 << 23  # Frames times bands, to learn from.
 Item = TypeVar("Item")
 
 
@@ -70,6 +71,49 @@ def without_others(settings: SpectralSettings) -> SpectralSettings:
     return replace(settings, **changes)
 
 
+class LearningSet:
+    """A device's bank and band energies, from which any detector can then learn."""
+
+    def __init__(
+        self,
+        learning: Sequence[Samples],
+        held_out: Sequence[Samples],
+        rate: float,
+        framing: Framing,
+        settings: SpectralSettings,
+        other_spectra: Sequence[Frames] = (),
+    ) -> None:
+        spectrum = mean_spectrum(learning, framing)
+        weights, regions = choose_bank(spectrum, other_spectra, settings)
+        self.bank = framing.bank(weights)
+        self.held_out = self.energies_of(held_out)
+        # Raw spectra are so wide that a share of each burst's frames must do.
+        most = max(1, MOST_VALUES // (len(weights) or framing.fft_size) // len(learning))
+        own = [
+            subsample(_thinned(energies), most, settings.training.seed + index)
+            for index, energies in enumerate(map(self.bank, learning))
+            if len(energies)
+        ]
+        self._features = [
+            compress(np.concatenate(group), settings.compression) for group in (own, self.held_out)
+        ]
+        self._arrays = pack_bank(weights) | {
+            "spectrum": spectrum,
+            "scores": np.empty(0, np.float32),
+        }
+        packets = len(learning) + len(held_out)
+        self._manifest = SpectralManifest(rate, framing, settings, regions, 0.0, 0.5, packets)
+
+    def energies_of(self, bursts: Iterable[Samples]) -> list[Frames]:
+        return [_thinned(energies) for energies in map(self.bank, bursts) if len(energies)]
+
+    def model(self, detector: DetectorName) -> SpectralModel:
+        """It has no threshold yet."""
+        settings = replace(self._manifest.settings, detector=detector)
+        arrays = learn_bands(self._features[0], self._features[1], settings) | self._arrays
+        return SpectralModel(replace(self._manifest, settings=settings), arrays)
+
+
 def learn_spectrum(
     bursts: Sequence[Samples],
     rate: float,
@@ -80,18 +124,9 @@ def learn_spectrum(
     impostors: Sequence[Samples] = (),
 ) -> SpectralModel:
     learning, held_out = split(bursts, settings.training.seed)
-    spectrum = mean_spectrum(learning, framing)
-    weights, regions = choose_bank(spectrum, other_spectra, settings)
-    bank = framing.bank(weights)
-    own, held, foreign = (
-        [_thinned(energies) for energies in map(bank, group) if len(energies)]
-        for group in (learning, held_out, impostors)
-    )
-    learn, check = (compress(np.concatenate(group), settings.compression) for group in (own, held))
-    arrays = learn_bands(learn, check, settings) | pack_bank(weights)
-    arrays |= {"spectrum": spectrum, "scores": np.empty(0, np.float32)}
-    manifest = SpectralManifest(rate, framing, settings, regions, 0.0, 0.5, len(bursts))
-    return calibrated(SpectralModel(manifest, arrays), held, foreign, false_reject)
+    features = LearningSet(learning, held_out, rate, framing, settings, other_spectra)
+    foreign = features.energies_of(impostors)
+    return calibrated(features.model(settings.detector), features.held_out, foreign, false_reject)
 
 
 def calibrated(
