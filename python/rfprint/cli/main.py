@@ -20,9 +20,10 @@ COMMANDS = {
     "classify": "label everything in the recorded band",
     "train": "train a classifier on labelled recordings",
     "simulate": "write a labelled SigMF data set",
+    "evaluate": "measure the papers' methods and ours on labelled data, and write a report",
     "inspect": "describe a model or a recording",
 }
-_TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib"}
+_TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib", "jinja2", "threadpoolctl"}
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
 
 

@@ -1,0 +1,22 @@
+"""rfprint evaluate"""
+
+import argparse
+
+from . import evaluate_fingerprint
+
+KINDS = {
+    "fingerprint": (
+        evaluate_fingerprint,
+        "the fingerprint paper's grid, beside the default method",
+    ),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    kinds = parser.add_subparsers(dest="kind", required=True)
+    for name, (module, summary) in KINDS.items():
+        module.add_arguments(kinds.add_parser(name, help=summary, description=f"{summary}."))
+
+
+def run(arguments: argparse.Namespace) -> None:
+    KINDS[arguments.kind][0].run(arguments)
