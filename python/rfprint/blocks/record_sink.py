@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pmt
@@ -47,7 +47,7 @@ class RecordSink(gr.hier_block2):
     A message-only block ends as soon as any one of its producers does, so each port has its own.
     """
 
-    def __init__(self, name: str, takers: dict[str, Taker]) -> None:
+    def __init__(self, name: str, takers: Mapping[str, Taker]) -> None:
         super().__init__(name, gr.io_signature(0, 0, 0), gr.io_signature(0, 0, 0))
         turn = threading.Lock()
         self._inlets = {port: _Inlet(name, take, turn) for port, take in takers.items()}

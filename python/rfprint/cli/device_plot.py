@@ -41,7 +41,9 @@ def plot_device(device: Device, image: Path) -> None:
     figure.savefig(image, dpi=110)
 
 
-def _bank(axes: Any, spectrum: Any, weights: Any, regions: list[Region], rate: float, centre: float) -> None:
+def _bank(
+    axes: Any, spectrum: Any, weights: Any, regions: list[Region], rate: float, centre: float
+) -> None:
     edges = (np.linspace(-rate / 2, rate / 2, len(spectrum) + 1) - centre) / 1e6
     axes[0].plot(edges[:-1], 20 * np.log10(np.maximum(spectrum, 1e-30)), linewidth=1)
     axes[0].set(xlabel="MHz from the channel", ylabel="dB")

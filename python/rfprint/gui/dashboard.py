@@ -1,7 +1,7 @@
 """The window. Item views and painters draw text as it is, where a label or tooltip reads HTML."""
 
 from PyQt5.QtCore import Qt, QTimer
-from PyQt5.QtGui import QBrush, QColor
+from PyQt5.QtGui import QColor
 from PyQt5.QtWidgets import (
     QApplication,
     QHeaderView,
@@ -77,9 +77,9 @@ class Dashboard(QWidget):
             for text in (row.name, row.address, row.state, *numbers, row.reason)
         ]
         items[2].setBackground(QColor(_STATE_COLOURS.get(row.state, NEUTRAL)))
-        items[2].setForeground(QBrush(Qt.white))
-        items[2].setTextAlignment(Qt.AlignCenter)
+        items[2].setForeground(QColor("white"))
+        items[2].setTextAlignment(Qt.AlignmentFlag.AlignCenter)
         for item in items[3:6]:
-            item.setTextAlignment(Qt.AlignRight | Qt.AlignVCenter)
+            item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         for column, item in enumerate(items):
             self.table.setItem(index, column, item)

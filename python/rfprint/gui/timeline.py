@@ -48,9 +48,9 @@ class Timeline(QWidget):
                 bar = max(3.0, box.height() * share ** (1 / 3))
                 left = box.left() + column * step
                 painter.fillRect(QRectF(left, box.bottom() - bar, step, bar), colour)
-        right = Qt.AlignRight | Qt.AlignVCenter
+        right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         painter.setPen(self.palette().text().color())
-        shown = self.fontMetrics().elidedText(name, Qt.ElideRight, _NAMES_WIDTH - 12)
+        shown = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _NAMES_WIDTH - 12)
         painter.drawText(QRectF(0, box.top(), _NAMES_WIDTH - 8, box.height()), right, shown)
         if name not in (ACCEPTED, REJECTED):
             beside = QRectF(box.right(), box.top(), _SHARES_WIDTH - 6, box.height())
@@ -65,4 +65,4 @@ class Timeline(QWidget):
             painter.fillRect(QRectF(x, 0, 1, box.height()), self.palette().midlight())
             painter.setPen(self.palette().text().color())
             below = QRectF(x - 50, box.bottom(), 100, _AXIS_HEIGHT)
-            painter.drawText(below, Qt.AlignCenter, f"{tick * step:.10g} s")
+            painter.drawText(below, Qt.AlignmentFlag.AlignCenter, f"{tick * step:.10g} s")
