@@ -2,13 +2,14 @@
 
 import argparse
 
-from . import evaluate_fingerprint
+from . import evaluate_classifier, evaluate_fingerprint
 
 KINDS = {
     "fingerprint": (
         evaluate_fingerprint,
         "the fingerprint paper's grid, beside the default method",
     ),
+    "classifier": (evaluate_classifier, "the statistics paper's classifiers, beside the default"),
 }
 
 

@@ -117,7 +117,7 @@ def _options(arguments: argparse.Namespace) -> Options:
 
 def run(arguments: argparse.Namespace) -> None:
     data, options, runner = data_of(arguments), _options(arguments), runner_of(arguments)
-    evaluation = FingerprintRun(data, options, arguments.out, arguments.force)
+    evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
     plans = evaluation.design.plans
     require(not arguments.impostors or evaluation.design.outsiders, "no label matches --impostors")
     note(
@@ -130,14 +130,14 @@ def run(arguments: argparse.Namespace) -> None:
     subsample = f"--radios {_FEW_RADIOS} --packets {_FEW_PACKETS}" if smaller else None
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         options = options._replace(radios=_FEW_RADIOS, packets=_FEW_PACKETS)
-        evaluation = FingerprintRun(data, options, arguments.out, arguments.force)
+        evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
     if not arguments.estimate:
         evaluation.work(runner)
         _conclude(evaluation)
 
 
 def _conclude(evaluation: FingerprintRun) -> None:
-    from ..evaluation import findings  # These load matplotlib and SciPy's statistics.
+    from ..evaluation import fingerprint_findings as findings  # These load slowly.
     from ..evaluation.fingerprint_exports import export, name_of
     from ..evaluation.fingerprint_report import report
     from ..evaluation.fingerprint_results import Results

@@ -29,7 +29,7 @@ def add_common_arguments(parser: argparse.ArgumentParser, label: str) -> None:
         help=f"labelled SigMF, or a folder for each {label} of recordings or .npy bursts",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--force", action="store_true", help="replace the results in DIR")
+    parser.add_argument("--replace", action="store_true", help="replace the results in DIR")
     parser.add_argument("--seed", type=seed)
     split = parser.add_argument_group("the split")
     split.add_argument(

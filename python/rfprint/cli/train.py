@@ -8,7 +8,9 @@ from pathlib import Path
 from ..errors import require
 from ..features.labelled import Example
 from ..features.statistics import FEATURE_SETS
+from ..io.yaml_files import read_yaml
 from ..models.labelling import predict
+from ..models.settings import TrainSettings
 from ..training.labelled_data import load_examples
 from ..training.simulated_examples import BUILT_IN_BURSTS, training_examples
 from .options import add_file_options, between, seed
@@ -37,13 +39,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help=f"for --built-in (default: {_BURSTS_BESIDE_DATA}, or {BUILT_IN_BURSTS} without DATA)",
     )
-    parser.add_argument(
+    base = parser.add_mutually_exclusive_group()
+    base.add_argument("--settings", type=Path, metavar="FILE", help="YAML, as evaluate writes it")
+    base.add_argument(
         "--preset",
         choices=list(FEATURE_SETS),
-        default="extended",
         help="paper keeps to the paper's window, 14 statistics and hyperparameters",
     )
-    parser.add_argument("--seed", type=seed, default=0)
+    parser.add_argument("--seed", type=seed)
     add_file_options(parser)
 
 
@@ -97,19 +100,22 @@ def run(arguments: argparse.Namespace) -> None:
     )
     require(not out.is_dir(), f"{out} is a folder; name a file")
     require(out.parent.is_dir(), f"{out.parent}: no such folder")
+    saved = read_yaml(arguments.settings, TrainSettings) if arguments.settings else TrainSettings()
+    arguments.preset = arguments.preset or saved.preset
+    arguments.seed = saved.seed if arguments.seed is None else arguments.seed
     examples, origin = _gather(arguments)
 
     training, held_out = split_by_recording(examples, arguments.seed)
     if untested := sorted({e.label for e in training} - {e.label for e in held_out}):
         note(f"not tested, since that takes two recordings of a class: {', '.join(untested)}")
-    model = fit(training, arguments.preset, arguments.seed, origin)
+    model = fit(training, arguments.preset, arguments.seed, origin, saved.wifi_svm)
     if held_out:
         calibrate(model, held_out)
         print_confusion(
             [e.label for e in held_out], [label for label, _ in predict(model, held_out)]
         )
         temperature = model.manifest.temperature
-        model = fit(examples, arguments.preset, arguments.seed, origin)
+        model = fit(examples, arguments.preset, arguments.seed, origin, saved.wifi_svm)
         model.manifest.temperature = temperature
     model.save(out, arguments.replace)
     note(f"wrote {out}: {', '.join(model.manifest.classes)}; trained on {origin}")

@@ -13,8 +13,14 @@ from ..io.recording import Recording
 from ..training.labelled_data import labelled_files
 
 Split = Literal["auto", "day", "receiver", "capture", "packet"]
+WITHIN, ACROSS = "within", "across"  # The two tests.
 HELD_OUT_SHARE = 0.3
 _LONGEST_LONE_BURST = 0.01  # Seconds. A shorter file with no more than one burst is no capture.
+ONE_CAPTURE = (
+    "Training and test share their captures, so the room, the receiver and the temperature never "
+    "changed. Expect worse in use. Add a later capture to measure that."
+)
+_MOST_NAMED = 12
 _SOURCE_OF = {"day": "a SigMF core:datetime", "receiver": "a SigMF core:hw"}
 
 
@@ -70,9 +76,17 @@ class HeldOut(NamedTuple):
     def holds(self, label: str, place: Place) -> bool:
         return label in self.groups and getattr(place, self.split) in self.groups[label]
 
+    def title(self, test: str) -> str:
+        return f"across {self.split}s" if test == ACROSS else "within captures (the paper's split)"
+
     @property
     def names(self) -> list[str]:
         return sorted(set().union(*self.groups.values()), key=_natural)
+
+    def describe(self) -> str:
+        names = self.names
+        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+        return f"Held out: {', '.join(names[:_MOST_NAMED]) or 'no capture'}{more}."
 
 
 def hold_out(places: Mapping[str, set[Place]], split: Split, patterns: Sequence[str]) -> HeldOut:

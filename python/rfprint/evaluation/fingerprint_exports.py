@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from .captures import WITHIN
 from .confounds import CONFOUNDS
 from .fingerprint_results import LEVELS, Method, Results
 from .fingerprint_run import DEFAULT
 from .grid import Configuration
 from .metrics import COUNTS, METRICS, Summary
-from .splits import WITHIN
 
 Row = dict[str, Any]
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from . import findings, papers
+from . import fingerprint_findings as findings
+from . import papers
 from .confounds import CONFOUNDS
 from .fingerprint_exports import levels_of, name_of
 from .fingerprint_results import Method, Results, Rules
 from .fingerprint_run import DEFAULT
 from .metrics import METRICS, Summary, interval
-from .page import Cell, Page, Table, confusion_table, percent, published
+from .page import Cell, Page, Table, confusion_table, counted, percent, published
 from .plots import error_curves
 from .splits import CALIBRATION
 
@@ -33,9 +34,9 @@ def _cell(summary: Summary, metric: str) -> Cell:
     return Cell(_show(metric, summary.mean(metric)), f"{low} to {high}")
 
 
-def _counts(summary: Summary) -> list[str]:
+def _counts(summary: Summary) -> list[Cell]:
     return [
-        f"{summary.total(wrong):,} / {summary.total(total):,}"
+        counted(summary.total(wrong), summary.total(total))
         for wrong, total in (("false_rejects", "genuine"), ("false_accepts", "impostor"))
     ]
 
@@ -55,7 +56,7 @@ def _summary(page: Page, results: Results) -> None:
             cells = [_cell(summary, metric) for metric in METRICS]
             rows.append([Cell(name_of(method), f"by {level}"), *cells, *_counts(summary)])
         titles = ["Method", *_TITLES, "Genuine refused", "Impostors accepted"]
-        page.table(Table(f"Tested {findings.test_title(results, test)}", titles, rows))
+        page.table(Table(f"Tested {results.title(test)}", titles, rows))
     page.text(
         "Small figures are 95% intervals. The best of the grid was picked on this same test, so "
         "its figures lean to the hopeful side. Data alone and level alone see no fingerprint: a "
@@ -71,7 +72,7 @@ def _summary(page: Page, results: Results) -> None:
 
 def _curves(page: Page, results: Results) -> None:
     page.heading("Curves")
-    best, where = results.ranked[0], findings.test_title(results, results.tests[0])
+    best, where = results.ranked[0], results.title(results.tests[0])
     shown: list[tuple[Method, str]] = [(DEFAULT, "signal"), (best, "signal"), (best, "frame")]
     shown += [(name, "signal") for name in CONFOUNDS]
     curves = {
@@ -106,7 +107,7 @@ def _grid(page: Page, results: Results) -> None:
             ]
             for one in results.ranked
         ]
-        caption = f"{len(rows)} configuration(s), tested {findings.test_title(results, test)}"
+        caption = f"{len(rows)} configuration(s), tested {results.title(test)}"
         heads = ["Configuration", *titles, Cell(_PAPER, "F1 by frame", "paper")]
         page.table(Table(caption, heads, rows, folded=test != results.tests[0]))
 
@@ -217,9 +218,7 @@ def _method(page: Page, results: Results) -> None:
         "passes if most of its packets do. Rates are means over enrolled devices. An interval "
         "spans both a bootstrap over devices and a Wilson interval on the number of packets."
     )
-    if names := run.design.held_out.names:
-        more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-        page.text(f"Held out: {', '.join(names[:_MOST_NAMED])}{more}.")
+    page.text(run.design.held_out.describe())
     for line in run.omissions():
         page.text(f"Left out: {line}.")
     rows = []
@@ -232,6 +231,6 @@ def _method(page: Page, results: Results) -> None:
             row.append(Cell(f"{len(genuine):,} + {len(impostor):,}", named))
         rows.append(row)
     titles = ["Device", "Training", "Calibration"]
-    titles += [f"Test {findings.test_title(results, test)}" for test in results.tests]
+    titles += [f"Test {results.title(test)}" for test in results.tests]
     caption = "Packets: genuine + impostors'"
     page.table(Table(caption, titles, rows, len(rows) > _MOST_NAMED))

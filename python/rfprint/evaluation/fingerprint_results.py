@@ -60,6 +60,7 @@ class Layout(NamedTuple):
 class Results:
     def __init__(self, run: FingerprintRun) -> None:
         self.run, self.plans, self.tests = run, run.design.plans, run.design.tests
+        self.title = run.design.held_out.title
         spectral = run.options.settings.spectral
         self.rules: Rules = (spectral.threshold_rule, spectral.voting_rule)
         self.layouts = []

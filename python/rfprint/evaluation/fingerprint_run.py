@@ -7,8 +7,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from ..features.energies import Framing
@@ -22,7 +20,7 @@ from .fingerprint_jobs import judge_by_default, score_frames
 from .grid import Configuration, Features
 from .runner import Job, Runner
 from .splits import CALIBRATION, LEAST_PACKETS, Plan, design, with_shuffled_labels
-from .workspace import Workspace, identity
+from .workspace import Workspace, identity, pack_records
 
 DEFAULT = "default"
 _MOST_PEERS, _BURSTS_FOR_A_SPECTRUM = 40, 30
@@ -51,10 +49,10 @@ class Options(NamedTuple):
 
 
 class FingerprintRun:
-    def __init__(self, data: Data, options: Options, out: Path, force: bool = False) -> None:
+    def __init__(self, data: Data, options: Options, out: Path, afresh: bool = False) -> None:
         files = data.files()
         self.options, self.reader = options, Reader(data, files)
-        self.workspace = Workspace(out, identity(files, data[1:], options), force)
+        self.workspace = Workspace(out, identity(files, data[1:], options), afresh)
         self.catalogue = self._catalogue()
         entries, self.left_out = self.catalogue.entries, dict(self.catalogue.left_out)
         self.framing = self._framing(entries)
@@ -77,8 +75,7 @@ class FingerprintRun:
 
     def _catalogue(self) -> Catalogue:
         if self.workspace.has("catalogue"):
-            packed = self.workspace.load("catalogue")["packed"]
-            return msgspec.msgpack.decode(packed.tobytes(), type=Catalogue)
+            return self.workspace.load_records("catalogue", Catalogue)
         return survey(self.reader, self.options.packets, self.options.seed, self.options.channel)
 
     def _framing(self, entries: list[Entry]) -> Framing:
@@ -129,8 +126,7 @@ class FingerprintRun:
     def work(self, runner: Runner) -> None:
         estimate = self.estimate()
         self.workspace.begin(estimate.bytes)
-        packed = np.frombuffer(msgspec.msgpack.encode(self.catalogue), np.uint8)
-        self.workspace.store("catalogue", {"packed": packed})
+        self.workspace.store("catalogue", pack_records(self.catalogue))
         jobs = (job for pair in enumerate(self.design.plans) for job in self._jobs(*pair))
         runner.run(jobs, estimate.waiting, self.workspace)
 

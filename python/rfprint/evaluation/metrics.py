@@ -37,11 +37,10 @@ def wilson_interval(share: float, count: int) -> tuple[float, float]:
     return max(0.0, min(low, share)), min(1.0, max(high, share))
 
 
-def cautious_interval(values: ArrayLike, trials: int) -> tuple[float, float]:
-    """Covers both the spread among `values` and the luck of so few `trials`. Three devices
-    that make no mistake would otherwise have an interval of no width."""
-    mean = float(np.asarray(values).mean())
-    low, high = zip(interval(values), wilson_interval(mean, trials), strict=True)
+def cautious_interval(share: float, trials: int, groups: ArrayLike) -> tuple[float, float]:
+    """Covers both the luck of so few `trials` and the spread among the `groups`' own shares.
+    Three devices that make no mistake would otherwise have an interval of no width."""
+    low, high = zip(interval(groups), wilson_interval(share, trials), strict=True)
     return min(low), max(high)
 
 
@@ -150,4 +149,6 @@ class Summary(NamedTuple):
         genuine, impostor = self.independent
         trials = {"frr": genuine, "recall": genuine, "far": impostor}
         values = [getattr(outcome, metric) for outcome in self.devices.values()]
-        return cautious_interval(values, trials.get(metric, min(genuine, impostor)))
+        return cautious_interval(
+            self.mean(metric), trials.get(metric, min(genuine, impostor)), values
+        )

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -33,6 +34,10 @@ class Table(NamedTuple):
 def published(text: str) -> Cell:
     """A paper's figure, which must never pass for one of ours."""
     return Cell(text, style="paper")
+
+
+def counted(wrong: int, total: int) -> Cell:
+    return Cell(f"{wrong:,} / {total:,}", style="unbroken")
 
 
 def percent(share: float) -> str:
@@ -72,7 +77,9 @@ class Page:
 
     def figure(self, figure: Figure, caption: str) -> None:
         drawing = io.BytesIO()
-        figure.savefig(drawing, format="svg", metadata={"Date": None})
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text.
+            figure.savefig(drawing, format="svg", metadata={"Date": None})
         self.items.append(("figure", (base64.b64encode(drawing.getvalue()).decode(), caption)))
 
     def html(self) -> str:
@@ -114,6 +121,7 @@ th { vertical-align: bottom; }
 th:first-child, td:first-child, .words { text-align: left; }
 small { display: block; color: #57606a; font-size: 11px; white-space: nowrap; }
 .paper { background: #f0eefa; color: #4b3f8f; font-style: italic; }
+.unbroken { white-space: nowrap; }
 .right { background: #dff3e3; }
 .wrong { background: #fde3e1; }
 figure { margin: 1.2em 0; }

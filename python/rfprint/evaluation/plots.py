@@ -7,13 +7,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
+from ..io.text import printable
 from .metrics import SHARES, Curves
 
 _DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8])
-_MOST_IN_LEGEND, _LONGEST_NAME = 12, 45
+_MOST_IN_LEGEND, _LONGEST_NAME = 10, 32
 
 matplotlib.rcParams.update(
-    {"text.parse_math": False, "svg.hashsalt": "rfprint", "axes.grid": True, "grid.alpha": 0.3}
+    {
+        "text.parse_math": False,
+        "svg.hashsalt": "rfprint",
+        "svg.fonttype": "none",
+        "axes.grid": True,
+        "grid.alpha": 0.3,
+    }
 )
 
 
@@ -44,7 +51,8 @@ def error_curves(curves: Mapping[str, Sequence[Curves]], positive: str = "genuin
     det.set_xticks(ndtri(_DET_TICKS), ticks)
     det.set_yticks(ndtri(_DET_TICKS), ticks)
     rates.set(title="FAR (solid) and FRR (dashed)", xlabel="threshold, as a quantile of the scores")
-    names = [name[:_LONGEST_NAME] for name in curves][:_MOST_IN_LEGEND]
+    # A legend leaves out any name that starts with an underscore.
+    names = [f" {printable(name)[:_LONGEST_NAME]}" for name in curves][:_MOST_IN_LEGEND]
     figure.legend(lines[: len(names)], names, loc="upper center", ncols=4, frameon=False)
     figure.set_layout_engine("constrained", rect=(0, 0, 1, 0.98 - 0.03 * -(-len(names) // 4)))
     return figure
@@ -56,6 +64,6 @@ def importance_bars(importance: Mapping[str, Mapping[str, float]]) -> Figure:
     figure = Figure((5.5 * len(importance), 1 + 0.24 * tallest), layout="constrained")
     row = figure.subplots(1, len(importance), squeeze=False)[0]
     for axes, (method, shares) in zip(row, importance.items(), strict=True):
-        axes.barh(list(shares)[::-1], list(shares.values())[::-1])
-        axes.set(title=method, xlabel="share of the total")
+        axes.barh(list(shares)[::-1], 100 * np.array(list(shares.values()))[::-1])
+        axes.set(title=method, xlabel="rise in the error by window, in points, once it is shuffled")
     return figure

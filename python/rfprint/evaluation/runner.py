@@ -38,12 +38,14 @@ class Runner(NamedTuple):
     scheduler: str | None = None
     note: Callable[[str], None] = lambda text: None
 
-    def run(self, jobs: Iterator[Job], count: int, workspace: Workspace) -> None:
+    def run(
+        self, jobs: Iterator[Job], count: int, workspace: Workspace, title: str = "evaluating"
+    ) -> None:
         """`jobs` is read only a little ahead of the workers, which bounds memory."""
         if not count:
             return
         results = self._on_cluster(jobs) if self.scheduler else self._here(jobs, count)
-        for key, arrays in progress(results, "evaluating", total=count, unit="job", smoothing=0):
+        for key, arrays in progress(results, title, total=count, unit="job", smoothing=0):
             workspace.store(key, arrays)
 
     def _here(self, jobs: Iterator[Job], count: int) -> Iterator[Result]:

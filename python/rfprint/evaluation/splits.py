@@ -9,14 +9,14 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ..errors import require
-from .captures import HeldOut, Split, hold_out, latest
+from .captures import ACROSS, WITHIN, HeldOut, Split, hold_out, latest
 from .catalogue import Entry
 
 LEAST_PACKETS, LEAST_SENDERS = 10, 3
 # The paper's: 70/15/15, and four impostors' packets to six genuine ones.
 CALIBRATION_SHARE = TEST_SHARE = 0.15
 IMPOSTOR_RATIO = 4 / 6
-CALIBRATION, WITHIN, ACROSS = "calibration", "within", "across"
+CALIBRATION = "calibration"
 _ONE_ADDRESS = 0.9
 Item = TypeVar("Item")
 

@@ -7,7 +7,7 @@ import io
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import BadZipFile
 
 import msgspec
@@ -32,6 +32,7 @@ OUTPUTS = (
     "importance.csv",
     "best.yaml",
 )
+Records = TypeVar("Records")
 _WORK = ".rfprint-work"
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -47,19 +48,25 @@ def identity(files: Sequence[DataFile], *options: Any) -> str:
     return hashlib.sha256(repr((__version__, stamps, options)).encode()).hexdigest()
 
 
+def pack_records(records: Any) -> Arrays:
+    """For `Workspace.load_records`."""
+    packed = msgspec.msgpack.encode(records, enc_hook=lambda number: number.item())
+    return {"records": np.frombuffer(packed, np.uint8)}
+
+
 class Workspace:
     """Nothing is written, and nothing replaced, until `begin`."""
 
-    def __init__(self, folder: Path, identity: str, force: bool = False) -> None:
+    def __init__(self, folder: Path, identity: str, replace: bool = False) -> None:
         self.folder, self._work, self._identity = folder, folder / _WORK, identity
         require(folder.is_dir() or not folder.exists(), f"{folder} is a file; name a folder")
         mark = self._work / "identity"
-        self._resumed = mark.is_file() and mark.read_bytes() == identity.encode() and not force
+        self._resumed = mark.is_file() and mark.read_bytes() == identity.encode() and not replace
         used = self._work.exists() or any((folder / name).exists() for name in OUTPUTS)
         require(
-            self._resumed or force or not used,
+            self._resumed or replace or not used,
             f"{folder} holds results from other data or options; name another folder, or give "
-            "--force to replace them",
+            "--replace",
         )
 
     def begin(self, bytes_needed: float = 0) -> None:
@@ -93,6 +100,9 @@ class Workspace:
                 return {name: arrays[name] for name in names or arrays}
         except (BadZipFile, EOFError, KeyError, ValueError):
             raise InputError(f"{self._path(key)} is damaged; delete it and run again") from None
+
+    def load_records(self, key: str, kind: type[Records]) -> Records:
+        return msgspec.msgpack.decode(self.load(key, "records")["records"].tobytes(), type=kind)
 
     def _path(self, key: str) -> Path:
         return self._work / f"{key}.npz"

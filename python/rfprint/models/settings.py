@@ -1,4 +1,4 @@
-"""Everything that a user may choose about enrolment."""
+"""Everything that a user may choose about enrolment and training."""
 
 import math
 from pathlib import Path
@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from ..errors import require
 from ..features.banks import Scale
 from ..features.energies import MAX_FFT_SIZE, Framing
+from ..features.statistics import Preset
 from ..io.yaml_files import read_yaml
 
 Method = Literal["fused", "hardware", "spectral"]
@@ -58,6 +59,14 @@ class EnrollSettings(Struct, frozen=True, forbid_unknown_fields=True):
     method: Method | None = None  # By default fused for BLE, and spectral for other bursts.
     false_reject: FalseReject = 0.01
     spectral: SpectralSettings = SpectralSettings()
+
+
+class TrainSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """For the classifier."""
+
+    preset: Preset = "extended"
+    wifi_svm: bool = True
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
 
 PRESETS = {

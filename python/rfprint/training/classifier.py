@@ -169,7 +169,13 @@ def _usual_ranges(rows: Rows, targets: NDArray[np.int_], classes: list[str]) -> 
     return {"usual_centre": np.float32(centres), "usual_scale": np.float32(scales)}  # type: ignore
 
 
-def fit(examples: Sequence[Example], preset: Preset, seed: int, trained_on: str = "") -> Classifier:
+def fit(
+    examples: Sequence[Example],
+    preset: Preset,
+    seed: int,
+    trained_on: str = "",
+    wifi_svm: bool = True,
+) -> Classifier:
     bursts = Counter(example.label for example in examples)
     classes = sorted(bursts)
     rows, counts = stack_rows(examples)
@@ -182,7 +188,7 @@ def fit(examples: Sequence[Example], preset: Preset, seed: int, trained_on: str 
     manifest = Manifest(
         preset, classes, trained_on=trained_on, examples=dict(sorted(bursts.items()))
     )
-    if set(WIFI) <= set(classes):
+    if wifi_svm and set(WIFI) <= set(classes):
         first, second = (targets == classes.index(label) for label in WIFI)
         manifest.svm, svm_arrays = _fit_svm(
             rows[first | second], second[first | second], preset, seed

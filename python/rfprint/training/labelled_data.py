@@ -40,11 +40,7 @@ def load_examples(
     examples: list[Example] = []
     windows = 0
     for file, label in progress(files.values(), "reading", unit="file"):
-        if file.suffix.lower() == ".npy":
-            found = _from_array(file, _need(label, file), rate, features)
-        else:
-            found = _from_recording(open_recording(file, rate, frequency, format), label, features)
-        for example in found:
+        for example in examples_of(file, label, features, rate, frequency, format):
             windows += len(example.rows)
             require(
                 windows <= MAX_WINDOWS, "the data holds over 2,000,000 windows; name fewer files"
@@ -52,6 +48,19 @@ def load_examples(
             examples.append(example)
     require(examples, "the data holds no labelled bursts")
     return examples
+
+
+def examples_of(
+    file: Path,
+    label: str | None,
+    features: FeatureSet,
+    rate: float | None = None,
+    frequency: float | None = None,
+    format: str | None = None,
+) -> Iterator[Example]:
+    if file.suffix.lower() == ".npy":
+        return _from_array(file, _need(label, file), rate, features)
+    return _from_recording(open_recording(file, rate, frequency, format), label, features)
 
 
 def labelled_files(path: Path) -> list[tuple[Path, str | None]]:

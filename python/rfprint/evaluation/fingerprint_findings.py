@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from . import papers
+from .captures import ONE_CAPTURE, WITHIN
 from .confounds import CONFOUNDS
 from .fingerprint_exports import default_wins
 from .fingerprint_results import Results
@@ -14,7 +15,7 @@ from .fingerprint_run import DEFAULT
 from .grid import Configuration
 from .metrics import interval
 from .page import percent
-from .splits import ACROSS, CALIBRATION, WITHIN
+from .splits import CALIBRATION
 
 _TELLING_EER = (
     0.4  # A confound counts once its whole interval lies below chance, and it below this.
@@ -26,11 +27,6 @@ _REMEDIES = {
 }
 
 
-def test_title(results: Results, test: str) -> str:
-    held = results.run.design.held_out
-    return f"across {held.split}s" if test == ACROSS else "within captures (the paper's split)"
-
-
 def verdict(results: Results) -> str:
     best = results.ranked[0]
     ours, grid = (results.summary(method, "signal") for method in (DEFAULT, best))
@@ -40,7 +36,7 @@ def verdict(results: Results) -> str:
         else "To use it, give enroll --settings best.yaml"
     )
     return (
-        f"By signal, {test_title(results, results.tests[0])}, the default method has an EER of "
+        f"By signal, {results.title(results.tests[0])}, the default method has an EER of "
         f"{percent(ours.mean('eer'))}; it refused {ours.total('false_rejects'):,} of "
         f"{ours.total('genuine'):,} genuine packets and accepted {ours.total('false_accepts'):,} "
         f"of {ours.total('impostor'):,} from impostors. The best of the grid is {best.name}, with "
@@ -69,10 +65,7 @@ def warnings(results: Results) -> Iterator[str]:
             "If they are BLE, give --freq."
         )
     if test == WITHIN:
-        yield (
-            "Training and test packets share their captures, so the room, the receiver and the "
-            "temperature never changed. Expect worse in use. Add a later capture to measure that."
-        )
+        yield ONE_CAPTURE
     tested = results.summary(DEFAULT, "signal")
     if missing := len(results.plans) - len(tested.devices):
         yield f"{missing} device(s) have no capture to hold out, and are tested only within theirs."
