@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,3 +46,21 @@ def rfprint_command():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def enrolled_air(tmp_path_factory, rfprint_command):
+    from live import ODD_NAME, TUNING, Air, save
+
+    folder, air = tmp_path_factory.mktemp("air"), Air()
+    for name, device in ((ODD_NAME, air.door), ("lamp", air.lamp)):
+        path = save(folder / "enrol.cf32", air.packets([device], 60))
+        options = ("--name", name, "--method", "hardware", "--devices", folder / "devices")
+        rfprint_command("enroll", path, *TUNING, *options)
+    return folder / "devices"
+
+
+@pytest.fixture
+def air_devices(enrolled_air, tmp_path):
+    """A folder of its own that holds the two radios of `live.Air`."""
+    return Path(shutil.copytree(enrolled_air, tmp_path / "devices"))

@@ -105,10 +105,13 @@ public:
         const auto* in = static_cast<const float*>(inputs[0]);
         const int count = follow_tags(position, available[0]);
         int used = 0;
-        while (used < count && has_room())
+        // Under overload, a few long gaps cut fewer bursts than a gap after every batch.
+        shedding_ = shedding_ && 2 * queue_.size() > queued_batches_;
+        while (used < count && has_room() && !shedding_)
             used += append(position + used, in + 2 * used, count - used);
         if (live_ && used < count) {
             close_batch();
+            shedding_ = true;
             dropped_ += count - used;
             used = count;
         }
@@ -187,6 +190,7 @@ private:
     std::deque<std::unique_ptr<Batch>> queue_;
     std::unique_ptr<Batch> filling_;
     std::int64_t dropped_ = 0;
+    bool shedding_ = false;
 };
 
 }  // namespace

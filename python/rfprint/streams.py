@@ -18,6 +18,7 @@ Record = dict[str, Any]
 BURST_STREAM = "stream"  # Not a port: the samples of these events leave by the stream output.
 MIN_RATE = 2e6
 MAX_RATE = 100e6
+EARLIEST_UNIX_TIME = 1e9  # Below this, rx_time counts from when the radio was switched on.
 
 
 def require_supported_rate(rate: float) -> None:

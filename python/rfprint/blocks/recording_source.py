@@ -16,6 +16,20 @@ from .guarded import WORK_DONE, GuardedBlock
 _BUFFER_SAMPLES = 1 << 18
 
 
+def tag_tuning(
+    block: GuardedBlock, rate: float, frequency: float | None, unix_time: float | None
+) -> None:
+    """Tags the next sample that `block` writes, as a USRP would."""
+    values = {"rx_rate": pmt.from_double(rate)}
+    if frequency is not None:
+        values["rx_freq"] = pmt.from_double(frequency)
+    if unix_time is not None and unix_time > 0:
+        seconds, fraction = divmod(unix_time, 1)
+        values["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(fraction))
+    for key, value in values.items():
+        block.add_item_tag(0, block.nitems_written(0), pmt.intern(key), value)
+
+
 class recording_source(GuardedBlock):
     """Any recording that the commands read, with rx_rate, rx_freq and rx_time tags."""
 
@@ -44,17 +58,8 @@ class recording_source(GuardedBlock):
             return WORK_DONE
         stretch = self.recording.stretch_at(position)
         if position == stretch.start:
-            self._tag("rx_rate", stretch.rate)
-            if stretch.frequency is not None:
-                self._tag("rx_freq", stretch.frequency)
-            if stretch.unix_time is not None and stretch.unix_time > 0 and not laps:
-                seconds, fraction = divmod(stretch.unix_time, 1)
-                moment = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(fraction))
-                self.add_item_tag(0, self.nitems_written(0), pmt.intern("rx_time"), moment)
+            tag_tuning(self, stretch.rate, stretch.frequency, None if laps else stretch.unix_time)
         return self.recording.read_within_capture(position, outputs[0])
-
-    def _tag(self, key: str, value: float) -> None:
-        self.add_item_tag(0, self.nitems_written(0), pmt.intern(key), pmt.from_double(value))
 
 
 class PipeSource(GuardedBlock):

@@ -1,10 +1,11 @@
 """The ready-made classifier: I/Q in, labelled segments out."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..channels import Channel
 from ..models.classifier import Classifier, load_classifier
-from ..models.labelling import ClassifierEngine
+from ..models.jamming import DEFAULT_AIRTIME, AlertingClassifier, JammingWatch
 from .engine_block import EngineBlock
 
 
@@ -14,9 +15,12 @@ class signal_classifier(EngineBlock):
     `model` is a file from `rfprint train`; without one the bundled model is used. `channel`, such
     as "zigbee:15", keeps only what overlaps it. With `noise`, idle time is reported too. With
     `tag_stream`, the input is passed on with a "segments" tag at the start of each.
+
+    "alerts" gets one message for each episode in which a tone or an unknown signal fills
+    `jamming_airtime` of a channel: `channel`, or those in `watch`, or the advertising channels.
     """
 
-    engine: ClassifierEngine
+    engine: AlertingClassifier
 
     def __init__(
         self,
@@ -27,11 +31,16 @@ class signal_classifier(EngineBlock):
         noise: bool = False,
         live: bool = False,
         tag_stream: bool = False,
+        watch: Sequence[str] = (),
+        jamming_airtime: float = DEFAULT_AIRTIME,
     ) -> None:
         classifier = load_classifier(model)
+        jamming = JammingWatch([Channel.named(name) for name in watch], jamming_airtime)
         super().__init__(
             "signal_classifier",
-            ClassifierEngine(classifier, Channel.named(channel) if channel else None, noise),
+            AlertingClassifier(
+                classifier, Channel.named(channel) if channel else None, noise, jamming
+            ),
             ["segments", "alerts"],
             sample_rate,
             center_frequency,

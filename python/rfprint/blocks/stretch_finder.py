@@ -4,9 +4,7 @@ import math
 import time
 from typing import Any
 
-from ..streams import Stretch
-
-_EARLIEST_UNIX_TIME = 1e9  # Below this, rx_time counts from when the radio was switched on.
+from ..streams import EARLIEST_UNIX_TIME, Stretch
 
 
 class StretchFinder:
@@ -46,7 +44,7 @@ class StretchFinder:
             elapsed = start / self.rate
         else:
             elapsed = before.time + (start - before.start) / before.rate
-        unix_time = tag_time if tag_time > _EARLIEST_UNIX_TIME else None
+        unix_time = tag_time if tag_time > EARLIEST_UNIX_TIME else None
         if unix_time is None and self._live:
             unix_time = time.time()
         return Stretch(self.rate, self.frequency, start, elapsed, unix_time)

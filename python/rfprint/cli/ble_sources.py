@@ -1,14 +1,19 @@
 """What scan, enroll and verify share: getting BLE packets or marked bursts from a SOURCE."""
 
 import argparse
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ..ble.channel import Packet, require_a_channel
 from ..ble.receiver import receive_burst
+from ..errors import require
 from ..io.bursts import annotated_bursts, recordings_in, whole_file_burst
 from ..io.formats import open_recording
+from ..io.pcapng import PcapngWriter
+from ..io.radios import names_a_radio
 from ..progress import progress
+from ..streams import Record
 from .output import Column
 from .sources import Source, open_source
 
@@ -31,13 +36,23 @@ def add_bursts_option(parser: argparse.ArgumentParser) -> None:
 
 def open_ble_source(name: str, arguments: argparse.Namespace) -> Source:
     source = open_source(name, arguments)
-    captures = source.recording.captures if source.recording else [source]
-    require_a_channel(source.name, source.rate, [capture.frequency for capture in captures])
+    require_a_channel(source.name, source.rate, source.frequencies)
     return source
+
+
+@contextmanager
+def packet_capture(path: Path | None) -> Iterator[Callable[[Record], None]]:
+    if path is None:
+        yield lambda record: None
+        return
+    with closing(PcapngWriter(path)) as writer:
+        yield writer.add
 
 
 def marked_bursts(name: str, arguments: argparse.Namespace) -> Iterator[tuple[Packet, str | None]]:
     """Each burst, read as BLE where it is, with its label."""
+    require(not names_a_radio(name), f"--bursts {arguments.bursts} needs recordings, not {name}")
+    require(not arguments.duration, f"--bursts {arguments.bursts} takes no --duration")
     for path in progress(recordings_in(Path(name)), "files"):
         recording = open_recording(path, arguments.rate, arguments.freq, arguments.format)
         whole = arguments.bursts == "files"

@@ -17,7 +17,7 @@ from ..models.labelling import label_annotations
 from ..streams import Record
 from .flowgraph import run_flowgraph
 from .options import add_json_option, checked
-from .output import Column, Printer, note, report_counts
+from .output import Column, Printer, alert_text, note, report_counts
 from .sources import Source, add_source_arguments, open_source
 
 SEGMENT_COLUMNS = [
@@ -40,7 +40,7 @@ SUMMARY_COLUMNS = [
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_source_arguments(parser)
+    add_source_arguments(parser, channel=False)
     parser.add_argument(
         "--model", type=Path, metavar="FILE", help="from `rfprint train`; the default is bundled"
     )
@@ -94,16 +94,9 @@ def _recording_of(source: Source, flag: str) -> Recording:
 
 def run(arguments: argparse.Namespace) -> None:
     model = load_classifier(arguments.model)
-    source = open_source(arguments.source, arguments)
+    source = open_source(arguments.source, arguments, arguments.channel)
     if channel := arguments.channel:
-        tunings = (
-            [c.frequency for c in source.recording.captures]
-            if source.recording
-            else [source.frequency]
-        )
-        channel.require_within(
-            source.rate, min(tunings, key=lambda at: abs((at or 0) - channel.frequency))
-        )
+        source.require_covering(channel)
 
     airtime, printer = Airtime(), Printer(SEGMENT_COLUMNS, arguments.json)
     takers: list[Callable[[Record], None]] = [airtime.add]
@@ -157,7 +150,11 @@ def _label(
     block = signal_classifier(
         source.rate, source.frequency, model, channel and channel.name, arguments.noise, source.live
     )
-    block.listen(lambda event: take(event.record) if event.port == "segments" else None)
+    block.listen(
+        lambda event: (
+            take(event.record) if event.port == "segments" else note(alert_text(event.record))
+        )
+    )
     counts = run_flowgraph(source, [block])
     report_counts(counts)
     return counts["samples"] / source.rate

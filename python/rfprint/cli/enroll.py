@@ -3,6 +3,7 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ..training.collection import Collection, Sender
 from ..training.enrolment import LEAST_PACKETS, Enrolment
 from ..training.storing import MOST_NAMED, Existing, describe, learn_and_store, needs_samples
 from .ble_sources import marked_bursts, open_ble_source, why_no_packets
+from .enroll_live import Tally
 from .enroll_options import add_arguments, chosen_settings
 from .flowgraph import run_flowgraph
 from .output import Column, Printer, note, report_counts
@@ -66,9 +68,15 @@ def _gather(collection: Collection, arguments: argparse.Namespace) -> Counter[st
         return counts + collection.counts
     # Opened together, so that a mistake in the last is found before the first is read.
     for source in [open_ble_source(name, arguments) for name in arguments.source]:
-        collection.begin_capture(source.recording.receiver if source.recording else source.name)
+        collection.begin_capture(source.receiver)
         block = EngineBlock("enrol", collection, [], source.rate, source.frequency, source.live)
-        heard = run_flowgraph(source, [block])
+        if source.radio:
+            source.block.on_outage = lambda cause: note(cause or "the radio is back")
+        if source.live:
+            with closing(Tally(collection, source, arguments)) as tally:
+                heard = run_flowgraph(source, [block], tally)
+        else:
+            heard = run_flowgraph(source, [block])
         counts.update({stage: n for stage, n in heard.items() if stage not in collection.counts})
     return Counter({**counts, **collection.counts})
 

@@ -11,8 +11,10 @@ from ..errors import InputError
 from ..features.banks import Scale
 from ..models import settings
 from ..models.device import parse_name
+from ..training.collection import MOST_PACKETS
+from ..training.enrolment import LEAST_PACKETS
 from .ble_sources import add_bursts_option
-from .options import add_json_option, checked, false_reject, seed
+from .options import add_json_option, between, checked, false_reject, seed
 from .sources import add_source_arguments
 
 _SPECTRAL_CHOICES = {
@@ -34,6 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=checked(parse_address),
         action="append",
         help="enrol only this advertiser; may be repeated",
+    )
+    parser.add_argument(
+        "--packets",
+        type=between(LEAST_PACKETS, MOST_PACKETS),
+        default=100,
+        metavar="N",
+        help="with a radio and --address, stop at this many on each channel (default 100)",
     )
     parser.add_argument("--name", type=checked(parse_name), help="name the one device")
     parser.add_argument(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from gnuradio import gr
+from gnuradio.blocks import head
 
 from ..blocks.engine_block import EngineBlock
 from ..progress import progress
@@ -13,28 +14,42 @@ from .sources import Source
 
 
 def run_flowgraph(
-    source: Source, blocks: list[EngineBlock], finished: Callable[[], bool] = lambda: False
+    source: Source,
+    blocks: list[EngineBlock],
+    finished: Callable[[], bool] = lambda: False,
+    quiet: bool = False,
 ) -> Counter[str]:
     """Returns the counts of every stage. `finished` is polled ten times a second.
 
     SIGINT and SIGTERM are how a live run ends. On a recording they abandon the command.
     """
     graph = gr.top_block("rfprint")
+    tail = source.block
+    if source.limit:
+        tail = head(gr.sizeof_gr_complex, source.limit)
+        tail.set_min_output_buffer(0, 1 << 18)
+        graph.connect(source.block, tail)
     for block in blocks:
-        graph.connect(source.block, block)
+        graph.connect(tail, block)
     stopped = threading.Event()
     handlers = {
         number: signal.signal(number, lambda *_: stopped.set())
         for number in (signal.SIGINT, signal.SIGTERM)
     }
     total = source.recording.sample_count if source.recording else None
+    total = total and min(total, source.limit or total)
     graph.start()
     waiter = threading.Thread(target=graph.wait)
     waiter.start()
     try:
-        with progress(None, "reading", total=total, unit="S", unit_scale=True) as bar:
+        hidden = quiet or not total
+        with progress(
+            None, "reading", total=total, unit="S", unit_scale=True, disable=hidden
+        ) as bar:
             while waiter.is_alive() and not stopped.is_set() and not finished():
                 waiter.join(0.1)
+                if any(block.error for block in blocks):
+                    break
                 if total:
                     bar.update(blocks[0].counts["samples"] - bar.n)
     finally:
@@ -44,13 +59,15 @@ def run_flowgraph(
             signal.signal(number, handler)
 
     counts: Counter[str] = Counter()
-    for block in (*blocks, source.block):
-        if error := getattr(block, "error", None):
-            raise error
+    for block in blocks:
+        if block.error:
+            raise block.error
     if stopped.is_set() and source.recording:
         raise KeyboardInterrupt
     for block in blocks:
         block.finish()
+    if error := getattr(source.block, "error", None):
+        raise error
     for block in (*blocks, source.block):
         for stage, count in getattr(block, "counts", {}).items():
             counts[stage] = max(counts[stage], count)

@@ -19,6 +19,8 @@ COMMANDS = {
     "verify": "judge each packet against the device that it names",
     "classify": "label everything in the recorded band",
     "train": "train a classifier on labelled recordings",
+    "monitor": "classify and verify together, without end, and raise alerts",
+    "record": "capture a radio to SigMF",
     "simulate": "write a labelled SigMF data set",
     "evaluate": "measure the papers' methods and ours on labelled data, and write a report",
     "inspect": "describe a model or a recording",

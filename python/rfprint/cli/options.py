@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InputError
@@ -46,9 +47,23 @@ def add_json_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object per line")
 
 
-def false_reject(text: str) -> float:
+def add_pcapng_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--pcapng", type=Path, metavar="FILE", help="write packets for Wireshark")
+
+
+def share(low: float, high: float) -> Callable[[str], float]:
     """`0.01` or `1%`."""
-    rate = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    if not 1e-6 <= rate <= 0.2:
-        raise argparse.ArgumentTypeError(f"{text} must lie between 0.000001 and 0.2 (20%)")
-    return rate
+
+    def fraction(text: str) -> float:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if not low <= value <= high:
+            least = f"{low:f}".rstrip("0")
+            raise argparse.ArgumentTypeError(
+                f"{text} must lie between {least} and {high} ({high:.0%})"
+            )
+        return value
+
+    return fraction
+
+
+false_reject = share(1e-6, 0.2)

@@ -12,8 +12,13 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def report_counts(counts: Mapping[str, int]) -> None:
-    note("; ".join(f"{stage}: {count:,}" for stage, count in counts.items()))
+def alert_text(alert: Record) -> str:
+    subject = alert.get("device") or alert.get("channel")
+    return ": ".join(filter(None, ("alert", alert["alert"], subject, alert["reason"])))
+
+
+def report_counts(counts: Mapping[str, int], heading: str = "") -> None:
+    note(heading + "; ".join(f"{stage}: {count:,}" for stage, count in counts.items()))
 
 
 class Column(NamedTuple):

@@ -3,9 +3,9 @@
 import argparse
 
 from ..blocks.ble_receiver import ble_receiver
-from .ble_sources import PACKET_COLUMNS, open_ble_source, why_no_packets
+from .ble_sources import PACKET_COLUMNS, open_ble_source, packet_capture, why_no_packets
 from .flowgraph import run_flowgraph
-from .options import add_json_option
+from .options import add_json_option, add_pcapng_option
 from .output import Column, Printer, note, report_counts
 from .sources import add_source_arguments
 
@@ -20,6 +20,7 @@ COLUMNS = [
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser)
     add_json_option(parser)
+    add_pcapng_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -27,7 +28,9 @@ def run(arguments: argparse.Namespace) -> None:
     receiver = ble_receiver(source.rate, source.frequency, live=source.live)
     printer = Printer(COLUMNS, arguments.json)
     receiver.listen(lambda event: printer(event.record))
-    counts = run_flowgraph(source, [receiver])
+    with packet_capture(arguments.pcapng) as capture:
+        receiver.listen(lambda event: capture(event.record))
+        counts = run_flowgraph(source, [receiver])
     report_counts(counts)
     if not printer.printed:
         note(why_no_packets(counts))

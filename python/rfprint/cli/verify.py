@@ -15,12 +15,13 @@ from .ble_sources import (
     add_bursts_option,
     marked_bursts,
     open_ble_source,
+    packet_capture,
     why_no_packets,
 )
 from .flowgraph import run_flowgraph
-from .options import add_json_option, false_reject
-from .output import Column, Printer, note, report_counts
-from .sources import add_source_arguments
+from .options import add_json_option, add_pcapng_option, false_reject
+from .output import Column, Printer, alert_text, note, report_counts
+from .sources import Source, add_source_arguments
 
 COLUMNS = [
     *PACKET_COLUMNS,
@@ -48,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_bursts_option(parser)
     add_json_option(parser)
+    add_pcapng_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -58,11 +60,16 @@ def run(arguments: argparse.Namespace) -> None:
     def show(event: Event) -> None:
         if event.port == "verdicts":
             printer(event.record)
+            capture(event.record)
         elif event.port == "alerts":
-            note("alert: {alert}: {device}: {reason}".format_map(event.record))
+            note(alert_text(event.record))
 
-    verify = _verify_stream if arguments.bursts == "packets" else _verify_bursts
-    engine, counts = verify(arguments, devices, show)
+    source = open_ble_source(arguments.source, arguments) if arguments.bursts == "packets" else None
+    with packet_capture(arguments.pcapng) as capture:
+        if source:
+            engine, counts = _verify_stream(source, arguments, devices, show)
+        else:
+            engine, counts = _verify_bursts(arguments, devices, show)
     states = [watch.record() for watch in engine.watches.by_name.values()]
     states.sort(key=lambda state: state["state"] == "trusted")
     for state in states[:_MOST_STATES_SHOWN]:
@@ -77,9 +84,11 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _verify_stream(
-    arguments: argparse.Namespace, devices: DeviceFolder, show: Callable[[Event], None]
+    source: Source,
+    arguments: argparse.Namespace,
+    devices: DeviceFolder,
+    show: Callable[[Event], None],
 ) -> tuple[Authenticator, Counter[str]]:
-    source = open_ble_source(arguments.source, arguments)
     block = ble_authenticator(
         source.rate,
         source.frequency,

@@ -44,6 +44,9 @@ class SampleFormat:
         if self.component.kind != "f":
             shift = self._full_scale if self.component.kind == "u" else 0
             limits = np.iinfo(self.component)
-            counts = np.rint(components.astype(np.float64) * self._full_scale) + shift
-            components = counts.clip(limits.min, limits.max)
+            exact = np.float32 if self.component.itemsize < 4 else np.float64
+            counts = np.multiply(components, self._full_scale, dtype=exact)
+            np.rint(counts, out=counts)
+            counts += shift
+            components = counts.clip(limits.min, limits.max, out=counts)
         return components.astype(self.component).tobytes()

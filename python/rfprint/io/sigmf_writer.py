@@ -10,7 +10,17 @@ from sigmf import SigMFFile
 from ..errors import require
 from ..streams import Samples
 from .atomic import write_atomically
+from .journal import Journal
 from .samples import SampleFormat
+
+
+def unused_paths(path: Path) -> tuple[Path, Path]:
+    """Of the metadata and of the data."""
+    stem = str(path).removesuffix(".sigmf-meta").removesuffix(".sigmf-data")
+    paths = Path(f"{stem}.sigmf-meta"), Path(f"{stem}.sigmf-data")
+    for target in paths:
+        require(not target.exists(), f"{target} already exists; choose another name")
+    return paths
 
 
 class SigmfWriter:
@@ -25,10 +35,7 @@ class SigmfWriter:
         fields: dict[str, Any] | None = None,
         unix_time: float | None = None,
     ) -> None:
-        stem = str(path).removesuffix(".sigmf-meta").removesuffix(".sigmf-data")
-        self.meta_path, self.data_path = Path(f"{stem}.sigmf-meta"), Path(f"{stem}.sigmf-data")
-        for target in (self.meta_path, self.data_path):
-            require(not target.exists(), f"{target} already exists; choose another name")
+        self.meta_path, self.data_path = unused_paths(path)
         self.format = SampleFormat(format)
         self.sample_count = 0
         self._global = {
@@ -41,7 +48,7 @@ class SigmfWriter:
         self._annotations: list[dict[str, Any]] = []
         self.meta_path.parent.mkdir(parents=True, exist_ok=True)
         self.begin_capture(frequency, unix_time)
-        self._data = self.data_path.open("xb")
+        self._data = Journal(self.data_path, append=False)
 
     def begin_capture(self, frequency: float | None, unix_time: float | None = None) -> None:
         capture: dict[str, Any] = {"core:sample_start": self.sample_count}

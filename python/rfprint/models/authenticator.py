@@ -2,15 +2,17 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..ble.channel import Packet
+from ..ble.channel import Packet, channels_of
 from ..ble.receiver import Receiver
 from ..errors import require
 from ..streams import Event, Record, Samples, Stretch
 from .device import Device
 from .device_folder import DeviceFolder, Devices
 from .judge import Judgement, judge
+from .silence import SilenceWatch
 from .watch import Watches
 
 PORTS = ["verdicts", "states", "alerts"]
@@ -47,10 +49,15 @@ class Authenticator:
         self._false_reject = false_reject or None
         self.watches = Watches(Path(state) if state else None, self._false_reject)
         self._receiver, self._streamed = Receiver(), False
+        self.silence: SilenceWatch | None = None
         self._verdicts = Counter({"accept": 0, "reject": 0, "inconclusive": 0, "unenrolled": 0})
 
     def set_claim(self, claim: str | None) -> None:
         self._claim = self.devices.claimed(claim).name if claim else None
+
+    def watch_for_silence(self, seconds: float, expected: Sequence[str] = ()) -> None:
+        """Alert when a device, or only one of `expected`, is not heard for this long."""
+        self.silence = SilenceWatch(self.devices, seconds, expected)
 
     @property
     def counts(self) -> Counter[str]:
@@ -64,12 +71,19 @@ class Authenticator:
     def begin(self, stretch: Stretch) -> None:
         self._streamed = True
         self._receiver.begin(stretch)
+        self._stretch, self._position = stretch, stretch.start
 
     def feed(self, samples: Samples) -> list[Event]:
         if self._folder is not None and time.monotonic() - self._refreshed > _REFRESH_SECONDS:
             self._folder.refresh()
             self._refreshed = time.monotonic()
-        return [event for packet in self._receiver.feed(samples) for event in self.verify(packet)]
+        events = [event for packet in self._receiver.feed(samples) for event in self.verify(packet)]
+        self._position += len(samples)
+        stretch = self._stretch
+        if self.silence and channels_of(stretch.rate, stretch.frequency):
+            for alert in self.silence.listened(len(samples) / stretch.rate):
+                events.append(Event("alerts", alert | stretch.locate(self._position - 1)))
+        return events
 
     def finish(self) -> list[Event]:
         return [event for packet in self._receiver.finish() for event in self.verify(packet)]
@@ -103,6 +117,8 @@ class Authenticator:
         )
         alert = watch.observe(now, judgement)
         self.watches.tick(now)
+        if self.silence and judgement.verdict != "reject":  # A clone cannot stand in for it.
+            self.silence.heard(device.name)
         events = [self._verdict(record, device.name, judgement, evidence.state)]
         if evidence.state != before or alert:
             state = packet.stretch.locate(packet.start) | watch.record()
