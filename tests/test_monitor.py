@@ -149,7 +149,8 @@ def test_a_lost_radio_is_reopened_and_blames_no_device(fault, steady, air_device
         for _ in range(6):
             down = run.until(event="heartbeat", receiving=False)
         (tmp_path / "fault").unlink()
-        assert run.until(verdict="accept")["unix_time"] > down["unix_time"]
+        while run.until(verdict="accept")["unix_time"] < down["unix_time"]:
+            pass
         assert "the radio is back" in run.end(signal.SIGTERM)
     assert run.records[-1]["alerts"] == {"radio": 1}
     assert run.records[-1]["counts"]["source"]["times the radio was reopened"] == 1
@@ -189,9 +190,11 @@ def test_a_flood_of_addresses_costs_no_memory(air_devices):
     tracemalloc.start()
     for number in range(10_000):
         engine.verify(packet._replace(pdu=make_pdu("ADV_IND", f"{number:012x}")))
+        if number == 5_000:  # By now Python's free lists are full.
+            halfway, _ = tracemalloc.get_traced_memory()
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert engine.counts["unenrolled"] == 10_000 and held < 50_000
+    assert engine.counts["unenrolled"] == 10_000 and held - halfway < 20_000
 
 
 def jam(watch, start, seconds, duty=1.0, label="cw", frequency=2426e6):

@@ -12,7 +12,7 @@ from ..io.radio_link import OPENING_SECONDS, STALL_SECONDS, RadioLink, known
 from ..io.radio_process import ENDED, OPENED, Frame
 from ..io.radios import Radio
 from .guarded import WORK_DONE, GuardedBlock
-from .recording_source import tag_tuning
+from .recording_source import never_rest, tag_tuning
 
 _LONGEST_PAUSE = 10.0
 
@@ -41,6 +41,7 @@ class RadioSource(GuardedBlock):
             raise
         self.rate, self.frequency = opened.rate, known(opened.frequency)
         self.set_min_output_buffer(0, max(1 << 16, int(0.016 * self.rate)))
+        never_rest(self)
 
     def start(self) -> bool:
         if self._link:

@@ -16,6 +16,11 @@ from .guarded import WORK_DONE, GuardedBlock
 _BUFFER_SAMPLES = 1 << 18
 
 
+def never_rest(source: GuardedBlock) -> None:
+    """The scheduler would pause a source for 250 ms each time that it has nothing to give."""
+    source.gateway.set_blkd_input_timer_value(0)
+
+
 def tag_tuning(
     block: GuardedBlock, rate: float, frequency: float | None, unix_time: float | None
 ) -> None:
@@ -70,6 +75,7 @@ class PipeSource(GuardedBlock):
         self._descriptor, self._format = descriptor, sample_format
         self._partial = b""
         self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+        never_rest(self)
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         size = self._format.sample_bytes

@@ -27,7 +27,7 @@ __all__ = ["add_arguments", "run"]
 
 _KINDS = {"verdicts": "verdict", "states": "state", "alerts": "alert", "segments": "segment"}
 _REDRAW_SECONDS = 0.5
-_FINAL_HEIGHT = 120
+_FINAL_HEIGHT, _UNWRAPPED = 120, 400
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -99,7 +99,7 @@ class _Monitor:
         self._status, self._outputs = status, outputs
         self._period, self._json = arguments.heartbeat, arguments.json
         self._next_beat, self._next_draw = time.monotonic() + self._period, 0.0
-        self._console = Console()
+        self._console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
         drawn = sys.stdout.isatty() and not self._json
         self._live = Live(console=self._console, auto_refresh=False) if drawn else None
 
