@@ -151,17 +151,26 @@ private:
         return true;
     }
 
+    // What the mixer and the path do to the envelope, which must not pass for part of the ramp.
+    // The preamble's alternating bits make the phase nearly a sinusoid.
+    double preamble_gain(double time) const {
+        const double swing = time < 0 ? 0 : 0.4 * symbols_[pad];
+        const std::complex<float> beat = std::polar(1.0f, pi * float(time));
+        const auto back = std::polar(1.0f, float(-swing * (2 - beat.real())));
+        const Complex image(solution_[image_re], solution_[image_im]);
+        const Complex leak(solution_[leak_re], solution_[leak_im]);
+        const double by_path = -solution_[slope_im] * swing * pi * beat.imag();
+        return 1 + std::clamp(((image * back + leak) * back).real() + by_path, -0.5, 0.5);
+    }
+
     std::optional<PowerRamp> fit_ramp(const Complex* samples, int valid_begin) const {
         const int first = std::max<int>(valid_begin, 4 * (start_us_ - longest_lead_us));
         std::vector<float> envelope(std::max(0, int(4 * (start_us_ + 12)) - first));
         for (std::size_t n = 0; n < envelope.size(); ++n) {
             const double time = (first + int(n)) / 4.0;
-            // The path turns frequency into amplitude, which must not pass for a ramp.
-            const int symbol = std::clamp<int>(std::floor(time - start_us_), -1, 16);
-            const double tilt = symbol < 0 ? 0 : std::abs(std::sin(M_PI * (time - start_us_)));
-            const double gain =
-                1 - 1.4 * std::clamp(slope_, -0.3, 0.3) * tilt * symbols_[pad + symbol];
-            const Complex spike(spike_ * std::polar(1.0, dc_ * (time - first_us_)));
+            const double gain = preamble_gain(time - start_us_);
+            const Complex spike(spike_ == 0.0 ? 0
+                                              : spike_ * std::polar(1.0, dc_ * (time - first_us_)));
             envelope[n] = std::sqrt(std::norm(samples[first + n] - spike)) / (level_ * gain);
         }
         auto ramp = fit_power_ramp(envelope.data(), envelope.size(), 1.25 * noise_);
@@ -367,7 +376,6 @@ private:
         index_ = std::clamp(index_ + solution_[modulation_index], 0.2, 0.8);
         pulse_variance_ = variance_ + solution_[pulse_variance];
         variance_ = std::clamp(pulse_variance_, 0.05, 0.1);
-        slope_ = solution_[slope_im];
         const std::complex<double> spike(solution_[dc_re], solution_[dc_im]);
         if (std::abs(spike) > 0.01) {  // Too large to treat as linear: take it out and look again.
             spike_ += spike * level_;
@@ -446,7 +454,7 @@ private:
     double carrier_;  // Like dc_, in radians per microsecond.
     const double dc_;
     const bool dc_in_channel_, mirror_in_channel_;
-    double index_ = 0.5, variance_ = nominal_pulse_variance, pulse_variance_ = 0, slope_ = 0;
+    double index_ = 0.5, variance_ = nominal_pulse_variance, pulse_variance_ = 0;
     double level_ = 0, noise_ = 0, used_noise_ = 0, phase_noise_ = 0,
            phase_walk_ = least_phase_walk;
     std::complex<double> spike_ = 0;

@@ -12,6 +12,7 @@ from .channel import AFTER_US, BEFORE_US, LONGEST_US, Packet, channels_of, requi
 
 _BLOCK_US = 4000
 _MARGIN_US = 8  # The filters' reach, and the search's uncertainty.
+_EARLY_US = 4  # A packet at the very start may have lost the first of its preamble.
 _DC_PIECE_US = 24
 
 
@@ -26,11 +27,13 @@ class Receiver:
         require_supported_rate(stretch.rate)
         self._stretch, per_us = stretch, stretch.rate / 1e6
         self._channels = channels_of(stretch.rate, stretch.frequency)
-        self._block = round(_BLOCK_US * per_us)
+        self._block = int(_BLOCK_US * per_us)
         self._before = math.ceil((BEFORE_US + _MARGIN_US) * per_us)
         self._after = math.ceil((LONGEST_US + AFTER_US + _MARGIN_US) * per_us)
         self._pieces: list[Samples] = []
-        self._origin = self._end = self._searched = stretch.start
+        self._origin = self._end = stretch.start
+        # A short first block makes each later one complete just as a 4 ms batch does.
+        self._searched = stretch.start - self._after
         self._busy_until = dict.fromkeys(self._channels, -math.inf)
 
     @property
@@ -62,10 +65,8 @@ class Receiver:
     def _search(self, samples: Samples, origin: int) -> list[Packet]:
         stretch, per_us = self._stretch, self._stretch.rate / 1e6
         dc = dc_offset(samples, stretch.rate)
-        # A packet at the very start may have lost the first of its preamble.
-        early = round(4 * per_us) if self._searched == stretch.start else 0
-        first = self._searched - origin - early
-        count = min(self._block + early, len(samples) - first)
+        first = max(self._searched - origin, -round(_EARLY_US * per_us))
+        count = min(self._searched + self._block - origin, len(samples)) - first
         found = []
         for channel in self._channels:
             for sync in channel.find(samples, first, count, dc):
@@ -96,7 +97,7 @@ def receive_ble(iq: ArrayLike, sample_rate: float, center_frequency: float) -> l
 def receive_burst(samples: Samples, stretch: Stretch, origin: int = 0) -> Packet:
     """One burst, taken whole. It needs no valid CRC, and need not be BLE."""
     dc = dc_offset(samples, stretch.rate)
-    early = round(4e-6 * stretch.rate)
+    early = round(_EARLY_US * stretch.rate / 1e6)
     best = Packet(stretch, origin, samples, slice(None), dc)
     for channel in channels_of(stretch.rate, stretch.frequency):
         for sync in channel.find(samples, -early, len(samples) + early, dc):

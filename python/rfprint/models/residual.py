@@ -20,7 +20,7 @@ from .container import Arrays, unprefixed
 
 # No pre-emphasis: the fit has already made an ideal radio's residual white.
 FRAMING = Framing(frame_length=192, hop=77, fft_size=256, alpha=0.0)
-FILTERS = 64
+FILTERS = 96
 _WORST_BANDS = 4
 _LONGEST = 1024
 # Below this many standard deviations the residual adds nothing, so it cannot blur the traits.

@@ -8,7 +8,7 @@ from scipy.special import chndtr
 
 from ..ble.hardware import TRAITS
 from .device import Device
-from .traits import MOVED_PRICE, threshold
+from .traits import MOVED_PRICE, Vector, accounts, threshold
 
 TOO_ALIKE = 0.02
 
@@ -16,33 +16,43 @@ TOO_ALIKE = 0.02
 class Neighbour(NamedTuple):
     name: str
     distance: float  # In standard deviations of one packet, allowing for a move.
-    accepted: float  # The share of its packets that would pass as the other device's.
+    confused: float  # The share of either's packets that would pass as the other's, at worst.
 
 
 def neighbours(device: Device, others: Sequence[Device]) -> list[Neighbour]:
-    """The other devices that share a channel with it, the most easily mistaken for it first."""
+    """The other devices that share a channel with it, the most easily confused first."""
     found: dict[str, Neighbour] = {}
-    limit = threshold(device.false_reject)
     for number, channel in device.channels.items():
-        peers = {
-            other.name: other.channels[number].traits
+        peers = [
+            other
             for other in others
             if other.name != device.name and other.method != "spectral" and number in other.channels
-        }
+        ]
         if not peers or not channel.captures:
             continue
-        accounts = channel.traits.accounts(
-            np.array([peer.mean for peer in peers.values()]),
-            np.array([peer.latest.packet_covariance for peer in peers.values()]),
-        )
-        still, moved = (accounts[..., 0] + accounts[..., 1] ** 2 / accounts[..., 2]).T
-        # The smaller count of traits errs towards a warning: the tolerances absorb some scatter.
-        freedom = len(TRAITS) // 2
-        accepted = np.maximum(
-            chndtr(limit, freedom, np.minimum(still, 1e4)),
-            chndtr(limit - MOVED_PRICE, freedom, np.minimum(moved, 1e4)),
-        )
-        for name, square, share in zip(peers, moved.tolist(), accepted.tolist(), strict=True):
-            if name not in found or square**0.5 < found[name].distance:
-                found[name] = Neighbour(name, square**0.5, share)
-    return sorted(found.values(), key=lambda near: (-round(near.accepted, 4), near.distance))
+        own, models = channel.traits, [peer.channels[number].traits for peer in peers]
+        errors = np.array([model.mean for model in models]) - own.mean
+        packets = np.array([model.latest.packet_covariance for model in models])
+        tolerances = np.array([model.covariances for model in models])
+        limits = np.array([threshold(peer.false_reject) for peer in peers])
+        as_own = _passing(errors, packets, own.covariances, threshold(device.false_reject))
+        as_peer = _passing(errors, own.latest.packet_covariance, tolerances, limits)
+        distances, confused = np.minimum(as_own[0], as_peer[0]), np.maximum(as_own[1], as_peer[1])
+        for peer, distance, share in zip(peers, distances.tolist(), confused.tolist(), strict=True):
+            if peer.name not in found or share >= found[peer.name].confused:
+                found[peer.name] = Neighbour(peer.name, distance, share)
+    return sorted(found.values(), key=lambda near: (-round(near.confused, 4), near.distance))
+
+
+def _passing(
+    errors: Vector, packet: Vector, tolerances: Vector, limit: float | Vector
+) -> tuple[Vector, Vector]:
+    """The distance, and the share of packets that would be accepted."""
+    others, error, variance = accounts(errors, packet, tolerances).T
+    still, moved = np.clip(others + error**2 / variance, 0, 1e8)
+    # Half the traits errs towards a warning: the tolerances absorb some of a packet's scatter.
+    freedom = len(TRAITS) // 2
+    return np.sqrt(moved), np.maximum(
+        chndtr(limit, freedom, np.minimum(still, 1e4)),
+        chndtr(limit - MOVED_PRICE, freedom, np.minimum(moved, 1e4)),
+    )

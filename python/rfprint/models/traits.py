@@ -66,6 +66,18 @@ def threshold(false_reject: float) -> float:
     return chi_square_limit(false_reject) + MOVED_PRICE
 
 
+def accounts(errors: Vector, packet: Vector, tolerances: Vector) -> Vector:
+    """For packets along any leading axes: (..., still or moved, the fields of Account)."""
+    errors = errors[..., None, :]
+    precision = np.linalg.inv(packet[..., None, :, :] + tolerances)
+    pull = (precision @ errors[..., None])[..., 0]
+    result = np.empty((*pull.shape[:-1], 3))
+    result[..., 2] = variance = 1 / precision[..., CARRIER, CARRIER]
+    result[..., 1] = carrier_error = pull[..., CARRIER] * variance
+    result[..., 0] = (pull * errors).sum(axis=-1) - carrier_error * pull[..., CARRIER]
+    return result
+
+
 class TraitModel:
     def __init__(self, captures: list[CaptureTraits]) -> None:
         self.captures, self.latest = captures, captures[-1]
@@ -81,19 +93,8 @@ class TraitModel:
         between_captures = weights @ (means - self.mean) ** 2
         self.covariances = np.array([still, still + np.diag(DRIFT**2 + between_captures)])
 
-    def accounts(self, traits: Vector, covariance: Vector) -> Vector:
-        """For packets along any leading axes: (..., still or moved, the fields of Account)."""
-        error = (traits - self.mean)[..., None, :]
-        precision = np.linalg.inv(covariance[..., None, :, :] + self.covariances)
-        pull = (precision @ error[..., None])[..., 0]
-        accounts = np.empty((*pull.shape[:-1], 3))
-        accounts[..., 2] = variance = 1 / precision[..., CARRIER, CARRIER]
-        accounts[..., 1] = carrier_error = pull[..., CARRIER] * variance
-        accounts[..., 0] = (pull * error).sum(axis=-1) - carrier_error * pull[..., CARRIER]
-        return accounts
-
     def compare(self, traits: Vector, covariance: Vector) -> Comparison:
-        still, moved = self.accounts(traits, covariance).tolist()
+        still, moved = accounts(traits - self.mean, covariance, self.covariances).tolist()
         return Comparison(Account(*still), Account(*moved))
 
     def differences(self, traits: Vector, covariance: Vector, carrier_shift: float = 0.0) -> str:

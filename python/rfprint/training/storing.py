@@ -40,11 +40,11 @@ def describe(
     device: Device, path: Path, devices: list[Device], note: Callable[[str], None]
 ) -> Record:
     near = neighbours(device, devices)
-    alike = [other for other in near if other.accepted > TOO_ALIKE]
+    alike = [other for other in near if other.confused > TOO_ALIKE]
     for other in alike[:MOST_NAMED]:
         note(
-            f"too alike to separate: about {other.accepted:.0%} of the packets of {other.name} "
-            f"would pass as {device.name}"
+            f"too alike to separate: about {other.confused:.0%} of the packets of one of "
+            f"{device.name} and {other.name} would pass as the other"
         )
     return {
         "device": device.name,
