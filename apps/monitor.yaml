@@ -1,0 +1,9 @@
+# For `rfprint monitor --config`. Each key is a flag's name; see docs/monitor.md.
+source: hackrf
+rate: 10M
+channel: 38
+devices: /var/lib/rfprint/devices
+silence: 300
+log: /var/lib/rfprint/events.jsonl
+# mqtt: mqtts://hall@broker.example.org
+# mqtt_password_file: /etc/rfprint/mqtt-password
