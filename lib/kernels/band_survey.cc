@@ -52,19 +52,20 @@ std::vector<Band> runs_above(const Spectrum& values, float threshold) {
     return runs;
 }
 
-// A receiver's own filter leaves a plateau of noise, even about the centre, that fills much of
-// the band. One that is narrower and drops sheer to a flat floor is a jammer's.
+// A receiver's own filter leaves a plateau of noise about the centre that fills much of
+// the band. One that is narrower or off centre, and drops sheer to a flat floor is a jammer's.
 bool has_passband(const Spectrum& smooth, const Spectrum& bare, float plateau, float floor) {
     const int bins = smooth.size();
-    for (const Band band : runs_above(smooth, plateau / 2.5f)) {
-        if (band.width() < 0.4 * bins || std::abs(band.first + band.end - bins) > bins / 6 + 3)
+    for (const Band band : runs_above(smooth, plateau / 3)) {
+        if (band.width() < 0.4 * bins || band.first > bins * 3 / 8 || band.end < bins * 5 / 8)
             continue;
-        if (bins < 32 || band.width() > 0.62 * bins || band.first < 3 || band.end > bins - 3)
-            return true;
-        const int step = 1 + bins / 64;
-        return bare[std::max(0, band.first - 1 - step)] +
-                   bare[std::min(bins - 1, band.end + step)] >
-               2 * (1.25f * floor + plateau / 60);
+        const bool even = std::abs(band.first + band.end - bins) <= bins / 6;
+        if (bins < 32 || (even && band.width() > 0.62 * bins)) return true;
+        const int step = even ? 1 : 1 + bins / 64;
+        for (const int beyond : {band.first - 1 - step, band.end + step})
+            if (beyond >= 0 && beyond < bins && bare[beyond] > 1.3f * floor + plateau / 60)
+                return true;
+        return false;
     }
     return false;
 }
@@ -96,7 +97,7 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
         // What remains of a strong tone is the window's skirt and its phase noise.
         for (int k = 0; k < bins; ++k) {
             const float away = std::min(std::abs(k - tone.bin), bins - std::abs(k - tone.bin));
-            const float skirt = away < 3 ? 1 : 0.02f / (away * away);
+            const float skirt = away < 2 ? 1 : away < 3 ? 0.05f : 0.01f / (away * away);
             if (smooth[k] < tone.power * skirt * 2) smooth[k] = -1;
         }
     }
@@ -107,18 +108,19 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
         if (smooth[k] >= 0) continue;
         int end = k;
         while (end < bins && smooth[end] < 0) ++end;
-        const float edge = clear.empty() ? quantile(steady, 0.15)
-                           : !k          ? smooth[end]
-                           : end == bins ? smooth[k - 1]
-                                         : std::min(smooth[k - 1], smooth[end]);
-        for (; k < end; ++k) smooth[k] = std::min(edge, steady[k]);
+        const float before = k ? smooth[k - 1] : end < bins ? smooth[end] : quantile(steady, 0.15);
+        const float after = end < bins ? smooth[end] : before;
+        for (const int first = k; k < end; ++k) {
+            const float along = (k - first + 1.0f) / (end - first + 1);
+            smooth[k] = std::min(steady[k], std::pow(before, 1 - along) * std::pow(after, along));
+        }
     }
     const Spectrum bare = smooth;
     smooth = without_tones(smooth);
     found.level = quantile(smooth, 0.15);
 
     const Spectrum middle(smooth.begin() + bins * 5 / 16, smooth.begin() + bins * 11 / 16 + 1);
-    const float plateau = quantile(middle, 0.3);
+    const float plateau = quantile(middle, 0.4);
     found.tones_dominate = in_tones > sum(steady.data(), 0, bins) / 3;
     if (plateau > 1.2f * found.level && has_passband(smooth, bare, plateau, found.level) &&
         (found.tones_dominate || envelope_kurtosis(gram, block) > 1.5))

@@ -28,7 +28,7 @@ struct Survey {
     std::vector<Band> humps;
 };
 
-// `remembered` is the lowest level seen earlier, or 0. `block` is one whose samples are typical.
+// `remembered` is the lowest level seen earlier, or 0. `block` is one without bursts.
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block);
 
 // Of one block's samples: 1 for FM, 2 for noise, and more for pulses.

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "burst_tracer.h"
 #include "slicer.h"
@@ -10,7 +11,8 @@
 namespace gr::rfprint {
 namespace {
 
-constexpr double spur_bandwidth = 4e6;    // A tone weaker than the noise in this is a spur.
+constexpr double spur_bandwidth = 4e6;  // A tone weaker than the noise in this is a spur.
+constexpr double least_rise = 3.2;
 constexpr float ghost_share = 1.0f / 60;  // Of the strongest: an image or a product of clipping.
 
 void check(double rate, Slicing slicing) {
@@ -35,6 +37,11 @@ struct BurstFinder::State {
         Tone tone;
     };
     std::vector<PassingTone> passing_tones;
+    struct Sweep {
+        Index first, end;
+        Band band;
+    };
+    std::vector<Sweep> sweeps;  // In this piece.
     float remembered = 0;
     bool finished = false;
 
@@ -78,7 +85,7 @@ struct BurstFinder::State {
         const Index end = std::min(gram.steady_count, traced + Spectrogram::epoch_blocks);
         remember_floor(first, end);
         const Survey around =
-            survey(gram, highest_steady(first, end), remembered, (first + end) / 2);
+            survey(gram, highest_steady(first, end), remembered, quietest_block(first, end));
         for (const Burst& burst :
              tracer.trace(traced, traced + Spectrogram::epoch_blocks, around)) {
             const Extent extent = extent_of(gram, burst.excess, burst.band);
@@ -103,18 +110,62 @@ struct BurstFinder::State {
                     share_at_dc(gram, start, count, extent.power) > 0.4)
                     continue;
             }
+            // A real receiver's floor breathes by a few dB.
+            const bool faint =
+                extent.power < least_rise * noise * extent.bandwidth / gram.bin_width();
             last_heard = std::max(last_heard, start + count);
-            slicer.add(
-                gram.samples,
-                {burst.floorless ? Segment::floorless : Segment::burst, start, count, extent.offset,
-                 extent.bandwidth, extent.power, noise * extent.bandwidth / gram.bin_width(),
-                 extent.core, Index(burst.head * gram.bins)},
-                tones, nullptr, found);
+            slicer.add(gram.samples,
+                       {burst.floorless || faint ? Segment::floorless : Segment::burst, start,
+                        count, extent.offset, extent.bandwidth, extent.power,
+                        noise * extent.bandwidth / gram.bin_width(), extent.core,
+                        Index(burst.head * gram.bins)},
+                       tones, nullptr, found);
+        }
+        if (const std::optional<Band> band = tracer.roaming(); band && end > traced) {
+            if (sweeps.empty() || sweeps.back().end != traced)
+                sweeps.push_back({traced, end, *band});
+            Sweep& sweep = sweeps.back();
+            sweep = {
+                sweep.first,
+                end,
+                {std::min(band->first, sweep.band.first), std::max(band->end, sweep.band.end)}};
         }
         traced += Spectrogram::epoch_blocks;
         const auto over = [&](const PassingTone& tone) { return tone.end < block_start(traced); };
         passing_tones.erase(std::remove_if(passing_tones.begin(), passing_tones.end(), over),
                             passing_tones.end());
+    }
+
+    double steady_dc_share(const Segment& segment, Index first, Index end) const {
+        const Index span = std::min<Index>(segment.count, gram.block_rows * gram.bins);
+        const Index from = std::clamp(block_start(quietest_block(first, end)), segment.start,
+                                      segment.start + segment.count - span);
+        return share_at_dc(gram, from, span, segment.power);
+    }
+
+    Segment measure(Index first, Index end, Band band, const Survey& around) const {
+        // The quieter blocks hold none of the packets on top.
+        Spectrum powers, excess(gram.bins, 0);
+        for (Index at = first; at < end; ++at)
+            powers.push_back(sum(gram.blocks[at], band.first, band.end));
+        const float usual = 1.3f * quantile(powers, 0.3);
+        const auto count =
+            std::count_if(powers.begin(), powers.end(), [&](float p) { return p <= usual; });
+        for (Index at = first; at < end; ++at)
+            for (int k = band.first; k < band.end && powers[at - first] <= usual; ++k)
+                excess[k] += (gram.blocks[at][k] - around.floor[k]) / count;
+        const Extent extent = extent_of(gram, excess, band);
+        const double density =
+            sum(around.floor.data(), band.first, band.end) / (band.width() * gram.bin_width());
+        return {Segment::steady,
+                block_start(first),
+                block_start(end) - block_start(first),
+                extent.offset,
+                extent.bandwidth,
+                extent.power,
+                density * extent.bandwidth,
+                extent.core,
+                0};
     }
 
     // Each run of blocks in which a band keeps near its highest steady power.
@@ -132,22 +183,8 @@ struct BurstFinder::State {
             const Index start = block;
             while (block < end && power(block) > threshold) ++block;
             if (block == start) continue;
-            // The lower third of the blocks holds none of the packets on top.
-            Spectrum powers, excess(gram.bins, 0);
-            for (Index at = start; at < block; ++at)
-                powers.push_back(sum(gram.blocks[at], band.first, band.end));
-            const float usual = 1.3f * quantile(powers, 0.3);
-            const auto count =
-                std::count_if(powers.begin(), powers.end(), [&](float p) { return p <= usual; });
-            for (Index at = start; at < block; ++at)
-                for (int k = band.first; k < band.end && powers[at - start] <= usual; ++k)
-                    excess[k] += (gram.blocks[at][k] - around.floor[k]) / count;
-            const Extent extent = extent_of(gram, excess, band);
-            if (extent.power > 0)
-                report(Segment{
-                    Segment::steady, block_start(start), block_start(block) - block_start(start),
-                    extent.offset, extent.bandwidth, extent.power,
-                    floor / band.width() * extent.bandwidth / gram.bin_width(), extent.core, 0});
+            if (const Segment segment = measure(start, block, band, around); segment.power > 0)
+                report(segment);
         }
     }
 
@@ -156,7 +193,7 @@ struct BurstFinder::State {
                     end = std::min(gram.steady_count, first + Spectrogram::piece_blocks);
         surveyed = end;
         const Spectrum steady = highest_steady(first, end);
-        const Survey around = survey(gram, steady, remembered, (first + end) / 2);
+        const Survey around = survey(gram, steady, remembered, quietest_block(first, end));
 
         struct Candidate {
             Segment segment;
@@ -165,7 +202,11 @@ struct BurstFinder::State {
         std::vector<Candidate> candidates;
         for (const Band band : around.humps)
             for_each_run(first, end, band, around, [&](const Segment& segment) {
-                candidates.push_back({segment, around.tones});
+                const double dc =
+                    band.holds(gram.bins / 2) ? steady_dc_share(segment, first, end) : 0;
+                if (segment.bandwidth > 1e6 ||
+                    (dc < 0.7 && !is_spur(segment.power * (1 - dc), around.crest)))
+                    candidates.push_back({segment, around.tones});
             });
         for (const Tone& tone : around.tones) {
             // A line within a wider signal is a part of it, unless it holds most of the power.
@@ -180,11 +221,7 @@ struct BurstFinder::State {
                 for (const Tone& other : around.tones)
                     if (other.bin != tone.bin) others.push_back(other);
                 if (std::abs(tone.frequency) < 1.5 * gram.bin_width()) {
-                    const Index quiet = quietest_block(first, end);
-                    const Index span = std::min<Index>(segment.count, 4 * block_start(1));
-                    const Index from = std::clamp(block_start(quiet) - span / 2, segment.start,
-                                                  segment.start + segment.count - span);
-                    const double dc = share_at_dc(gram, from, span, segment.power);
+                    const double dc = steady_dc_share(segment, first, end);
                     if (dc > 0.5 || std::abs(tone.frequency) < 3e3) return;
                     others.push_back({gram.bins / 2, 0, float(dc * segment.power)});
                     segment.power *= 1 - dc;
@@ -192,6 +229,19 @@ struct BurstFinder::State {
                 segment.offset = tone.frequency;
                 if (!is_spur(segment.power, around.crest)) candidates.push_back({segment, others});
             });
+        }
+        for (const Sweep& sweep : std::exchange(sweeps, {})) {
+            const Segment whole = measure(sweep.first, sweep.end, sweep.band, around);
+            const auto is_part = [&](const Candidate& candidate) {
+                const Segment& part = candidate.segment;
+                return std::abs(part.offset - whole.offset) < whole.bandwidth / 2 &&
+                       std::min(part.start + part.count, whole.start + whole.count) -
+                               std::max(part.start, whole.start) >
+                           part.count / 2;
+            };
+            candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_part),
+                             candidates.end());
+            candidates.push_back({whole, around.tones});
         }
         for (const Candidate& candidate : candidates) {
             const Segment& own = candidate.segment;
@@ -219,6 +269,12 @@ struct BurstFinder::State {
                        around.tones, nullptr, found);
         }
     }
+
+    void step(Findings& found) {
+        trace_epoch(found);
+        if (traced == surveyed + Spectrogram::piece_blocks && traced < gram.steady_count)
+            survey_piece(found);
+    }
 };
 
 BurstFinder::BurstFinder(double rate, Slicing slicing) {
@@ -236,8 +292,7 @@ void BurstFinder::feed(const Complex* samples, std::size_t count, Findings& foun
         s.gram.append(samples, taken);
         samples += taken, count -= taken;
         if (s.gram.steady_count < s.traced + Spectrogram::epoch_blocks + 2) continue;
-        s.trace_epoch(found);
-        if (s.traced == s.surveyed + Spectrogram::piece_blocks) s.survey_piece(found);
+        s.step(found);
     }
 }
 
@@ -246,7 +301,7 @@ void BurstFinder::finish(Findings& found) {
     if (s.finished) return;
     s.finished = true;
     s.gram.finish();
-    while (s.traced * s.gram.block_rows < s.gram.row_count) s.trace_epoch(found);
+    while (s.traced * s.gram.block_rows < s.gram.row_count) s.step(found);
     while (s.surveyed < s.gram.steady_count) s.survey_piece(found);
 }
 

@@ -107,10 +107,38 @@ std::vector<BurstTracer::Restless> BurstTracer::find_restless(Index block,
         const float usual = quantile(powers, 0.2);
         const bool moves =
             sum(steady, band.first, band.end) < 0.75f * usual ||
-            (usual > *gram_.totals[block] / 2 && envelope_kurtosis(gram_, block) < 1.3);
-        if (moves && quantile(powers, 0.6) < 1.5f * usual) restless.push_back({band, usual});
+            (usual > *gram_.totals[block] * 0.7f && envelope_kurtosis(gram_, block) < 1.3);
+        if (moves && quantile(powers, 0.6) < 1.5f * usual) restless.push_back({band, usual, false});
     }
+    if (const std::optional<Restless> roaming = find_roaming(block)) restless.push_back(*roaming);
     return restless;
+}
+
+// A sweep leaves every frequency for longer than a block, so nothing of it is steady but its power.
+std::optional<BurstTracer::Restless> BurstTracer::find_roaming(Index block) const {
+    const Index first = std::max<Index>(0, block - Spectrogram::steady_blocks / 2);
+    const Index end = std::min(gram_.block_count, block + Spectrogram::steady_blocks / 2);
+    const float* steady = gram_.steady[block];
+    Spectrum totals, mean(bins_, 0);
+    for (Index near = first; near < end; ++near) totals.push_back(*gram_.totals[near]);
+    const float usual = quantile(totals, 0.3), lasting = sum(steady, 0, bins_);
+    if (lasting > 0.6f * usual || quantile(totals, 0) < 0.5f * usual ||
+        quantile(totals, 0.7) > 1.6f * usual)
+        return {};
+    int count = 0;
+    for (Index near = first; near < end; ++near) {
+        if (*gram_.totals[near] > 1.3f * usual) continue;
+        for (int k = 0; k < bins_; ++k) mean[k] += gram_.blocks[near][k];
+        ++count;
+    }
+    Band band{bins_, 0};
+    for (int k = 0; k < bins_; ++k)
+        if (mean[k] > count * std::max(2 * steady[k], usual / (100.0f * bins_)))
+            band = {std::min(band.first, k), k + 1};
+    if (band.width() <= 0) return {};
+    // A slow sweep moves on before the next look.
+    band = {std::max(0, band.first - 2), std::min(bins_, band.end + 2)};
+    return Restless{band, usual - lasting + sum(steady, band.first, band.end), true};
 }
 
 bool BurstTracer::stands(const Seed& seed, const std::vector<Restless>& restless) const {
@@ -257,7 +285,7 @@ Burst BurstTracer::grow(const Seed& seed, Index lowest, Index highest) {
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
     burst.background = sum(background_.data(), burst.band.first, burst.band.end);
     burst.strongest = excess;
-    burst.floorless = silent_;
+    burst.floorless = silent_ && burst.band.width() > bins_ * 0.6;
     return burst;
 }
 
@@ -360,6 +388,9 @@ std::vector<Burst> BurstTracer::trace(Index first_block, Index end_block, const 
     if (!seeds.empty())
         restless =
             find_restless(std::min(gram_.steady_count - 1, (first_block + end_block) / 2), survey);
+
+    roaming_ = {};
+    if (!restless.empty() && restless.back().roams) roaming_ = restless.back().band;
 
     std::vector<Burst> bursts;
     for (const Seed& seed : seeds) {

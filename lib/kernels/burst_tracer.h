@@ -2,6 +2,8 @@
 // explains its own skirts, images and splatter, so that they seed no others.
 #pragma once
 
+#include <optional>
+
 #include "band_survey.h"
 
 namespace gr::rfprint {
@@ -26,6 +28,9 @@ public:
     // The bursts that show in these blocks. They may reach longest_blocks either way.
     std::vector<Burst> trace(Index first_block, Index end_block, const Survey& survey);
 
+    // The band of a sweep that the last call met, and left to be reported as steady.
+    std::optional<Band> roaming() const { return roaming_; }
+
 private:
     struct Seed {
         Index row;
@@ -36,11 +41,13 @@ private:
     struct Restless {
         Band band;
         float power;
+        bool roams;
     };
 
     void take_background(Index block);
     void find_seeds(Index first, Index end, std::vector<Seed>& seeds);
     std::vector<Restless> find_restless(Index block, const Survey& survey) const;
+    std::optional<Restless> find_roaming(Index block) const;
     bool stands(const Seed& seed, const std::vector<Restless>& restless) const;
     float rise_in(Index row, Band band, float excess) const;
     Index reach(Index from, int direction, Index limit, Band band, float rise, float excess) const;
@@ -54,6 +61,7 @@ private:
     Spectrogram& gram_;
     const int bins_;
     Index background_block_ = -1;
+    std::optional<Band> roaming_;
     float faintest_ = 0;
     bool silent_ = false;
     Spectrum background_, weight_, typical_, constant_, parts_, scratch_;

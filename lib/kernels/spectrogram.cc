@@ -25,26 +25,9 @@ RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restri
                  b[2 * k + 1] * b[2 * k + 1];
 }
 
-template <bool least>
-RFPRINT_INLINE void extreme(const Ring<float>& ring, Index first, Index end, int size, float* out) {
-    for (int k = 0; k < size; k += 2 * simd::lanes) {
-        simd::floats a = simd::load(ring[first] + k), b = simd::load(ring[first] + k + simd::lanes);
-        for (Index index = first + 1; index < end; ++index) {
-            const simd::floats c = simd::load(ring[index] + k);
-            const simd::floats d = simd::load(ring[index] + k + simd::lanes);
-            a = (least ? c < a : c > a) ? c : a;
-            b = (least ? d < b : d > b) ? d : b;
-        }
-        simd::store(out + k, a), simd::store(out + k + simd::lanes, b);
-    }
-}
-
-RFPRINT_HOT void least(const Ring<float>& ring, Index first, Index end, int size, float* out) {
-    extreme<true>(ring, first, end, size, out);
-}
-
-RFPRINT_HOT void greatest(const Ring<float>& ring, Index first, Index end, int size, float* out) {
-    extreme<false>(ring, first, end, size, out);
+RFPRINT_HOT void combine(const float* a, const float* b, int size, bool least, float* out) {
+#pragma omp simd
+    for (int k = 0; k < size; ++k) out[k] = (a[k] < b[k]) == least ? a[k] : b[k];
 }
 
 // Digital silence says nothing of the noise, so a block that holds any counts as silent.
@@ -61,6 +44,30 @@ RFPRINT_HOT void average(const Ring<float>& rows, Index first, int count, int si
 }
 
 }  // namespace
+
+SlidingExtreme::SlidingExtreme(int span, int width, bool least)
+    : span_(span),
+      width_(width),
+      least_(least),
+      rows_(span * width),
+      running_(width),
+      result_(width) {}
+
+// Van Herk's method: rows come in laps of `span`. A window is the end of the last lap, whose
+// extremes were worked out backwards when it finished, and the start of this one.
+const float* SlidingExtreme::push(const float* row) {
+    const int place = count_++ % span_;
+    std::copy_n(row, width_, &rows_[place * width_]);
+    combine(row, place ? running_.data() : row, width_, least_, running_.data());
+    if (place == span_ - 1) {
+        for (float* at = &rows_[(span_ - 2) * width_]; at > rows_.data(); at -= width_)
+            combine(at, at + width_, width_, least_, at);
+        return running_.data();
+    }
+    if (count_ < span_) return running_.data();
+    combine(running_.data(), &rows_[(place + 1) * width_], width_, least_, result_.data());
+    return result_.data();
+}
 
 void SampleHistory::append(const Complex* samples, Index count) {
     while (count) {
@@ -96,7 +103,8 @@ Spectrogram::Spectrogram(double rate)
       window_(2 * bins),
       recent_((block_rows + 1) * bins),
       lows_(2 * steady_blocks, bins),
-      eroded_(steady_blocks, bins),
+      least_(steady_blocks, bins, true),
+      greatest_(steady_blocks, bins, false),
       gaps_(bins) {
     // A Hann window. Its alternating sign moves zero frequency to the middle bin.
     const double scale = 1 / (bins * std::sqrt(2 * 0.375));
@@ -119,9 +127,7 @@ void Spectrogram::append(const Complex* more, Index count) {
     if (samples_to_next_block()) return;
     add_rows(block_rows);
     add_block(block_rows);
-    if (block_count < steady_blocks) return;
-    erode(block_count - steady_blocks, block_count);
-    add_steady(block_count - steady_blocks, steady_blocks);
+    if (block_count >= steady_blocks) add_steady(eroded_, steady_blocks);
 }
 
 void Spectrogram::finish() {
@@ -130,8 +136,9 @@ void Spectrogram::finish() {
     if (rows && !block_count) add_block(rows);
     if (!block_count) return;
     const int window_blocks = std::min<Index>(block_count, steady_blocks);
-    if (window_blocks < steady_blocks) erode(0, block_count);
-    while (steady_count < block_count) add_steady(block_count - window_blocks, window_blocks);
+    if (window_blocks < steady_blocks) add_steady(eroded_, window_blocks);
+    const Spectrum no_window(bins, 0);
+    while (steady_count < block_count) add_steady(no_window.data(), window_blocks);
 }
 
 void Spectrogram::add_rows(int count) {
@@ -150,6 +157,7 @@ void Spectrogram::add_block(int rows) {
     std::copy_n(blocks[block_count], bins, lows_[block_count]);
     gather_gaps(rows);
     *totals[block_count] = sum(lows_[block_count], 0, bins);
+    eroded_ = least_.push(lows_[block_count]);
     ++block_count;
 }
 
@@ -172,18 +180,15 @@ void Spectrogram::gather_gaps(int rows) {
     }
 }
 
-void Spectrogram::erode(Index first, Index end) { least(lows_, first, end, bins, eroded_[first]); }
-
 // A morphological opening: the greatest of the least values of the windows over this block.
 // It removes whatever is shorter than a window, and keeps the edges of what is longer.
-void Spectrogram::add_steady(Index last_window, int window_blocks) {
+void Spectrogram::add_steady(const float* eroded, int window_blocks) {
     const Index block = steady_count++;
     float* out = steady[block];
-    greatest(eroded_, std::max<Index>(0, block - window_blocks + 1),
-             std::min(block, last_window) + 1, bins, out);
+    const float* opened = greatest_.push(eroded);
     const float bias = 1 - 0.075 * std::log(window_blocks);  // Of the least of so many noisy means.
     const Spectrum& idle = idle_floor(block);
-    for (int k = 0; k < bins; ++k) out[k] = std::max(out[k] / bias, idle[k]);
+    for (int k = 0; k < bins; ++k) out[k] = std::max(opened[k] / bias, idle[k]);
 }
 
 // An AGC lowers the noise beside each strong burst, and the usual noise would then look like a

@@ -34,6 +34,19 @@ private:
     std::unique_ptr<T[], void (*)(void*)> values_;
 };
 
+// The least or greatest of each column over the latest `span` rows.
+class SlidingExtreme {
+public:
+    SlidingExtreme(int span, int width, bool least);
+    const float* push(const float* row);
+
+private:
+    int span_, width_;
+    bool least_;
+    Index count_ = 0;
+    Spectrum rows_, running_, result_;
+};
+
 class SampleHistory {
 public:
     explicit SampleHistory(Index capacity) : ring_(capacity, 1) {}
@@ -78,14 +91,15 @@ private:
     void add_rows(int count);
     void add_block(int rows);
     void gather_gaps(int rows);
-    void erode(Index first, Index end);
-    void add_steady(Index last_window, int window_blocks);
+    void add_steady(const float* eroded, int window_blocks);
     const Spectrum& idle_floor(Index block);
 
     Transform transform_;
     std::vector<float> window_;
     std::vector<Complex> recent_;
-    Ring<float> lows_, eroded_;
+    Ring<float> lows_;
+    SlidingExtreme least_, greatest_;
+    const float* eroded_ = nullptr;  // The least of the latest window of lows_.
     Spectrum gaps_, idle_;
     int gap_rows_ = 0;
     Index idle_block_ = -1;

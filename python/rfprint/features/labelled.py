@@ -21,7 +21,7 @@ class Example(NamedTuple):
     label: str
     recording: str
     rows: Rows  # One for each window.
-    segment: Segment  # Its strongest part, placed in the recording. FLOORLESS if nothing stood out.
+    segment: Segment  # Its strongest part, placed in the recording. The floor if nothing stood out.
     duration: float
     annotation: Annotation
 
@@ -61,7 +61,7 @@ def _match(
     features: FeatureSet,
 ) -> Iterator[Example]:
     """An example for each annotation of one stretch. Edges are offsets from the centre."""
-    parts = [part for part in _find_parts(pieces, rate, features) if part[0].kind != FLOORLESS]
+    parts = [part for part in _find_parts(pieces, rate, features) if not part[0].is_floor]
     parts.sort(key=lambda part: part[0].start)
     starts = np.array([segment.start for segment, _ in parts])
     reached = np.maximum.accumulate([segment.end for segment, _ in parts] or [0])
@@ -85,7 +85,7 @@ def _describe_alone(samples: Samples, rate: float, note: Annotation, features: F
     upper = min(rate / 2, rate if note.upper_edge is None else note.upper_edge)
     if not upper > lower:
         lower, upper = -rate / 2, rate / 2
-    parts = [part for part in _find_parts([samples], rate, features) if part[0].kind == FLOORLESS]
+    parts = [part for part in _find_parts([samples], rate, features) if part[0].is_floor]
     if not parts or upper - lower < 0.9 * rate:
         findings = slice_all(samples, rate, (lower + upper) / 2, upper - lower, features)
         parts = [(findings.segments[0], findings.describe(features))]
@@ -149,7 +149,7 @@ def unannotated_examples(
     parts = list(_find_parts(pieces, rate, features))
     heard = [part for part in parts if part[0].kind != FLOORLESS]
     if label == "noise" or not heard:
-        chosen = [part for part in parts if part[0].kind == FLOORLESS]
+        chosen = [part for part in parts if part[0].is_floor]
     else:
         heard.sort(key=lambda part: part[0].power)
         energy = np.cumsum([segment.power * segment.length for segment, _ in heard])

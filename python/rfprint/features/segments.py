@@ -14,7 +14,7 @@ from .. import _kernels
 from ..streams import BURST_STREAM, Event, Record, Samples, Stretch, require_supported_rate
 from .statistics import WINDOW, WINDOW_RATE, FeatureSet, Rows
 
-# Floorless: nothing quieter was heard to compare it with, so it may be only noise.
+# Floorless: no floor far below it is known, so it may be only noise.
 BURST, STEADY, FLOORLESS = range(3)
 _FEED_SECONDS = 0.05  # Bounds the windows held at once, however large the caller's array.
 
@@ -36,6 +36,11 @@ class Segment(NamedTuple):
     @property
     def end(self) -> int:
         return self.start + self.length
+
+    @property
+    def is_floor(self) -> bool:
+        """It is the band itself, in which nothing stood out."""
+        return self.kind == FLOORLESS and self.power == self.noise
 
     def record(self, stretch: Stretch) -> Record:
         record = stretch.locate(stretch.start + self.start)
@@ -132,7 +137,7 @@ class FinderEngine:
     def events_of(self, findings: Findings) -> Iterator[Event]:
         slices = np.split(findings.samples, findings.lengths.cumsum()[:-1])
         for segment, samples in zip(findings.segments, slices, strict=True):
-            if segment.kind != FLOORLESS or segment.power > segment.noise:
+            if not segment.is_floor:
                 record = segment.record(self._stretch)
                 record.update(sample_rate=WINDOW_RATE, burst_id=self.counts["segments"])
                 if "frequency_hz" in record:

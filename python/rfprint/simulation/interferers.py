@@ -62,6 +62,16 @@ def other_psk(rng: Generator, duration: float) -> Waveform:
     return Waveform(samples, per_symbol * symbol_rate, 1.3 * symbol_rate)
 
 
+def other_ook(rng: Generator, duration: float) -> Waveform:
+    """On-off keyed data, plain or Manchester-coded, as remote controls and transponders send."""
+    chip_rate = log_uniform(rng, 100e3, 2.5e6)
+    bits = random_bits(rng, duration * chip_rate / 2 + 4)
+    chips = np.stack([bits, 1 - bits if rng.random() < 0.6 else bits], axis=1).ravel()
+    per_chip = max(6, int(8e6 / chip_rate))
+    samples = np.append(1, chips).repeat(per_chip).astype(np.complex64)
+    return Waveform(samples, per_chip * chip_rate, 2 * chip_rate)
+
+
 def other_ofdm(rng: Generator, duration: float) -> Waveform:
     """Subcarriers far closer together than WiFi's, as in LTE and drones' video links."""
     spacing, bandwidth = log_uniform(rng, 15e3, 160e3), log_uniform(rng, 0.4e6, 12e6)

@@ -30,6 +30,7 @@ KINDS = {
     "cw": Kind("cw", interferers.tone, 400e-6, 1.5e-3),
     "other_fsk": Kind("unknown", interferers.other_fsk, 100e-6, 1.3e-3),
     "other_psk": Kind("unknown", interferers.other_psk, 100e-6, 1.3e-3),
+    "other_ook": Kind("unknown", interferers.other_ook, 50e-6, 1e-3),
     "other_ofdm": Kind("unknown", interferers.other_ofdm, 60e-6, 1.3e-3),
     "analogue": Kind("unknown", interferers.analogue, 100e-6, 1.3e-3),
     "swept_jammer": Kind("unknown", interferers.swept_jammer, 1e-3, 3e-3),
@@ -37,7 +38,7 @@ KINDS = {
     "noise_jammer": Kind("unknown", interferers.noise_jammer, 1e-3, 3e-3),
 }
 STANDARD_KINDS = ("wifi_ofdm", "wifi_dsss", "ble", "bluetooth_classic", "zigbee", "cw")
-OTHER_KINDS = ("other_fsk", "other_psk", "other_ofdm", "analogue")
+OTHER_KINDS = ("other_fsk", "other_psk", "other_ook", "other_ofdm", "analogue")
 JAMMER_KINDS = ("swept_jammer", "pulsed_jammer", "noise_jammer")  # Never trained on.
 _MARGIN = 4e-6  # On each side of a waveform, for the filters to ring in.
 
@@ -139,15 +140,21 @@ def render(
     return Scene(front_end.receive(rng, air[margin:]), rate, emissions)
 
 
+def in_turn(
+    rng: Generator, kinds: Sequence[str], rate: float, snr_db: tuple[float, float]
+) -> tuple[list[Emission], float]:
+    """One burst of each kind, with silence between; and the time that they take."""
+    emissions, time = [], rng.uniform(250e-6, 400e-6)
+    for kind in kinds:
+        emissions.append(draw_emission(rng, kind, rate, time, rng.uniform(*snr_db)))
+        time += emissions[-1].waveform.duration + rng.uniform(100e-6, 350e-6)
+    return emissions, time + 150e-6
+
+
 def burst_train(
     rng: Generator, kinds: Sequence[str], front_end: FrontEnd, snr_db: tuple[float, float]
 ) -> Scene:
-    """One burst of each kind in turn, with silence between."""
-    emissions, time = [], rng.uniform(250e-6, 400e-6)
-    for kind in kinds:
-        emissions.append(draw_emission(rng, kind, front_end.rate, time, rng.uniform(*snr_db)))
-        time += emissions[-1].waveform.duration + rng.uniform(100e-6, 350e-6)
-    return render(rng, emissions, time + 150e-6, front_end)
+    return render(rng, *in_turn(rng, kinds, front_end.rate, snr_db), front_end)
 
 
 def busy_band(

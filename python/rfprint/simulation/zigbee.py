@@ -12,14 +12,17 @@ _SHIFTS = np.array([np.roll(_FIRST, 4 * symbol) for symbol in range(8)])
 CHIPS = np.r_[_SHIFTS, _SHIFTS ^ np.arange(32) % 2]
 
 
-def modulate(payload: NDArray[np.int_]) -> Waveform:
+def chips_of(payload: NDArray[np.int_]) -> NDArray[np.int_]:
     """With the preamble, the delimiter and the length in front."""
     octets = np.r_[0, 0, 0, 0, 0xA7, len(payload), payload]
-    chips = 2 * CHIPS[np.stack([octets & 15, octets >> 4], 1).ravel()].ravel() - 1
+    return CHIPS[np.stack([octets & 15, octets >> 4], 1).ravel()].ravel()
+
+
+def modulate(chips: NDArray[np.int_]) -> Waveform:
     pulse = np.sin(np.pi * np.arange(2 * _PER_CHIP) / (2 * _PER_CHIP))
     samples = np.zeros(_PER_CHIP * (len(chips) + 1), np.complex64)
-    samples.real[:-_PER_CHIP] = np.outer(chips[0::2], pulse).ravel()
-    samples.imag[_PER_CHIP:] = np.outer(chips[1::2], pulse).ravel()
+    samples.real[:-_PER_CHIP] = np.outer(2 * chips[0::2] - 1, pulse).ravel()
+    samples.imag[_PER_CHIP:] = np.outer(2 * chips[1::2] - 1, pulse).ravel()
     return Waveform(samples, RATE, 2.4e6)
 
 
@@ -28,4 +31,7 @@ def zigbee_frame(rng: Generator, duration: float) -> Waveform:
     payload = rng.integers(0, 256, count)
     if rng.random() < 0.25:  # Nothing whitens the data, so padding shows in the signal.
         payload[rng.integers(count) :] = rng.choice([0, 0xFF, rng.integers(256)])
-    return modulate(payload)
+    chips = chips_of(payload)
+    if rng.random() < 0.1:  # Some radios have a 2 Mb/s mode, which does not spread the payload.
+        chips[6 * 64 :] = rng.integers(0, 2, 64 * count)
+    return modulate(chips)

@@ -43,8 +43,8 @@ _BOOSTING: dict[str, dict[str, Any]] = {
         "gamma": 0.5,
     },
     "extended": {
-        "rounds": 90,
-        "eta": 0.2,
+        "rounds": 80,
+        "eta": 0.25,
         "max_depth": 6,
         "min_child_weight": 1,
         "subsample": 0.8,

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..features.labelled import Example, burst_example, examples_in
-from ..features.segments import FLOORLESS
 from ..features.statistics import FeatureSet
 from ..io.recording import Annotation
 from ..models.classifier import NOISE
 from ..progress import progress
 from ..simulation.front_ends import RECEIVERS, FrontEnd
-from ..simulation.ism import OTHER_KINDS, STANDARD_KINDS, Scene, burst_train, render
+from ..simulation.ism import OTHER_KINDS, STANDARD_KINDS, Scene, draw_emission, in_turn, render
 from ..simulation.waveforms import Generator, log_uniform
 
 BUILT_IN_BURSTS = 50_000
@@ -22,7 +21,9 @@ _KINDS = (
     "wifi_ofdm",
     "wifi_dsss",
     "ble",
-    *OTHER_KINDS[:2],
+    "bluetooth_classic",
+    "zigbee",
+    "other_fsk",
     *OTHER_KINDS,
 )
 _SCENE_BURSTS = 8
@@ -58,6 +59,37 @@ def _without_silence(
             yield burst_example(body, scene.rate, str(note.label), name, features)
 
 
+def _draw_scene(
+    rng: Generator, kinds: Sequence[str], front_end: FrontEnd, snr_db: tuple[float, float]
+) -> tuple[Scene, bool]:
+    """Also says whether there is a steady tone. It and the weaker colliders have no label."""
+    rate = front_end.rate
+    emissions, duration = in_turn(rng, rng.choice(kinds, _SCENE_BURSTS).tolist(), rate, snr_db)
+    others = []
+    if has_tone := rng.random() < 0.08:
+        others.append(draw_emission(rng, "cw", rate, 0, rng.uniform(0, snr_db[1]), duration))
+        if abs(near := others[0].offset) < 0.4 * rate - 2e6:
+            emissions = [e._replace(offset=near + rng.uniform(-1e6, 1e6)) for e in emissions]
+    for emission in emissions:
+        if emission.snr_db > 18 and rng.random() < 0.1:
+            start = emission.start + rng.uniform(0, 0.7) * emission.waveform.duration
+            length = min(emission.start + emission.waveform.duration - start, 400e-6)
+            level = emission.snr_db - rng.uniform(10, 18)
+            others.append(
+                draw_emission(
+                    rng, str(rng.choice(["wifi_ofdm", "ble"])), rate, start, level, length
+                )
+            )
+    return render(rng, emissions + others, duration, front_end)._replace(
+        emissions=emissions
+    ), has_tone
+
+
+def _was_found(example: Example) -> bool:
+    """Otherwise its windows hold something else, and would teach the wrong label."""
+    return not example.segment.is_floor and example.segment.length < 1.5 * example.annotation.length
+
+
 def training_examples(
     features: FeatureSet, bursts: int, seed: int, kinds: Sequence[str] = _KINDS
 ) -> list[Example]:
@@ -68,10 +100,10 @@ def training_examples(
         front_end = _draw_front_end(rng)
         snr_db = [(0, 12), (6, 22), (10, 36), (10, 36), (25, 50)][rng.integers(5)]
         if kinds:
-            scene = burst_train(rng, rng.choice(kinds, _SCENE_BURSTS).tolist(), front_end, snr_db)
+            scene, has_tone = _draw_scene(rng, kinds, front_end, snr_db)
             found = examples_in(scene.samples, scene.rate, scene.annotations, name, features)
-            examples += [example for example in found if example.segment.kind != FLOORLESS]
-            if snr_db[0] >= 10:
+            examples += filter(_was_found, found)
+            if snr_db[0] >= 10 and not has_tone:
                 examples += _without_silence(rng, scene, name, features)
         if index % 2 or not kinds:
             examples += noise_examples(rng, front_end, name, features)

@@ -14,7 +14,7 @@ struct Segment {
     enum Kind {
         burst,
         steady,    // A piece of something that outlasts any packet.
-        floorless  // There is no quieter floor to compare it with, so it may be mere noise.
+        floorless  // No floor far below it is known, so it may be mere noise.
     };
     Kind kind;
     std::int64_t start, count;  // In samples since the finder was made.
