@@ -148,7 +148,7 @@ struct BurstFinder::State {
         Spectrum powers, excess(gram.bins, 0);
         for (Index at = first; at < end; ++at)
             powers.push_back(sum(gram.blocks[at], band.first, band.end));
-        const float usual = 1.3f * quantile(powers, 0.3);
+        const float usual = 1.5f * quantile(powers, 0.1);
         const auto count =
             std::count_if(powers.begin(), powers.end(), [&](float p) { return p <= usual; });
         for (Index at = first; at < end; ++at)
@@ -183,8 +183,9 @@ struct BurstFinder::State {
             const Index start = block;
             while (block < end && power(block) > threshold) ++block;
             if (block == start) continue;
-            if (const Segment segment = measure(start, block, band, around); segment.power > 0)
-                report(segment);
+            // Far more than the steady power is a burst that covers all of a short recording.
+            const Segment segment = measure(start, block, band, around);
+            if (segment.power > 0 && segment.power < 30 * highest) report(segment);
         }
     }
 
@@ -217,13 +218,16 @@ struct BurstFinder::State {
                 continue;
             const Band band{std::max(0, tone.bin - 2), std::min(gram.bins, tone.bin + 3)};
             for_each_run(first, end, band, around, [&](Segment segment) {
+                segment.power = std::min<double>(segment.power, tone.power);
                 std::vector<Tone> others;
                 for (const Tone& other : around.tones)
                     if (other.bin != tone.bin) others.push_back(other);
                 if (std::abs(tone.frequency) < 1.5 * gram.bin_width()) {
                     const double dc = steady_dc_share(segment, first, end);
                     if (dc > 0.5 || std::abs(tone.frequency) < 3e3) return;
-                    others.push_back({gram.bins / 2, 0, float(dc * segment.power)});
+                    if (std::abs(tone.frequency) >
+                        15e3)  // Any nearer, and its notch would take the tone too.
+                        others.push_back({gram.bins / 2, 0, float(dc * segment.power)});
                     segment.power *= 1 - dc;
                 }
                 segment.offset = tone.frequency;

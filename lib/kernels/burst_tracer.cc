@@ -135,7 +135,7 @@ std::optional<BurstTracer::Restless> BurstTracer::find_roaming(Index block) cons
     for (int k = 0; k < bins_; ++k)
         if (mean[k] > count * std::max(2 * steady[k], usual / (100.0f * bins_)))
             band = {std::min(band.first, k), k + 1};
-    if (band.width() <= 0) return {};
+    if (band.width() <= 5) return {};  // A tone or DC whose level drifts.
     // A slow sweep moves on before the next look.
     band = {std::max(0, band.first - 2), std::min(bins_, band.end + 2)};
     return Restless{band, usual - lasting + sum(steady, band.first, band.end), true};
@@ -349,7 +349,14 @@ bool BurstTracer::absorbed(const Burst& burst, std::vector<Burst>& stronger) con
             other.start = start, other.head = settled - start;
             return true;
         }
-        if (within && gap <= 2 && burst.power < other.power / 50) return true;
+        const bool moment = burst.end - burst.first <= click_rows;
+        if (moment && gap < 0 && std::abs(burst.first - other.first) <= 2 &&
+            other.end > burst.end + 3) {
+            other.start = std::min(other.start, burst.start);
+            other.head = burst.stop + 0.5 - other.start;
+            return true;
+        }
+        if (within && (gap <= 2 || moment) && burst.power < other.power / 50) return true;
         if (!within || burst.first > other.first + slack || burst.end < other.end - slack) continue;
         if (burst.power < other.power / 50) return true;
         const Band both{std::min(burst.band.first, other.band.first),

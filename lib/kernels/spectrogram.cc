@@ -136,9 +136,43 @@ void Spectrogram::finish() {
     if (rows && !block_count) add_block(rows);
     if (!block_count) return;
     const int window_blocks = std::min<Index>(block_count, steady_blocks);
-    if (window_blocks < steady_blocks) add_steady(eroded_, window_blocks);
+    if (window_blocks < steady_blocks) {
+        Spectrum eroded(eroded_, eroded_ + bins);
+        if (const Spectrum margins = quiet_margins(); !margins.empty()) {
+            for (int k = 0; k < bins; ++k) eroded[k] = std::min(eroded[k], margins[k]);
+            std::copy(margins.begin(), margins.end(), lows_[0]);
+            *totals[0] = sum(margins.data(), 0, bins);  // So that it is the idle floor.
+        }
+        add_steady(eroded.data(), window_blocks);
+    }
     const Spectrum no_window(bins, 0);
     while (steady_count < block_count) add_steady(no_window.data(), window_blocks);
+}
+
+// A recording cut closely around one burst has its only silence at the ends, in less than a block.
+Spectrum Spectrogram::quiet_margins() const {
+    if (row_count < 8) return {};
+    const auto total = [&](Index row) { return sum(power[row], 0, bins); };
+    const float least =
+        std::min(total(0) + total(1), total(row_count - 1) + total(row_count - 2)) / 2;
+    for (Index block = 0; block < block_count; ++block)
+        if (*totals[block] < 2.5f * least) return {};
+    Spectrum sums(bins, 0), margins(bins);
+    int count = 0;
+    for (const bool from_end : {false, true})
+        for (Index step = 0; step + 1 < row_count / 2; ++step, ++count) {
+            const Index row = from_end ? row_count - 1 - step : step;
+            if (std::max(total(row), total(row + (from_end ? -1 : 1))) > 2 * least) break;
+            for (int k = 0; k < bins; ++k) sums[k] += power[row][k];
+        }
+    if (count < 2) return {};
+    for (int k = 0; k < bins; ++k) {  // So few rows need smoothing, which must spare the tones.
+        const int first = std::max(0, k - 3), end = std::min(bins, k + 4);
+        margins[k] =
+            std::max(sums[k], 1.3f * quantile({sums.begin() + first, sums.begin() + end}, 0.5)) /
+            count;
+    }
+    return margins;
 }
 
 void Spectrogram::add_rows(int count) {

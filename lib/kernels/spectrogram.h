@@ -90,6 +90,7 @@ public:
 private:
     void add_rows(int count);
     void add_block(int rows);
+    Spectrum quiet_margins() const;
     void gather_gaps(int rows);
     void add_steady(const float* eroded, int window_blocks);
     const Spectrum& idle_floor(Index block);

@@ -9,14 +9,14 @@ import numpy as np
 from ..errors import InputError, require
 from ..features.labelled import Example, annotated_examples, burst_example, unannotated_examples
 from ..features.statistics import FeatureSet
-from ..io.formats import RAW_FORMATS, open_recording
+from ..io.bursts import recordings_in
+from ..io.formats import open_recording
 from ..io.recording import Recording
 from ..io.sigmf_annotator import is_our_guess
 from ..progress import progress
 from ..streams import require_supported_rate
 
 MAX_WINDOWS = 2_000_000
-_SUFFIXES = {".sigmf-meta", ".sigmf", ".wav", ".npy", ".raw", ".bin", ".iq", ".dat", *RAW_FORMATS}
 
 
 def load_examples(
@@ -68,13 +68,11 @@ def labelled_files(path: Path) -> list[tuple[Path, str | None]]:
     if not path.is_dir():
         return [(path, None)]
     found: list[tuple[Path, str | None]] = []
-    for file in sorted(path.rglob("*")):
+    for file in recordings_in(path):
         parts = file.relative_to(path).parts
         described = file.suffix != ".sigmf-meta" and file.with_suffix(".sigmf-meta").exists()
-        hidden = any(part.startswith(".") for part in parts)
-        if file.suffix.lower() in _SUFFIXES and file.is_file() and not described and not hidden:
+        if not described and not any(part.startswith(".") for part in parts):
             found.append((file, parts[0] if len(parts) > 1 else path.resolve().name))
-    require(found, f"{path} holds no recordings and no .npy files")
     return found
 
 
