@@ -11,11 +11,17 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 include(GNUInstallDirs)
-find_package(Gnuradio 3.10 REQUIRED) # Also sets PYTHON_EXECUTABLE.
+include(cmake/ChoosePython.cmake)
 find_package(pybind11 CONFIG REQUIRED)
+# Left on, Debian's GNU Radio would replace the Python that was just chosen.
+set(ENABLE_PYTHON OFF CACHE BOOL "" FORCE)
+find_package(Gnuradio 3.10 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f)
 find_library(FFTW_THREADS fftw3f_threads HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
 add_subdirectory(lib)
 add_subdirectory(python/rfprint/bindings)
+if(NOT RFPRINT_IN_PLACE)
+    include(cmake/Install.cmake)
+endif()

@@ -90,7 +90,7 @@ def test_each_channel_has_its_own_model(rng):
 @pytest.mark.parametrize("count", [4, 40])
 def test_two_radios_on_one_address_are_not_learned(rng, other, count):
     heard = packets(rng, 40) + packets(rng, count, other)
-    with pytest.raises(rfprint.InputError, match="two radios"):
+    with pytest.raises(rfprint.InputError, match="more than one radio"):
         enrolled([heard[i] for i in rng.permutation(len(heard))])
 
 

@@ -35,8 +35,6 @@ make_environment() {
     fi
     echo "rfprint: making a private environment in .venv with $python"
     "$python" -m venv --clear --system-site-packages .venv
-    # GNU Radio only works with the NumPy it was built on, so pip may not bring another.
-    "$python" -c 'import numpy; print(f"numpy=={numpy.__version__}")' >.venv/constraints.txt
     local site
     site=$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
     mkdir "$site/gnuradio"
@@ -52,9 +50,9 @@ install_requirements() {
         "${pip[@]}" --no-deps --retries 1 --timeout 15 torch==2.13.0 \
             --index-url https://download.pytorch.org/whl/cpu 2>/dev/null ||
         echo "rfprint: no CPU-only torch is within reach; taking the standard build"
-    "${pip[@]}" tomli
-    .venv/bin/python tools/requirements.py >.venv/requirements.txt
-    "${pip[@]}" --constraint .venv/constraints.txt --requirement .venv/requirements.txt
+    "${pip[@]}" 'tomli; python_version < "3.11"'
+    .venv/bin/python tools/requirements.py train cluster dev >.venv/requirements.txt
+    "${pip[@]}" --requirement .venv/requirements.txt
     cp pyproject.toml .venv/installed.toml
 }
 
@@ -65,8 +63,7 @@ build() {
     {
         [[ -f build/cmake/build.ninja ]] ||
             cmake -S . -B build/cmake -G Ninja -DRFPRINT_IN_PLACE=ON \
-                -DPYTHON_EXECUTABLE="$root/.venv/bin/python" \
-                -DCMAKE_PREFIX_PATH="$(gnuradio-config-info --prefix)"
+                -DPython_EXECUTABLE="$root/.venv/bin/python"
         cmake --build build/cmake --parallel "$(nproc)"
     } >build/log 2>&1 || {
         cat build/log

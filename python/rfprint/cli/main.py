@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from .. import __version__
 from ..errors import InputError
+from .companion import launch
 from .output import printable
 
 # Each is a module here with `add_arguments(parser)` and `run(arguments)`.
@@ -24,6 +25,12 @@ COMMANDS = {
     "simulate": "write a labelled SigMF data set",
     "evaluate": "measure the papers' methods and ours on labelled data, and write a report",
     "inspect": "describe a model or a recording",
+    "doctor": "check the installation, and say how to mend it",
+}
+# GNU Radio's own programs. Their arguments pass through.
+_PROGRAMS = {
+    "companion": ("gnuradio-companion", "open GNU Radio Companion with the blocks loaded"),
+    "grcc": ("grcc", "compile a flowgraph that uses the blocks"),
 }
 _TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib", "jinja2", "threadpoolctl"}
 BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
@@ -44,6 +51,10 @@ def run_command(words: list[str]) -> None:
             module = import_module(f".{name}", __package__)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
+    for name, (program, summary) in _PROGRAMS.items():
+        commands.add_parser(name, help=summary)
+        if words[:1] == [name]:
+            launch(program, words[1:])
     arguments = parser.parse_args(words or ["--help"])
     arguments.run(arguments)
     sys.stdout.flush()

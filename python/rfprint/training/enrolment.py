@@ -86,8 +86,15 @@ class Enrolment:
             if not (captured := self._collection.fits(list(group))):
                 continue
             if split := traits.two_radios(captured):
-                raise InputError(f"two radios use this address on channel {number}: {split}")
-            captured = traits.usual(captured)
+                raise InputError(
+                    f"more than one radio uses this address on channel {number}: {split}"
+                )
+            heard, captured = len(captured), traits.usual(captured)
+            require(
+                heard - len(captured) <= max(2, heard / 5),
+                f"more than one radio may use this address on channel {number}: "
+                f"{heard - len(captured)} of {heard} packets are unlike the rest",
+            )
             if not captured:
                 continue
             summary = traits.summarise(captured)

@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# Tries each way to install, in a scratch folder, from what is committed:
+#   tools/try-installs.sh [cmake] [wheel] [git] [conda] [mismatch]
+# conda needs micromamba, and is skipped without it. CONDA_PREFIX_TO_TRY reuses an environment.
+set -uo pipefail
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+git clone -q "$root" "$scratch/source"
+unset GRC_BLOCKS_PATH PYTHONPATH
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)} XDG_CACHE_HOME=$scratch/cache
+
+# Uses an installed copy away from the source: commands, then a flowgraph compiled by GRC.
+exercise() {
+    local prefix=$1 python=$2
+    local rfprint=$prefix/bin/rfprint
+    cd "$(mktemp -d -p "$scratch")"
+    "$rfprint" doctor
+    "$rfprint" simulate ble --radios 2 --packets 10 --out ble
+    if ! "$python" -c 'import torch'; then
+        ("$rfprint" enroll ble/enrol --devices devices 2>&1 || true) | grep 'pip install'
+    fi
+    "$rfprint" enroll ble/enrol --devices devices --method hardware
+    "$rfprint" verify ble/test --devices devices 2>&1 | grep 'accept: 20; reject: 20'
+    "$rfprint" verify ble/test --devices "$root/tests/fixtures/devices-v1" --claim fused --json |
+        grep -c '"score":[0-9]'
+    "$rfprint" classify ble/test --json | grep -c bluetooth
+    "$rfprint" grcc -o . "$prefix/share/gnuradio/examples/rfprint/authenticate_recording.grc"
+    "$python" authenticate_recording.py --source ble/test.sigmf-meta --devices devices |
+        grep -c '"verdict":"reject"' | grep -x 20
+}
+
+environment() {
+    /usr/bin/python3 -m venv --system-site-packages "$scratch/$1"
+}
+
+try_cmake() {
+    local prefix=$scratch/prefix
+    export PYTHONUSERBASE=$prefix PIP_BREAK_SYSTEM_PACKAGES=1 # As ~/.local is for a user.
+    environment pip
+    /usr/bin/python3 "$scratch/source/tools/requirements.py" >"$scratch/requirements.txt"
+    "$scratch/pip/bin/pip" --python /usr/bin/python3 install --user -r "$scratch/requirements.txt"
+    cmake -S "$scratch/source" -B "$scratch/build" -DCMAKE_INSTALL_PREFIX="$prefix"
+    cmake --build "$scratch/build"
+    cmake --install "$scratch/build"
+    (exercise "$prefix" /usr/bin/python3)
+    cmake --build "$scratch/build" --target uninstall
+    [[ -z $(find "$prefix" -type f -ipath '*rfprint*') ]]
+}
+
+try_wheel() {
+    environment wheel
+    "$scratch/wheel/bin/pip" wheel --no-deps --wheel-dir "$scratch/dist" "$scratch/source"
+    "$scratch/wheel/bin/pip" install "$scratch"/dist/*.whl
+    exercise "$scratch/wheel" "$scratch/wheel/bin/python"
+}
+
+try_git() {
+    environment git
+    "$scratch/git/bin/pip" install "git+file://$scratch/source"
+    exercise "$scratch/git" "$scratch/git/bin/python"
+}
+
+try_conda() {
+    local prefix=${CONDA_PREFIX_TO_TRY:-$scratch/conda}
+    command -v micromamba || return 77
+    [[ -d $prefix ]] || micromamba create -y -p "$prefix" -f "$scratch/source/environment.yml"
+    set +u
+    eval "$(micromamba shell hook -s bash)"
+    micromamba activate "$prefix"
+    pip install "$scratch/source"
+    python -c 'import numpy; assert int(numpy.__version__[0]) >= 2'
+    exercise "$prefix" "$prefix/bin/python"
+}
+
+# A Python or a pybind11 other than GNU Radio's must stop the build, with the fix.
+try_mismatch() {
+    /usr/bin/python3 -m venv "$scratch/other"
+    local configure=(cmake -S "$scratch/source")
+    ("${configure[@]}" -B "$scratch/a" -DPython_EXECUTABLE="$scratch/other/bin/python" 2>&1 || true) |
+        tr -s ' \n' ' ' | grep 'cannot import GNU Radio'
+    "$scratch/other/bin/pip" install 'pybind11>=3'
+    "${configure[@]}" -B "$scratch/b" -DCMAKE_BUILD_TYPE=None \
+        -Dpybind11_DIR="$("$scratch/other/bin/python" -m pybind11 --cmakedir)"
+    (cmake --build "$scratch/b" --target _blocks 2>&1 || true) | grep 'do not load beside GNU Radio'
+}
+
+(($#)) || set -- cmake wheel git conda mismatch
+failed=0
+for way in "$@"; do
+    (set -e; "try_$way") >"$scratch/$way.log" 2>&1
+    case $? in
+    0) echo "$way: works" ;;
+    77) echo "$way: skipped" ;;
+    *) tail -n 30 "$scratch/$way.log" && echo "$way: FAILED" && failed=1 ;;
+    esac
+done
+exit $failed
