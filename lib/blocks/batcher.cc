@@ -1,6 +1,7 @@
 #include <gnuradio/block_detail.h>
 #include <gnuradio/io_signature.h>
 #include <gnuradio/rfprint/batcher.h>
+#include <gnuradio/rfprint/restarts.h>
 
 #include <algorithm>
 #include <chrono>
@@ -8,6 +9,7 @@
 #include <deque>
 #include <mutex>
 #include <stdexcept>
+#include <utility>
 
 namespace gr::rfprint {
 namespace {
@@ -74,9 +76,12 @@ public:
     }
 
     bool start() override {
-        // A new run has new buffers, whereas unlock() carries on in the old ones.
-        if (nitems_read(0) == 0) {
-            const std::lock_guard lock(mutex_);
+        const std::lock_guard lock(mutex_);
+        unlocked_ = !restarts_.start(*this);
+        if (unlocked_) {
+            close_batch();
+        } else {
+            position_ = 0;
             queue_.clear();
             filling_.reset();
             rate_ = frequency_ = time_ = NAN;
@@ -101,7 +106,7 @@ public:
         // A short wait, so that the scheduler can stop us.
         if (!live_ && !changed_.wait_for(lock, std::chrono::milliseconds(20), has_room)) return 0;
 
-        const std::int64_t position = nitems_read(0);
+        const std::int64_t position = position_;
         const auto* in = static_cast<const float*>(inputs[0]);
         const int count = follow_tags(position, available[0]);
         int used = 0;
@@ -116,11 +121,13 @@ public:
             used = count;
         }
         consume_each(used);
+        position_ += used;
         return 0;
     }
 
 private:
-    bool ended() const { return has_ended(*this); }
+    // A block that was disconnected stays in the graph for as long as it has had message links.
+    bool ended() const { return !detail() || !detail()->input(0) || has_ended(*this); }
 
     double rate() const { return std::isnan(rate_) ? stated_rate_ : rate_; }
 
@@ -131,7 +138,8 @@ private:
     int append(std::int64_t position, const float* in, int count) {
         if (!filling_)
             filling_.reset(new Batch{std::unique_ptr<float[]>(new float[2 * batch_size_]), position,
-                                     0, 0, rate_, frequency_, time_at(position)});
+                                     0, 0, rate_, frequency_, time_at(position),
+                                     std::exchange(unlocked_, false)});
         count = std::min(count, batch_size_ - filling_->count);
         filling_->invalid += copy_finite(in, count, &filling_->components[2 * filling_->count]);
         filling_->count += count;
@@ -147,8 +155,9 @@ private:
 
     // Applies the tags at `position`. Returns how many samples come before the next ones.
     int follow_tags(std::int64_t position, int count) {
-        get_tags_in_range(tags_, 0, position, position + count);
-        for (const tag_t& tag : tags_) {
+        get_tags_in_range(tags_, 0, nitems_read(0), nitems_read(0) + count);
+        for (tag_t& tag : tags_) {
+            tag.offset += position - nitems_read(0);
             if (tag.key != rate_key_ && tag.key != frequency_key_ && tag.key != time_key_) continue;
             if (std::int64_t(tag.offset) == position)
                 apply(tag);
@@ -181,6 +190,9 @@ private:
     const pmt::pmt_t rate_key_ = pmt::intern("rx_rate"), frequency_key_ = pmt::intern("rx_freq"),
                      time_key_ = pmt::intern("rx_time");
     std::weak_ptr<gr::block> consumer_;
+    Restarts restarts_;
+    bool unlocked_ = false;
+    std::int64_t position_ = 0;  // Unlike nitems_read(), it survives unlock().
     std::vector<tag_t> tags_;
     double rate_ = NAN, frequency_ = NAN, time_ = NAN;
     std::int64_t time_position_ = 0;

@@ -1,6 +1,7 @@
 #include <gnuradio/io_signature.h>
 #include <gnuradio/rfprint/fast_filter_bank.h>
 #include <gnuradio/rfprint/kernels/filter_bank.h>
+#include <gnuradio/rfprint/restarts.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -29,11 +30,12 @@ public:
 
     bool start() override {
         set_output_multiple(1);
-        if (nitems_read(0) == 0) previous_ = 0, skip_ = 0;
+        previous_ = 0, skip_ = 0;
         return true;
     }
 
     bool stop() override {
+        keep_large_output(*this);
         request_large_input_buffer();
         return true;
     }

@@ -15,6 +15,7 @@ struct Batch {
     int invalid = 0;  // NaN and infinite samples, which were set to zero.
     // The latest rx_rate, rx_freq and rx_time tags, the last advanced to `start`. NaN until seen.
     double rate = NAN, frequency = NAN, time = NAN;
+    bool after_unlock = false;  // An unknown number of samples was lost just before it.
 };
 
 // The front of every block that does its work in Python: a sink that gathers a stream into large

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _blocks
 from ..errors import require
 from ..models.classifier import Classifier, load_classifier
 from ..models.labelling import join_windows
@@ -42,11 +43,10 @@ class aggregator(GuardedBlock):
         self._model = load_classifier(model) if mode == "labels" else None
         item = (np.float32, (len(self._model.labels),)) if self._model else np.float32
         super().__init__("aggregator", [item], None)
-        self._items_sent = 0
         self.set_threshold(threshold)
         self.set_vote_share(vote_share)
         self._outlet, self._untagged_length = Outlet(self, "signals", live), frames
-        self._begin(None)
+        self.begin_run()
 
     def set_threshold(self, threshold: float) -> None:
         self._threshold = threshold
@@ -55,20 +55,16 @@ class aggregator(GuardedBlock):
         require(0 <= vote_share <= 1, "vote_share must lie between 0 and 1")
         self._vote_share = vote_share
 
-    def start(self) -> bool:
-        if self.nitems_read(0) == 0:
-            self._items_sent = 0
-            self._begin(None)
-        return True
+    def begin_run(self) -> None:
+        self._items_sent = 0
+        self._begin(None)
 
-    def stop(self) -> bool:
-        if self._model and self._pieces:
-            self._send(np.concatenate(self._pieces), whole=False)
-            self._begin(None)
-        return True
+    def start(self) -> bool:
+        self._kept_back = False
+        return super().start()
 
     def forecast(self, wanted: int, inputs: int) -> list[int]:
-        return [1]
+        return [2 if self._kept_back and _blocks.last_items(self.gateway) < 0 else 1]
 
     def _begin(self, burst: BurstStart | None) -> None:
         self._pieces: list[Any] = []
@@ -83,6 +79,10 @@ class aggregator(GuardedBlock):
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         errors, used = inputs[0], 0
         starts = burst_starts(self, len(errors))
+        last = _blocks.last_items(self.gateway) == len(errors)
+        # An untagged run ends with the stream. Keeping one item back earns us a last call.
+        self._kept_back = bool(self._model) and not (last or starts or self._tagged)
+        errors = errors[: len(errors) - self._kept_back]
         for end in [*(index for index in starts if index), len(errors)]:
             if used in starts:
                 if self._pieces:
@@ -95,6 +95,9 @@ class aggregator(GuardedBlock):
                 if not self._missing:
                     self._send(np.concatenate(self._pieces), whole=True)
                     self._begin(None)
+        if last and self._model and self._pieces:
+            self._send(np.concatenate(self._pieces), whole=False)
+            self._begin(None)
         self.consume(0, used)
         return 0
 

@@ -11,6 +11,7 @@ from gnuradio import blocks, gr
 from .. import _blocks
 from ..streams import BURST_STREAM, Engine, Event, Samples, Stretch, require_supported_rate
 from .guarded import WORK_DONE, GuardedBlock, log
+from .message_hier import MessageHier
 from .messages import Outlet, message_of
 from .stretch_finder import StretchFinder
 from .tagged_output import TaggedOutput
@@ -45,9 +46,12 @@ class _Worker(GuardedBlock):
         self._drops_to_report = 1
 
     def start(self) -> bool:
-        # A new run has new buffers, whereas unlock() carries on in the old ones.
-        self._run_is_new = self.batcher.nitems_read(0) == 0
-        return True
+        if self._output == "bursts":
+            self._stream.drop_remainder()
+        return super().start()
+
+    def begin_run(self) -> None:
+        self._run_is_new = True
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self._run_is_new:
@@ -66,7 +70,7 @@ class _Worker(GuardedBlock):
     def stop(self) -> bool:
         if close := getattr(self._engine, "close", None):
             close()
-        return True
+        return super().stop()
 
     def drain(self) -> None:
         while batch := self.batcher.take(0):
@@ -128,7 +132,7 @@ class _Worker(GuardedBlock):
         self._stream.release_all()
 
 
-class EngineBlock(gr.hier_block2):
+class EngineBlock(MessageHier):
     """Samples in; the engine's events out, as messages and to listeners."""
 
     def __init__(
@@ -143,19 +147,14 @@ class EngineBlock(gr.hier_block2):
     ) -> None:
         require_supported_rate(sample_rate)
         outputs = int(output != "none")
-        super().__init__(
-            name,
-            gr.io_signature(1, 1, gr.sizeof_gr_complex),
-            gr.io_signature(outputs, outputs, gr.sizeof_gr_complex * outputs),
-        )
+        super().__init__(name, 1, outputs)
         self.engine = engine
         self._worker = _Worker(name, engine, ports, sample_rate, live, output)
         self.set_center_frequency(center_frequency)
         self.connect(self, self._worker.batcher)
         self.connect(self._worker, self if outputs else blocks.null_sink(gr.sizeof_gr_complex))
         for port in ports:
-            self.message_port_register_hier_out(port)
-            self.msg_connect(self._worker, port, self, port)
+            self.expose_output(port, self._worker)
 
     def listen(self, listener: Listener) -> None:
         """Call `listener(event)` on the block's thread for each event. Cheaper than a message."""

@@ -28,9 +28,8 @@ class framer(GuardedBlock):
         self._begin(None)
 
     def start(self) -> bool:
-        if self.nitems_read(0) == 0:
-            self._begin(None)
-        return True
+        self._begin(None)
+        return super().start()
 
     def _begin(self, burst: BurstStart | None) -> None:
         self._held: Samples = np.empty(0, np.complex64)

@@ -20,18 +20,33 @@ class GuardedBlock(gr.basic_block):
     """An exception in a plain Python block kills its thread, and the flowgraph never returns.
 
     Here it is logged, kept in `error`, and ends the stream. Subclasses implement `process`,
-    which has the signature of `general_work`.
+    which has the signature of `general_work`. Since `unlock()` empties the flowgraph's buffers
+    and zeroes `nitems_read` and `nitems_written`, every `start` follows a gap in the input.
     """
 
     def __init__(self, name: str, in_sig: Any, out_sig: Any) -> None:
         super().__init__(name, in_sig, out_sig)
-        _connected.difference_update([b for b in _connected if not _blocks.in_a_graph(b.gateway)])
+        _connected.difference_update([b for b in _connected if _blocks.references(b.gateway) == 1])
         self.error: Exception | None = None
         self.counts: Counter[str] = Counter()
+        self._restarts = _blocks.Restarts()
 
     def to_basic_block(self) -> Any:
         _connected.add(self)
         return super().to_basic_block()
+
+    def start(self) -> bool:
+        if self._restarts.start(self.gateway):
+            self.error = None
+            self.begin_run()
+        return True
+
+    def stop(self) -> bool:
+        _blocks.keep_large_output(self.gateway)
+        return True
+
+    def begin_run(self) -> None:
+        """Called when the flowgraph starts, but not when it is unlocked."""
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         raise NotImplementedError

@@ -32,9 +32,8 @@ class iq_statistics(GuardedBlock):
         self._begin(None)
 
     def start(self) -> bool:
-        if self.nitems_read(0) == 0:
-            self._begin(None)
-        return True
+        self._begin(None)
+        return super().start()
 
     def forecast(self, wanted: int, inputs: int) -> list[int]:
         return [1]

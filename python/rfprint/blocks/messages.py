@@ -77,6 +77,8 @@ class Outlet:
         # A subscriber that has ended never drains, and must not hang the flowgraph.
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._backlog() >= MAX_QUEUED and not self._stalled:
+            if _blocks.asked_to_stop():  # The subscriber is paused too, so queue it regardless.
+                return True
             time.sleep(0.001)
             self._stalled = time.monotonic() > deadline
         return not self._stalled

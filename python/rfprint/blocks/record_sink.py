@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import pmt
-from gnuradio import gr
 
 from ..streams import Record
 from .guarded import GuardedBlock
+from .message_hier import MessageHier
 from .messages import record_of
 
 Taker = Callable[[Record], None]
@@ -38,22 +38,21 @@ class _Inlet(GuardedBlock):
         # The scheduler can see a producer's "done" before that producer's last messages.
         while self.nmsgs(_PORT):
             self.handle_message(self.delete_head_nowait(_PORT))
-        return True
+        return super().stop()
 
 
-class RecordSink(gr.hier_block2):
+class RecordSink(MessageHier):
     """Calls `takers[port](record)` for each message, one call at a time.
 
     A message-only block ends as soon as any one of its producers does, so each port has its own.
     """
 
     def __init__(self, name: str, takers: Mapping[str, Taker]) -> None:
-        super().__init__(name, gr.io_signature(0, 0, 0), gr.io_signature(0, 0, 0))
+        super().__init__(name, 0, 0)
         turn = threading.Lock()
         self._inlets = {port: _Inlet(name, take, turn) for port, take in takers.items()}
         for port, inlet in self._inlets.items():
-            self.message_port_register_hier_in(port)
-            self.msg_connect(self, port, inlet, "in")
+            self.expose_input(port, inlet, "in")
 
     @property
     def counts(self) -> Counter[str]:

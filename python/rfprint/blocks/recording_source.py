@@ -57,11 +57,26 @@ class recording_source(GuardedBlock):
         if self.recording.leftover_bytes:
             self.counts["bytes of a last sample cut short"] = self.recording.leftover_bytes
 
+    def begin_run(self) -> None:
+        self._played = 0
+
+    def start(self) -> bool:
+        self._untagged = True  # After unlock() too, for a block that has just been connected.
+        return super().start()
+
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        laps, position = divmod(self.nitems_written(0), self.recording.sample_count)
+        count = self._play(outputs)
+        self._played += max(0, count)
+        return count
+
+    def _play(self, outputs: list[Any]) -> int:
+        laps, position = divmod(self._played, self.recording.sample_count)
         if laps and not self._repeat:
             return WORK_DONE
         stretch = self.recording.stretch_at(position)
+        if self._untagged and position != stretch.start:
+            tag_tuning(self, stretch.rate, stretch.frequency, None)
+        self._untagged = False
         if position == stretch.start:
             tag_tuning(self, stretch.rate, stretch.frequency, None if laps else stretch.unix_time)
         return self.recording.read_within_capture(position, outputs[0])

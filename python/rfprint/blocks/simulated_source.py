@@ -4,12 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
-import pmt
 
 from ..errors import require
 from ..simulation.story import Story
 from .guarded import WORK_DONE, GuardedBlock
 from .itemwise import enlarge_output
+from .recording_source import tag_tuning
 
 
 class simulated_source(GuardedBlock):
@@ -38,14 +38,22 @@ class simulated_source(GuardedBlock):
         self.center_frequency = self._story.frequency
         self._total = round(seconds * sample_rate) if seconds else math.inf
 
+    def begin_run(self) -> None:
+        self._position = 0
+
+    def start(self) -> bool:
+        self._untagged = True  # After unlock() too, for a block that has just been connected.
+        return super().start()
+
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        story, position = self._story, self.nitems_written(0)
+        story, position = self._story, self._position
         if position >= self._total:
             return WORK_DONE
-        if position == 0:
-            for key, value in {"rx_rate": story.rate, "rx_freq": story.frequency}.items():
-                self.add_item_tag(0, 0, pmt.intern(key), pmt.from_double(value))
+        if self._untagged:
+            self._untagged = False
+            tag_tuning(self, story.rate, story.frequency, None)
         number, first = divmod(position, story.tile_length)
         samples = story.tile(number)[first:][: min(len(outputs[0]), self._total - position)]
         outputs[0][: len(samples)] = samples
+        self._position += len(samples)
         return len(samples)

@@ -24,7 +24,7 @@ class StretchFinder:
         if math.isfinite(batch.frequency) and batch.frequency != self._tagged_frequency:
             self.frequency = self._tagged_frequency = batch.frequency
         begun = None
-        if not self._continues(batch.start, batch.time):
+        if batch.after_unlock or not self._continues(batch.start, batch.time):
             begun = self._stretch = self._begin(batch.start, batch.time)
             self._tag_time_at_start = batch.time
         self._next = batch.start + batch.count

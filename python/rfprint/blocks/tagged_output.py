@@ -19,6 +19,7 @@ class TaggedOutput:
         self._pieces: deque[tuple[int, Samples]] = deque()
         self._tags: list[tuple[int, int, str, Any]] = []
         self._order = count()
+        self._split = False
         self.released = 0  # Samples from here on are held back, since tags may yet come for them.
 
     def add(self, position: int, samples: Samples) -> None:
@@ -36,7 +37,13 @@ class TaggedOutput:
     def clear(self) -> None:
         self._pieces.clear()
         self._tags.clear()
-        self.released = 0
+        self.released, self._split = 0, False
+
+    def drop_remainder(self) -> None:
+        """Of a piece that was partly written. A burst without its beginning has no tags."""
+        if self._split:
+            self._pieces.popleft()
+            self._split = False
 
     @property
     def ready(self) -> bool:
@@ -48,7 +55,8 @@ class TaggedOutput:
             position, samples = self._pieces.popleft()
             taken = min(len(samples), len(out) - filled, self.released - position)
             out[filled : filled + taken] = samples[:taken]
-            if taken < len(samples):
+            self._split = taken < len(samples)
+            if self._split:
                 self._pieces.appendleft((position + taken, samples[taken:]))
             first = self._block.nitems_written(0) + filled
             while self._tags and self._tags[0][0] < position + taken:

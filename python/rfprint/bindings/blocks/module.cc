@@ -1,5 +1,10 @@
+#include <gnuradio/block_detail.h>
+#include <gnuradio/buffer_reader.h>
 #include <gnuradio/rfprint/batcher.h>
 #include <gnuradio/rfprint/fast_filter_bank.h>
+#include <gnuradio/rfprint/restarts.h>
+
+#include <boost/thread/thread.hpp>
 
 #include "../arrays.h"
 
@@ -23,6 +28,7 @@ PYBIND11_MODULE(_blocks, module) {
         .def_readonly("start", &Batch::start)
         .def_readonly("count", &Batch::count)
         .def_readonly("invalid", &Batch::invalid)
+        .def_readonly("after_unlock", &Batch::after_unlock)
         .def_readonly("rate", &Batch::rate)
         .def_readonly("frequency", &Batch::frequency)
         .def_readonly("time", &Batch::time)
@@ -40,9 +46,24 @@ PYBIND11_MODULE(_blocks, module) {
         .def("exhausted", &batcher::exhausted)
         .def("dropped_samples", &batcher::dropped_samples);
 
-    // Python's wrapper and this call hold one reference each.
-    module.def("in_a_graph",
-               [](gr::basic_block& block) { return block.shared_from_this().use_count() > 2; });
+    py::class_<Restarts>(module, "Restarts")
+        .def(py::init())
+        .def("start", &Restarts::start, "block"_a);
+    module.def("keep_large_output", &keep_large_output, "block"_a);
+
+    // How many items are left once the input has ended, or -1 while more may come.
+    module.def("last_items", [](gr::block& block) {
+        const auto reader = block.detail()->input(0);
+        const gr::thread::scoped_lock lock(*reader->mutex());
+        return reader->done() ? reader->items_available() : -1;
+    });
+
+    // True on a block's thread once stop() or lock() is waiting for it.
+    module.def("asked_to_stop", &boost::this_thread::interruption_requested);
+
+    // Not counting this call's own.
+    module.def("references",
+               [](gr::basic_block& block) { return block.shared_from_this().use_count() - 1; });
 
     bind_messages(module);
 }
