@@ -26,6 +26,9 @@ inputs:
 -   domain: message
     id: segments
     optional: true
+-   domain: message
+    id: jamming
+    optional: true
 
 asserts:
 - ${ 0.01 <= span <= 86400 }
@@ -41,7 +44,7 @@ templates:
 documentation: |-
     Shows each device's state, a timeline of labels and verdicts, and the latest alerts.
 
-    Connect verdicts, states and alerts from BLE Authenticator, and segments from Signal Classifier or from an Aggregator in Labels mode. Any may be left open.
+    Connect verdicts, states and alerts from BLE Authenticator, and segments and jamming from Signal Classifier's segments and alerts. An Aggregator in Labels mode can feed segments too. Any may be left open.
 
     It keeps the 256 devices heard last, 16 labels and 100 alerts. Times are seconds from the start of the source.
 

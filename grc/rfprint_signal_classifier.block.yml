@@ -28,6 +28,16 @@ parameters:
     default: 'False'
     options: ['False', 'True']
     option_labels: [Recording (wait), Radio (drop and count)]
+-   id: watch
+    label: Watch for Jamming
+    dtype: string
+    default: ''
+    hide: ${ 'all' if channel else 'none' if watch else 'part' }
+-   id: jamming_airtime
+    label: Jamming Airtime (0 to 1)
+    dtype: real
+    default: '0.5'
+    hide: part
 -   id: noise
     label: Report Noise
     dtype: bool
@@ -61,6 +71,7 @@ outputs:
 asserts:
 - ${ 2e6 <= sample_rate <= 100e6 }
 - ${ center_frequency >= 0 }
+- ${ 0.01 <= jamming_airtime <= 0.99 }
 - ${ not channel or channel.lower().split(':')[0] in ('zigbee', 'ble', 'bluetooth', 'wifi') }
 
 templates:
@@ -74,6 +85,8 @@ templates:
             noise=${noise},
             live=${live},
             tag_stream=${tag_stream},
+            watch=(${watch}).replace(',', ' ').split(),
+            jamming_airtime=${jamming_airtime},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
@@ -91,6 +104,8 @@ documentation: |-
     Model File is from `rfprint train`. Leave it empty for the bundled model.
 
     Channel, such as zigbee:15, ble:37, bluetooth:40 or wifi:6, keeps only what overlaps it. It needs the centre frequency.
+
+    alerts has a message for each episode in which a tone or an unknown signal fills Jamming Airtime of a watched channel. That is Channel, or those in Watch for Jamming, separated by commas, or else the BLE advertising channels in the band, or else the whole band.
 
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with.
 

@@ -18,7 +18,6 @@ from gnuradio.rfprint.io.sigmf_writer import SigmfWriter
 from gnuradio.rfprint.simulation.story import Story
 
 RATE = 4e6
-PACED_SECONDS = 0.25
 
 
 class Case(NamedTuple):
@@ -139,16 +138,18 @@ def world(tmp_path_factory):
 class Branch:
     """One case wired into a graph. It keeps no reference to our blocks."""
 
-    def __init__(self, graph, name, world, capsys, paced=False):
+    def __init__(self, graph, name, world, capsys, seconds=1e-6):
         self.case, self.capsys = CASES[name], capsys
         chain = self.case.make(world)
         if not chain[0].input_signature().min_streams():
             source, chain = chain[0], chain[1:]
             self.rewind = lambda: None
+            if seconds > 1:  # So that unlock() loses little.
+                source.set_max_output_buffer(0, 8192)
         else:
             source = blocks.file_source(8, str(world.recording.with_suffix(".sigmf-data")))
             self.rewind = lambda: source.seek(0, os.SEEK_SET)
-        rate = len(world.samples) / PACED_SECONDS if paced else 1e12
+        rate = len(world.samples) / seconds
         self.pace, self.total = blocks.throttle(gr.sizeof_gr_complex, rate), len(world.samples)
         graph.connect(source, self.pace)
         last = self.pace
@@ -222,7 +223,7 @@ def test_every_block_in_companion_has_a_case():
 @pytest.mark.parametrize("share", [0.4, 1])
 def test_a_second_run_starts_afresh(name, share, world, expected, capsys):
     graph = gr.top_block()
-    branch = Branch(graph, name, world, capsys, paced=share < 1)
+    branch = Branch(graph, name, world, capsys, seconds=0.3 if share < 1 else 1e-6)
     graph.start()
     if share < 1:
         branch.wait_for(share)
@@ -242,13 +243,14 @@ def test_a_second_run_starts_afresh(name, share, world, expected, capsys):
 def test_a_run_carries_on_after_lock_and_unlock(name, world, expected, capsys):
     """GNU Radio empties its buffers at unlock(), so some of the input is lost."""
     graph = gr.top_block()
-    branch = Branch(graph, name, world, capsys, paced=True)
+    branch = Branch(graph, name, world, capsys, seconds=4)
     graph.start()
     for _ in range(3):
-        branch.wait_for(0.05)  # The count starts again at each unlock.
+        branch.wait_for(0.02)  # The count starts again at each unlock.
         graph.lock()
         graph.connect(branch.pace, blocks.null_sink(gr.sizeof_gr_complex))
         graph.unlock()
+    branch.pace.set_sample_rate(1e12)
     graph.wait()
     results = branch.results()
     assert bool(len(results.stream)) == bool(len(expected.stream))

@@ -18,6 +18,7 @@ class qt_dashboard(RecordSink):
             "states": board.add_state,
             "segments": board.add_segment,
             "alerts": board.add_alert,
+            "jamming": board.add_alert,
         }
         super().__init__("qt_dashboard", takers)
         self.widget = Dashboard(board)

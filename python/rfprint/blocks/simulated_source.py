@@ -34,12 +34,13 @@ class simulated_source(GuardedBlock):
         self._story = Story(sample_rate, seed, cycle, traffic, clone, jammer)
         super().__init__("simulated_source", None, [np.complex64])
         enlarge_output(self)
-        self.set_min_noutput_items(1 << 16)  # Or a small reader would wake us for each piece.
         self.center_frequency = self._story.frequency
         self._total = round(seconds * sample_rate) if seconds else math.inf
 
     def begin_run(self) -> None:
         self._position = 0
+        # Or a reader with small buffers would wake us for each of its pieces.
+        self.set_min_noutput_items(max(1, self.max_output_buffer(0) // 4))
 
     def start(self) -> bool:
         self._untagged = True  # After unlock() too, for a block that has just been connected.
