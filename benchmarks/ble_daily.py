@@ -79,9 +79,7 @@ def main():
             needed.append(sent)
             for packet in pool[:300]:  # The episode ends.
                 send(watch, now, packet, shift, limit)
-    print(
-        f"{len(needed)} clones, between genuine packets: an alert after {min(needed)} to {max(needed)}"
-    )
+    print(f"{len(needed)} interleaved clones: alerts after {min(needed)} to {max(needed)}")
 
 
 if __name__ == "__main__":

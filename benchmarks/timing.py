@@ -1,5 +1,7 @@
 """How the benchmarks time things, and the row that each reports."""
 
+import subprocess
+import sys
 import time
 from typing import NamedTuple
 
@@ -29,3 +31,25 @@ def cpu_seconds(work, repeats=5):
 
 def wall_seconds(work, repeats=3):
     return _best(time.perf_counter, work, repeats)
+
+
+_MEASURED_COMMAND = """
+import sys
+from gnuradio.rfprint.cli.main import main
+status = main(sys.argv[1:])
+print(*[line for line in open("/proc/self/status") if "VmHWM" in line], file=sys.stderr)
+sys.exit(status)
+"""
+
+
+def command_cost(*words, repeats=1):
+    """The least wall time of `rfprint WORDS`, start-up included, and its peak memory in MB."""
+    command = [sys.executable, "-c", _MEASURED_COMMAND, *map(str, words)]
+    runs = []
+
+    def run():
+        runs.append(subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE))
+        if runs[-1].returncode:
+            sys.exit(runs[-1].stderr.decode())
+
+    return wall_seconds(run, repeats), int(runs[-1].stderr.split()[-2]) / 1024

@@ -3,8 +3,9 @@ add_library(rfprint-kernels STATIC ${kernel_sources})
 target_include_directories(rfprint-kernels PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(rfprint-kernels PRIVATE PkgConfig::FFTW ${FFTW_THREADS})
 # These let loops vectorise while NaN and infinity keep their meaning, unlike -ffast-math.
-target_compile_options(rfprint-kernels PRIVATE -Wall -Wextra -Wno-psabi -fopenmp-simd
-    -fno-math-errno -fno-trapping-math -fcx-limited-range -ffp-contract=fast)
+file(READ kernel-flags.txt flags)
+separate_arguments(flags UNIX_COMMAND ${flags})
+target_compile_options(rfprint-kernels PRIVATE ${flags})
 
 file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
 add_library(gnuradio-rfprint SHARED ${block_sources})

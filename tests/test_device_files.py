@@ -24,16 +24,14 @@ EXAMPLES = int(os.environ.get("RFPRINT_FUZZ_EXAMPLES", 150))
 FIXED_PDU = bytes([0x42, 37]) + bytes(range(37))
 
 
-@pytest.fixture(scope="module")
-def genuine():
-    return packets(np.random.default_rng(30), 10, pdu=FIXED_PDU)
+GENUINE = packets(np.random.default_rng(30), 10, pdu=FIXED_PDU)
 
 
 @pytest.mark.parametrize("method", ["fused", "spectral"])
-def test_version_1_loads_and_still_tells_the_device_from_another(genuine, method):
+def test_version_1_loads_and_still_tells_the_device_from_another(method):
     device = rfprint.load_device(VERSION_1 / f"{method}.rfdevice")
     assert (device.name, device.method) == (method, method)
-    assert {judge(device, packet).verdict for packet in genuine} == {"accept"}
+    assert {judge(device, packet).verdict for packet in GENUINE} == {"accept"}
     others = packets(np.random.default_rng(31), 10, OTHER_RADIO)
     assert {judge(device, packet).verdict for packet in others} == {"reject"}
 
@@ -60,7 +58,7 @@ def test_a_newer_or_oversized_or_foreign_file_is_refused(tmp_path):
 
 @settings(max_examples=EXAMPLES)
 @given(st.floats(0, 1, exclude_max=True), st.integers(0, 255))
-def test_a_cut_or_changed_file_is_refused_or_unchanged(tmp_path, genuine, place, change):
+def test_a_cut_or_changed_file_is_refused_or_unchanged(tmp_path, place, change):
     data = bytearray((VERSION_1 / "fused.rfdevice").read_bytes())
     at = int(place**3 * len(data))  # Mostly in the header.
     data[at] ^= change
@@ -69,8 +67,8 @@ def test_a_cut_or_changed_file_is_refused_or_unchanged(tmp_path, genuine, place,
         device = rfprint.load_device(tmp_path / "a.rfdevice")
     except rfprint.InputError:
         return
-    assert judge(device, genuine[0]) == judge(
-        rfprint.load_device(VERSION_1 / "fused.rfdevice"), genuine[0]
+    assert judge(device, GENUINE[0]) == judge(
+        rfprint.load_device(VERSION_1 / "fused.rfdevice"), GENUINE[0]
     )
 
 
@@ -101,9 +99,7 @@ VALUES = st.sampled_from([None, -1, 0, 1, 7, 2**31, 2**70, 0.5, 1e300, "", "../x
     st.integers(0, 10**4),
     VALUES | st.sampled_from(ARRAY_CHANGES),
 )
-def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(
-    tmp_path, genuine, method, index, change
-):
+def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(tmp_path, method, index, change):
     manifest, arrays = contents(method)
     if callable(change):
         name = list(arrays)[index % len(arrays)]
@@ -118,7 +114,7 @@ def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(
         device = rfprint.load_device(path)
     except rfprint.InputError:
         return
-    assert judge(device, genuine[0]).verdict in ("accept", "reject", "inconclusive")
+    assert judge(device, GENUINE[0]).verdict in ("accept", "reject", "inconclusive")
 
 
 def test_two_files_for_one_device_are_refused(tmp_path):
@@ -128,11 +124,11 @@ def test_two_files_for_one_device_are_refused(tmp_path):
         DeviceFolder(tmp_path)
 
 
-def test_a_flood_of_addresses_neither_grows_enrolment_nor_hides_a_device(genuine):
+def test_a_flood_of_addresses_neither_grows_enrolment_nor_hides_a_device():
     collection, rng = Collection(), np.random.default_rng(0)
     for index in range(3 * MOST_SENDERS):
-        collection.add(genuine[0]._replace(pdu=FIXED_PDU[:2] + rng.bytes(37)))
+        collection.add(GENUINE[0]._replace(pdu=FIXED_PDU[:2] + rng.bytes(37)))
         if index % 1000 == 0:
-            collection.add(genuine[1])
+            collection.add(GENUINE[1])
     assert len(collection.senders) <= MOST_SENDERS
-    assert collection.senders[genuine[1].address].packets == 13
+    assert collection.senders[GENUINE[1].address].packets == 13

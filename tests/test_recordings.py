@@ -156,13 +156,13 @@ JSON = st.recursive(
     st.lists,
     max_leaves=3,
 )
-KEYS = "datatype sample_rate offset dataset trailing_bytes sample_start sample_count frequency datetime"
+KEYS = "datatype sample_rate offset dataset trailing_bytes sample_start sample_count frequency"
 
 
 @settings(max_examples=200)
 @given(
     st.sampled_from(["global", "captures", "annotations"]),
-    st.sampled_from([*KEYS.split(), "header_bytes"]),
+    st.sampled_from([*KEYS.split(), "datetime", "header_bytes"]),
     JSON,
 )
 def test_any_metadata_opens_or_is_refused_in_words(tmp_path, section, key, value):

@@ -6,9 +6,11 @@ target_link_libraries(_kernels PRIVATE rfprint-kernels)
 file(GLOB block_bindings CONFIGURE_DEPENDS blocks/*.cc)
 pybind11_add_module(_blocks NO_EXTRAS ${block_bindings})
 target_link_libraries(_blocks PRIVATE gnuradio-rfprint)
-add_custom_command(TARGET _blocks POST_BUILD
-    COMMAND ${Python_EXECUTABLE} ${PYTHON_FLAGS} ${PROJECT_SOURCE_DIR}/cmake/check_bindings.py
-        $<TARGET_FILE:_blocks> ${pybind11_VERSION})
+if(RFPRINT_CHECK_BINDINGS)
+    add_custom_command(TARGET _blocks POST_BUILD
+        COMMAND ${Python_EXECUTABLE} ${PYTHON_FLAGS} ${PROJECT_SOURCE_DIR}/cmake/check_bindings.py
+            $<TARGET_FILE:_blocks> ${pybind11_VERSION})
+endif()
 
 if(RFPRINT_IN_PLACE)
     set_target_properties(_kernels _blocks PROPERTIES

@@ -44,7 +44,7 @@ class Packet(NamedTuple):
     def address(self) -> str | None:
         return packets.sender_of(self.pdu) if self.pdu else None
 
-    def centred(self) -> Samples:
+    def conditioned(self) -> Samples:
         """The samples without the receiver's DC and, for BLE, with the channel at a quarter of
         the rate: the same whatever the tuning, and clear of pre-emphasis's null at 0 Hz."""
         samples = self.samples - np.complex64(self.dc)

@@ -34,7 +34,7 @@ class _PacketEvents:
             }
             events.append(Event("packets", record, packet.window))
             if self._burst_stream:
-                events.append(Event(BURST_STREAM, record, packet.centred()))
+                events.append(Event(BURST_STREAM, record, packet.conditioned()))
         return events
 
 

@@ -33,8 +33,15 @@ def plot_device(device: Device, image: Path) -> None:
             _scores(axes[-1], model.arrays["scores"], manifest.threshold)
             continue
         if channel.residuals:
-            arrays, regions = channel.residuals[-1].arrays, channel.residuals[-1].manifest.regions
-            _bank(axes, arrays["spectrum"], arrays["bank"], regions, RESIDUAL_RATE, 0)
+            residual = channel.residuals[-1]
+            _bank(
+                axes,
+                residual.arrays["spectrum"],
+                residual.weights,
+                residual.manifest.regions,
+                RESIDUAL_RATE,
+                0,
+            )
             axes[0].set_title(f"{where}spectrum of the residual")
         _traits(axes[-2], channel, where)
         _scores(axes[-1], channel.scores, threshold(device.false_reject))

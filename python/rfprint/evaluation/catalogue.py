@@ -77,7 +77,7 @@ def survey(reader: Reader, most: int, seed: int, channel: int | None = None) -> 
             left_out[flaw] += 1
             continue
         seen.add(digest)
-        level = 10 * np.log10(np.mean(np.abs(packet.centred()) ** 2, dtype=float) + 1e-60)
+        level = 10 * np.log10(np.mean(np.abs(packet.conditioned()) ** 2, dtype=float) + 1e-60)
         entry = Entry._make((*mark, len(samples), float(level), packet.address, packet.pdu or b""))
         tunings[packet.stretch.rate, packet.channel].append(entry)
     wanted = [tuning for tuning in tunings if channel in (None, tuning[1])]

@@ -148,7 +148,7 @@ class FingerprintRun:
             training = replace(defaults.spectral.training, seed=self.options.seed)
             defaults = replace(defaults, spectral=replace(defaults.spectral, training=training))
             yield Job(self.key(index, None), judge_by_default, (captures, others, judged, defaults))
-        centred = {entry: packet.centred() for entry, packet in packets.items()}
+        centred = {entry: packet.conditioned() for entry, packet in packets.items()}
         groups = (plan.training, calibration.genuine, scored)
         bursts = [[centred[entry] for entry in group] for group in groups]
         for features in filter(None, waiting):
@@ -164,4 +164,6 @@ class FingerprintRun:
 
     def _spectrum_of(self, sender: str, framing: Framing) -> Frames:
         entries = self.design.training[sender][:_BURSTS_FOR_A_SPECTRUM]
-        return mean_spectrum((self.reader.packet(entry).centred() for entry in entries), framing)
+        return mean_spectrum(
+            (self.reader.packet(entry).conditioned() for entry in entries), framing
+        )

@@ -29,7 +29,7 @@ class Framing(Struct, frozen=True):
     frame_length: Annotated[int, Meta(ge=1, le=MAX_FFT_SIZE)]
     hop: Annotated[int, Meta(ge=1, le=2**30)]
     fft_size: Annotated[int, Meta(ge=1, le=MAX_FFT_SIZE)]
-    alpha: float
+    alpha: Annotated[float, Meta(ge=0, le=1)]
 
     def bank(self, weights: ArrayLike) -> Callable[[ArrayLike], NDArray[np.float32]]:
         """`band_energies`, prepared once for many bursts."""

@@ -1,5 +1,7 @@
 """Runs a trained autoencoder. Batch normalisation was folded into the weights."""
 
+from collections.abc import Callable
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +11,7 @@ from .. import _kernels
 from .container import Arrays
 
 Frames = NDArray[np.float32]
+_MAX_WIDTH = 1 << 16
 
 
 class Autoencoder:
@@ -17,12 +20,21 @@ class Autoencoder:
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = {name: arrays[name] for name in ("widths", "parameters")}
         widths = arrays["widths"].tolist()
-        if widths[0] != widths[-1] or arrays["parameters"].shape != (
-            sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths)),
+        if (
+            not 1 <= min(widths) <= max(widths) <= _MAX_WIDTH
+            or len(widths) < 2
+            or arrays["widths"].dtype != np.int32
+            or widths[0] != widths[-1]
+            or arrays["parameters"].shape
+            != (sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths)),)
         ):
             raise ValueError("the autoencoder's weights do not fit its layers")
         self.inputs: int = widths[0]
-        self.reconstruct = _kernels.DenseNetwork(widths, arrays["parameters"])
+
+    @cached_property
+    def reconstruct(self) -> Callable[[Frames], Frames]:
+        """Built on first use, so that devices which are never heard cost less memory."""
+        return _kernels.DenseNetwork(self.arrays["widths"].tolist(), self.arrays["parameters"])
 
     def errors(self, frames: Frames) -> Frames:
         """Each frame's mean squared reconstruction error."""

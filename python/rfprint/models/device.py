@@ -96,7 +96,7 @@ def load_device(path: str | Path) -> Device:
             number: _unpack(channel, unprefixed(str(number), arrays), manifest.method)
             for number, channel in manifest.channels.items()
         }
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+    except (KeyError, IndexError, TypeError, ValueError, np.linalg.LinAlgError) as error:
         raise InputError(f"{path} is damaged ({error})") from None
     return Device(
         manifest.name,

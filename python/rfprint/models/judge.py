@@ -103,7 +103,7 @@ def _by_spectrum(channel: ChannelModel, packet: Packet) -> Judgement:
     if not models:
         rate = megahertz(channel.spectra[-1].manifest.rate, "MS/s")
         return Judgement("inconclusive", f"the spectral method needs the enrolled rate, {rate}")
-    samples = packet.centred()
+    samples = packet.conditioned()
     scored = [(model.score(samples), model.manifest.threshold) for model in models]
     results = [(score, limit) for score, limit in scored if score is not None]
     if not results:

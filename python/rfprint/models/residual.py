@@ -17,12 +17,10 @@ from ..features.energies import Framing
 from ..streams import Samples
 from .autoencoder import Autoencoder, Frames
 from .container import Arrays, unprefixed
+from .stored_bank import check_bands, unpack_bank
 
-# No pre-emphasis: the fit has already made an ideal radio's residual white.
-FRAMING = Framing(frame_length=192, hop=77, fft_size=256, alpha=0.0)
-FILTERS = 96
 _WORST_BANDS = 4
-_LONGEST = 1024
+_SHORTEST, _LONGEST = 196, 1024  # Samples in a residual.
 # Below this many standard deviations the residual adds nothing, so it cannot blur the traits.
 _TOLERATED = 4.0
 _PENALTY_PER_SQUARE = 4.0
@@ -47,6 +45,7 @@ def unlikeness(errors: Frames) -> float:
 
 
 class ResidualManifest(Struct, frozen=True):
+    framing: Framing
     regions: list[Region]
     noise: Annotated[float, Meta(gt=0)]  # At enrolment.
     typical: float  # Of `unlikeness`, on held-out packets.
@@ -54,24 +53,23 @@ class ResidualManifest(Struct, frozen=True):
 
 
 class ResidualModel:
-    """Arrays: the `bank`, each band's `centre` and `spread`, the detector, the mean `spectrum`."""
+    """Arrays: the bank, each band's `centre` and `spread`, the detector, the mean `spectrum`."""
 
     def __init__(self, manifest: ResidualManifest, arrays: Arrays) -> None:
         self.manifest, self.arrays = manifest, arrays
         self._detector = Autoencoder(unprefixed("detector", arrays))
         self._centre, self._spread = arrays["centre"], arrays["spread"]
-        bands = self._detector.inputs
-        if not (
-            self._centre.shape == self._spread.shape == (bands,)
-            and (self._spread > 0).all()
-            and arrays["bank"].shape == (bands, FRAMING.fft_size)
-            and arrays["spectrum"].shape == (FRAMING.fft_size,)
-        ):
-            raise ValueError("the residual's filter bank does not fit its autoencoder")
+        check_bands(arrays, self._detector.inputs, manifest.framing)
+        if manifest.framing.frame_length > _SHORTEST:
+            raise ValueError("the residual's frames are longer than a short packet")
+
+    @property
+    def weights(self) -> Frames:
+        return unpack_bank(self.arrays, self._detector.inputs, self.manifest.framing.fft_size)
 
     @cached_property
     def _energies(self) -> Callable[[Samples], Frames]:
-        return FRAMING.bank(self.arrays["bank"])
+        return self.manifest.framing.bank(self.weights)
 
     def unlikeness(self, residual: Samples) -> float:
         frames = (self._energies(residual) - self._centre) / self._spread

@@ -15,6 +15,7 @@ from .autoencoder import Frames
 from .container import Arrays, unprefixed
 from .detectors import DETECTORS
 from .settings import Compression, SpectralSettings
+from .stored_bank import check_bands, unpack_bank
 from .thresholds import burst_score
 
 _FRAMES_AT_ONCE = 512  # Some detectors hold thousands of values for each frame.
@@ -29,12 +30,6 @@ def compress(energies: Frames, compression: Compression) -> Frames:
     from scipy.fft import dct
 
     return dct(logs, norm="ortho")
-
-
-def pack_bank(weights: NDArray[np.float32]) -> Arrays:
-    """Only the weights that are not zero, which are few."""
-    positions = np.flatnonzero(weights)
-    return {"bank_positions": positions.astype(np.int32), "bank_weights": weights.flat[positions]}
 
 
 class SpectralManifest(Struct, frozen=True):
@@ -55,29 +50,20 @@ class SpectralModel:
         self.manifest, self.arrays = manifest, arrays
         self.detector = DETECTORS[manifest.settings.detector](unprefixed("detector", arrays))
         self._centre, self._spread = arrays["centre"], arrays["spread"]
-        bands, framing = self.detector.inputs, manifest.framing
-        positions = arrays["bank_positions"]
-        filtered = manifest.settings.emphasis != "raw"
-        if not (
-            self._centre.shape == self._spread.shape == (bands,)
-            and (self._spread > 0).all()
-            and (bands <= 4096 if filtered else bands == framing.fft_size)
-            and framing.frame_length <= framing.fft_size
-            and arrays["spectrum"].shape == (framing.fft_size,)
-            and arrays["scores"].ndim == 1
-            and positions.dtype == np.int32
-            and positions.shape == arrays["bank_weights"].shape
-            and ((positions >= 0) & (positions < bands * framing.fft_size)).all()
+        check_bands(arrays, self.detector.inputs, manifest.framing)
+        raw = manifest.settings.emphasis == "raw"
+        if (
+            arrays["scores"].ndim != 1
+            or raw == bool(arrays["bank_positions"].size)
+            or (raw and self.detector.inputs != manifest.framing.fft_size)
         ):
-            raise ValueError("the filter bank does not fit its detector")
+            raise ValueError("the filter bank does not fit its settings")
 
     @property
     def weights(self) -> NDArray[np.float32]:
         """For `band_energies`. A model of the raw spectrum has no rows."""
         filters = 0 if self.manifest.settings.emphasis == "raw" else self.detector.inputs
-        weights = np.zeros((filters, self.manifest.framing.fft_size), np.float32)
-        weights.flat[self.arrays["bank_positions"]] = self.arrays["bank_weights"]
-        return weights
+        return unpack_bank(self.arrays, filters, self.manifest.framing.fft_size)
 
     @cached_property
     def energies(self) -> Callable[[Samples], Frames]:

@@ -107,7 +107,7 @@ class Collection:
             capture,
             fit and fit._replace(residual=_NOTHING),
             self._put(fit.residual if fit else _NOTHING),
-            self._put(packet.centred() if whole else _NOTHING),
+            self._put(packet.conditioned() if whole else _NOTHING),
         )
         sender.channels.setdefault(channel, []).append(heard)
 

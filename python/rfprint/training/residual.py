@@ -6,11 +6,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from ..ble.hardware import HardwareFit
-from ..models.residual import FILTERS, FRAMING, ResidualManifest, ResidualModel, fade
+from ..features.energies import Framing
+from ..models.residual import ResidualManifest, ResidualModel, fade
 from ..models.settings import SpectralSettings, Training
+from ..models.stored_bank import pack_bank
 from ..streams import Samples
 from .spectral import choose_bank, learn_bands, mean_spectrum, split
 
+# No pre-emphasis: the fit has already made an ideal radio's residual white.
+FRAMING = Framing(frame_length=192, hop=77, fft_size=256, alpha=0.0)
+FILTERS = 96
 _LEAST_EXAMPLES = 100
 _LEAST_DEVIATION = 0.33  # That of pure noise, which a few packets may happen to undercut.
 
@@ -30,9 +35,11 @@ def learn_residual(fits: Sequence[HardwareFit], seed: int = 0) -> ResidualModel:
     bank = FRAMING.bank(weights)
     learning, held_out = _with_faded(learning, rng), _with_faded(held_out, rng)
     own, held = (np.concatenate(list(map(bank, group))) for group in (learning, held_out))
-    arrays = learn_bands(own, held, settings) | {"bank": weights, "spectrum": spectrum}
+    arrays = learn_bands(own, held, settings) | pack_bank(weights) | {"spectrum": spectrum}
 
-    manifest = ResidualManifest(regions, float(np.median([fit.noise for fit in fits])), 0.0, 1.0)
+    manifest = ResidualManifest(
+        FRAMING, regions, float(np.median([fit.noise for fit in fits])), 0.0, 1.0
+    )
     scores = list(map(ResidualModel(manifest, arrays).unlikeness, held_out))
     # Few packets show little of how a real radio varies, so they earn a wider tolerance.
     deviation = max(float(np.std(scores)), _LEAST_DEVIATION) * (1 + 5 / len(fits))

@@ -13,7 +13,8 @@ from ..features.energies import Framing
 from ..models.autoencoder import Frames
 from ..models.container import Arrays, prefixed
 from ..models.settings import DetectorName, SpectralSettings
-from ..models.spectral import SpectralManifest, SpectralModel, compress, pack_bank
+from ..models.spectral import SpectralManifest, SpectralModel, compress
+from ..models.stored_bank import pack_bank
 from ..models.thresholds import burst_score, frame_threshold, vote_share
 from ..streams import Samples
 from .detectors import subsample, train_detector

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Cross-builds the C++ for 64-bit ARM in build/arm64, and runs its tests under qemu-user.
+# On ARM itself, ./run test does the same natively.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+tools/apt-install.sh g++-aarch64-linux-gnu mmdebstrap qemu-user
+folder=$PWD/build/arm64
+root=$folder/root
+version=$(/usr/bin/python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+
+if [[ ! -f $folder/unpacked ]]; then
+    rm -rf "$folder" && mkdir -p "$folder"
+    # Unpacked only; nothing in it is configured or run.
+    mmdebstrap --quiet --variant=extract --arch=arm64 --skip=check/qemu \
+        --include=gnuradio,gnuradio-dev,pybind11-dev,libfftw3-dev,python3-dev,python3-scipy \
+        "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root"
+    ./run python -m pip install --quiet --quiet --target "$folder/python" --only-binary :all: \
+        --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64 \
+        hypothesis msgspec pytest pytest-timeout python-dateutil safetensors tqdm
+    touch "$folder/unpacked"
+fi
+
+libraries=$root/usr/lib/aarch64-linux-gnu
+cat >"$folder/qemu-python" <<END
+#!/bin/sh
+exec qemu-aarch64 -L "$root" -E PYTHONHOME="$root/usr" -E PYTHONPATH="$folder/python" \\
+    -E LD_LIBRARY_PATH="$libraries:$libraries/blas:$libraries/lapack:$root/lib/aarch64-linux-gnu" \\
+    "$root/usr/bin/python$version" "\$@"
+END
+chmod +x "$folder/qemu-python"
+
+package=$folder/python/gnuradio/rfprint
+mkdir -p "$package" "$folder/objects"
+tar -C python/rfprint --exclude '*.so' --exclude __pycache__ -c . | tar -C "$package" -x
+export compile="aarch64-linux-gnu-g++ -std=c++17 -O3 -fPIC $(<lib/kernel-flags.txt) -Iinclude
+    -DFMT_SHARED -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB -idirafter $root/usr/include
+    -idirafter $root/usr/include/aarch64-linux-gnu -isystem $root/usr/include/python$version"
+printf '%s\n' lib/{kernels,blocks}/*.cc python/rfprint/bindings/{kernels,blocks}/*.cc |
+    xargs -P "$(nproc)" -I{} bash -c '$compile -c "$1" -o "$0/${1//\//-}.o"' "$folder/objects" {}
+link() {
+    aarch64-linux-gnu-g++ -shared -o "$package/$1.so" "$folder"/objects/lib-kernels-* "${@:2}" \
+        "$libraries"/libfftw3f{,_threads}.so
+}
+link _kernels "$folder"/objects/*-bindings-kernels-*
+link _blocks "$folder"/objects/*blocks-* "$libraries"/lib{gnuradio-runtime,gnuradio-pmt,spdlog,fmt}.so
+
+"$folder/qemu-python" -c 'import platform; print("Testing on", platform.machine())'
+"$folder/qemu-python" -m pytest -q -p no:cacheprovider -k 'not scan and not command' "$@" \
+    tests/test_{filter_bank,ble_receiver,hardware_fit,statistics,burst_finder,device_files}.py
