@@ -3,6 +3,7 @@
 #include <fftw3.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <map>
@@ -23,6 +24,8 @@ void require(bool holds, const std::string& rule) {
 
 fftwf_complex* as_complex(float* pairs) { return reinterpret_cast<fftwf_complex*>(pairs); }
 
+std::atomic<bool> timed_plans = true;
+
 // Plans are kept for the life of the process, so every bank of one size rounds alike.
 fftwf_plan shared_plan(int size, float* in, float* out) {
     static std::mutex mutex;
@@ -31,7 +34,7 @@ fftwf_plan shared_plan(int size, float* in, float* out) {
     fftwf_plan& plan = plans[size];
     if (!plan) {
         fftwf_make_planner_thread_safe();  // GNU Radio's own FFT blocks plan too.
-        const unsigned effort = size <= 4096 ? FFTW_MEASURE : FFTW_ESTIMATE;
+        const unsigned effort = timed_plans && size <= 4096 ? FFTW_MEASURE : FFTW_ESTIMATE;
         plan = fftwf_plan_dft_1d(size, as_complex(in), as_complex(out), FFTW_FORWARD, effort);
         std::fill_n(in, 2 * size, 0.0f);
     }
@@ -123,6 +126,8 @@ std::vector<FilterBank::Span> find_spans(const float* weights, int filters, int 
 }
 
 }  // namespace
+
+void plan_repeatably() { timed_plans = false; }
 
 FilterBank::Buffer FilterBank::zeros(std::size_t count) {
     const std::size_t bytes = (count * sizeof(float) / 64 + 1) * 64;

@@ -72,6 +72,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for key, kind in _SPECTRAL_NUMBERS.items():
         spectral.add_argument(f"--{key.replace('_', '-')}", type=kind)
     spectral.add_argument("--epochs", type=int)
+    spectral.add_argument(
+        "--gpu", action="store_true", default=None, help="train on a GPU, if there is one"
+    )
 
 
 def chosen_settings(arguments: argparse.Namespace) -> settings.EnrollSettings:
@@ -83,8 +86,8 @@ def chosen_settings(arguments: argparse.Namespace) -> settings.EnrollSettings:
         base = settings.read_settings(arguments.settings)
     chosen = msgspec.to_builtins(base) | given("method", "false_reject")
     chosen["spectral"] |= given(*_SPECTRAL_CHOICES, *_SPECTRAL_NUMBERS)
-    chosen["spectral"]["training"] |= given("epochs", "seed")
-    spectral_only = given(*_SPECTRAL_CHOICES, *_SPECTRAL_NUMBERS, "epochs")
+    chosen["spectral"]["training"] |= given("epochs", "seed", "gpu")
+    spectral_only = given(*_SPECTRAL_CHOICES, *_SPECTRAL_NUMBERS, "epochs", "gpu")
     if spectral_only and chosen["method"] != "spectral":
         raise InputError(f"--{next(iter(spectral_only)).replace('_', '-')} needs --method spectral")
     try:

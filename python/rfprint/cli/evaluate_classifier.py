@@ -1,6 +1,7 @@
 """rfprint evaluate classifier"""
 
 import argparse
+from contextlib import closing
 
 from ..evaluation.classifier_data import LEAST_BURSTS
 from ..evaluation.classifier_run import ClassifierRun, Options
@@ -83,8 +84,9 @@ def run(arguments: argparse.Namespace) -> None:
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         evaluation = ClassifierRun(data, smaller, arguments.out, arguments.replace)
     if not arguments.estimate:
-        evaluation.work(runner)
-        _conclude(evaluation)
+        with closing(evaluation.workspace):
+            evaluation.work(runner)
+            _conclude(evaluation)
 
 
 def _conclude(evaluation: ClassifierRun) -> None:

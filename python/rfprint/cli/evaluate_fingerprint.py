@@ -1,6 +1,7 @@
 """rfprint evaluate fingerprint"""
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
@@ -71,10 +72,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     senders.add_argument("--radios", type=between(1, 10_000), metavar="N", help="enrol only N")
     senders.add_argument(
         "--packets",
-        type=between(LEAST_PACKETS, 10_000),
-        default=2000,
+        type=between(LEAST_PACKETS, 100_000),
+        default=1000,
         metavar="N",
-        help="at most N for each device, and N more from held-out captures (default 2000)",
+        help="at most N for each device, and N more from held-out captures (default 1000)",
     )
     senders.add_argument("--channel", type=int, choices=CHANNEL_HZ, help="default: the busiest")
 
@@ -132,8 +133,9 @@ def run(arguments: argparse.Namespace) -> None:
         options = options._replace(radios=_FEW_RADIOS, packets=_FEW_PACKETS)
         evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
     if not arguments.estimate:
-        evaluation.work(runner)
-        _conclude(evaluation)
+        with closing(evaluation.workspace):
+            evaluation.work(runner)
+            _conclude(evaluation)
 
 
 def _conclude(evaluation: FingerprintRun) -> None:

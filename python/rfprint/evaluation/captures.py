@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, timezone
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+import numpy as np
 
 from ..errors import require
 from ..io.formats import open_recording
@@ -42,7 +43,7 @@ class DataFile(NamedTuple):
         lone = len(recording.annotations) <= 1 and seconds < _LONGEST_LONE_BURST
         capture = self.subfolder or (self.path.parent if lone else self.path)
         moment = recording.stretch_at(position).unix_time
-        day = None if moment is None else str(datetime.fromtimestamp(moment, timezone.utc).date())
+        day = None if moment is None else str(np.datetime64(int(moment // 86_400), "D"))
         return Place(str(capture), day, recording.receiver, moment)
 
 
@@ -58,6 +59,9 @@ class Data(NamedTuple):
         found = {}
         for root in (path.expanduser() for path in self.paths):
             for path, label in labelled_files(root):
+                # Such a name could be neither stored nor shown.
+                text = str(path) + (label or "")
+                require(not re.search("[\ud800-\udfff]", text), f"{path}: its name is not UTF-8")
                 parts = path.relative_to(root).parts
                 subfolder = root.joinpath(*parts[:2]) if len(parts) > 2 else None
                 found[path.resolve()] = DataFile(path, label, subfolder)

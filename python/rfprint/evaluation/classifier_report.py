@@ -34,10 +34,7 @@ def warnings(results: Results) -> Iterator[str]:
         yield "The labels were shuffled, so no result should beat the commonest class."
     guess = baselines["commonest class"]
     for name in CONFOUNDS:
-        if (
-            baselines[name].interval[1] < guess.interval[0]
-            and baselines[name].error < guess.error / 2
-        ):
+        if baselines[name].interval[1] < guess.error and baselines[name].error < guess.error / 2:
             yield (
                 f"{name.capitalize()} could explain much of this: it gets only "
                 f"{percent(baselines[name].error)} of the bursts wrong, where naming the commonest "
@@ -84,6 +81,7 @@ def _summary(page: Page, results: Results) -> None:
         caption = f"By burst, as classify would answer, {results.division.held_out.title(test)}"
         page.table(Table(caption, ["Classifier", "Error", "Wrong"], rows))
     page.text(
+        "The default is what train learns from this data when given no options. "
         "Here the answer unknown counts as wrong. Level alone and length alone see nothing else of "
         "a burst. Small figures are 95% intervals."
     )

@@ -102,7 +102,9 @@ class Results:
         labels, truths = ([burst.example.label for burst in own] for own in (training, bursts))
         for name, measure in (CONFOUNDS | {"commonest class": lambda example: 0}).items():
             known, new = ([[measure(burst.example)] for burst in own] for own in (training, bursts))
-            tree = DecisionTreeClassifier(min_samples_leaf=max(2, len(labels) // 100))
+            tree = DecisionTreeClassifier(
+                min_samples_leaf=max(2, len(labels) // 100), random_state=0
+            )
             found[name] = _answers(bursts, truths, tree.fit(known, labels).predict(new))
         return found
 

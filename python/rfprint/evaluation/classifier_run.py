@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import require
+from ..errors import InputError, require
 from ..features.statistics import FEATURE_SETS
 from ..progress import progress
 from .captures import Data, DataFile, Split
@@ -93,8 +93,19 @@ class ClassifierRun:
         )
 
     def work(self, runner: Runner) -> None:
+        self.workspace.begin(self.estimate().bytes)
+        try:
+            self._prepare(runner)
+        except InputError:
+            self.workspace.abandon()
+            raise
+        waiting = self._waiting()
+        runner.run(map(self._job, waiting), len(waiting), self.workspace)
+
+    def _prepare(self, runner: Runner) -> None:
+        from ..training.classifier import check_labels  # Loads XGBoost.
+
         options, workspace, reading = self.options, self.workspace, self._reading()
-        workspace.begin(self.estimate().bytes)
         # The files are here, and a cluster may not see them.
         runner._replace(scheduler=None).run(iter(reading), len(reading), workspace, "reading")
         for preset in self.presets:
@@ -106,8 +117,6 @@ class ClassifierRun:
                 options.hold_out,
                 options.shuffle_labels,
             )
-        from ..training.classifier import check_labels
-
         for division in self.divisions.values():
             check_labels([burst.example for burst in division.training + division.tested])
         self.grid = [
@@ -116,8 +125,6 @@ class ClassifierRun:
             if one.method != BINARY or ZIGBEE in self.divisions[one.preset].classes
         ]
         require(self.grid, f"{BINARY} needs a class named {ZIGBEE}")
-        waiting = self._waiting()
-        runner.run(map(self._job, waiting), len(waiting), workspace)
 
     def _job(self, contender: Contender) -> Job:
         division, options = self.divisions[contender.preset], self.options

@@ -40,7 +40,8 @@ def verdict(results: Results) -> str:
         f"{percent(ours.mean('eer'))}; it refused {ours.total('false_rejects'):,} of "
         f"{ours.total('genuine'):,} genuine packets and accepted {ours.total('false_accepts'):,} "
         f"of {ours.total('impostor'):,} from impostors. The best of the grid is {best.name}, with "
-        f"an EER of {percent(grid.mean('eer'))}. {advice}."
+        f"an EER of {percent(grid.mean('eer'))}, a FAR of {percent(grid.mean('far'))} and an FRR "
+        f"of {percent(grid.mean('frr'))}. {advice}."
     )
 
 
@@ -72,7 +73,7 @@ def warnings(results: Results) -> Iterator[str]:
     if min(tested.independent) < _FEW_PACKETS:
         yield (
             f"The test holds only {tested.independent[0]} genuine packets and "
-            f"{tested.independent[1]} from impostors, too few to rank close results."
+            f"{tested.independent[1]} distinct ones from impostors, too few to rank close results."
         )
     held = run.design.held_out
     names = set(held.names)

@@ -47,6 +47,7 @@ def _summary(page: Page, results: Results) -> None:
     for warning in findings.warnings(results):
         page.warning(warning)
     best = results.ranked[0]
+    genuine, impostor = map(results.summary(DEFAULT, "signal").total, ("genuine", "impostor"))
     shown: list[tuple[Method, str]] = [(m, lv) for m in (DEFAULT, best) for lv in levels_of(m)]
     shown += [(name, "signal") for name in CONFOUNDS]
     for test in results.tests:
@@ -58,6 +59,8 @@ def _summary(page: Page, results: Results) -> None:
         titles = ["Method", *_TITLES, "Genuine refused", "Impostors accepted"]
         page.table(Table(f"Tested {results.title(test)}", titles, rows))
     page.text(
+        "The default is what enroll learns when given no options. Accepting every packet already "
+        f"earns an F1 of {2 * genuine / (2 * genuine + impostor):.2f} here. "
         "Small figures are 95% intervals. The best of the grid was picked on this same test, so "
         "its figures lean to the hopeful side. Data alone and level alone see no fingerprint: a "
         "method that does no better has not shown that it sees one."
@@ -216,7 +219,7 @@ def _method(page: Page, results: Results) -> None:
         "test are different senders. An accepted genuine trial is a true positive. A signal's "
         "score is the error of its deciding frame. By device, each sender is one trial, which "
         "passes if most of its packets do. Rates are means over enrolled devices. An interval "
-        "spans both a bootstrap over devices and a Wilson interval on the number of packets."
+        "spans both a bootstrap over devices and a Wilson interval on the distinct packets."
     )
     page.text(run.design.held_out.describe())
     for line in run.omissions():

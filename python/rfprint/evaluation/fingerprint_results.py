@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -69,6 +70,9 @@ class Results:
             numbers = {plan.device: 0}
             senders = np.array([numbers.setdefault(e.sender, len(numbers)) for e in entries])
             self.layouts.append(Layout(np.array(parts), senders == 0, senders))
+        self._distinct = {
+            key: self._count_distinct(*key) for key in product(self.tests, (False, True))
+        }
         self._outcomes: dict[tuple[Method, Rules | None, str, str], dict[str, Outcome]]
         self._outcomes = defaultdict(dict)
         methods: list[Method] = [DEFAULT, *CONFOUNDS]
@@ -137,9 +141,17 @@ class Results:
     ) -> Summary:
         """By default, of the test that best predicts real use."""
         test = test or self.tests[0]
-        counted = self._outcomes[DEFAULT, None, test, "signal" if level == "frame" else level]
-        genuine, impostor = (sum(outcome[side] for outcome in counted.values()) for side in (0, 1))
-        return Summary(self._outcomes[method, rules, test, level], (int(genuine), int(impostor)))
+        independent = self._distinct[test, level == "device"]
+        return Summary(self._outcomes[method, rules, test, level], independent)
+
+    def _count_distinct(self, test: str, by_sender: bool) -> tuple[int, int]:
+        """An impostor's packet that is tried against several devices is still one packet."""
+        parts = [plan.parts[test] for plan in self.plans if test in plan.parts]
+        genuine, impostor = (
+            len({entry.sender if by_sender else entry for part in parts for entry in part[side]})
+            for side in (0, 1)
+        )
+        return genuine, impostor
 
     def curves(self, method: Method, level: str) -> Iterator[Curves]:
         for index, (plan, layout) in enumerate(zip(self.plans, self.layouts, strict=True)):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from .._kernels import plan_repeatably
 from ..features.energies import Framing
 from ..models.autoencoder import Frames
 from ..models.settings import DetectorName, EnrollSettings
@@ -24,6 +25,7 @@ from .workspace import Workspace, identity, pack_records
 
 DEFAULT = "default"
 _MOST_PEERS, _BURSTS_FOR_A_SPECTRUM = 40, 30
+_MOST_SAMPLES = 1 << 24  # Of a device's packets on each side of the split, since a job holds them.
 _SCORE_ROW_BYTES = 220
 
 
@@ -65,7 +67,7 @@ class FingerprintRun:
             options.split,
             options.hold_out,
             options.impostors,
-            options.packets,
+            min(options.packets, _MOST_SAMPLES // max(entry.length for entry in usable)),
             options.radios,
         )
         self.detectors: dict[Features, list[DetectorName]] = defaultdict(list)
@@ -124,6 +126,7 @@ class FingerprintRun:
         return Estimate(waiting, len(self.design.plans) * (len(self.detectors) + 1), seconds, size)
 
     def work(self, runner: Runner) -> None:
+        plan_repeatably()  # The peers' spectra are computed here.
         estimate = self.estimate()
         self.workspace.begin(estimate.bytes)
         self.workspace.store("catalogue", pack_records(self.catalogue))

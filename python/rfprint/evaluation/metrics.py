@@ -12,12 +12,18 @@ SHARES = np.r_[0, np.geomspace(1e-3, 0.01, 10, endpoint=False), np.linspace(0.01
 _Z = 1.959964
 
 
-def equal_error_rate(genuine: ArrayLike, impostor: ArrayLike) -> float:
-    """Where the false-accept and false-reject curves cross, interpolated between thresholds."""
+def _error_rates(genuine: ArrayLike, impostor: ArrayLike) -> tuple[NDArray[np.floating], ...]:
+    """FAR and FRR at every threshold, from the strictest."""
     own, foreign = np.sort(genuine), np.sort(impostor)
     thresholds = np.unique(np.concatenate([own, foreign]))
     rejected = np.r_[1, 1 - np.searchsorted(own, thresholds, "right") / len(own)]
     accepted = np.r_[0, np.searchsorted(foreign, thresholds, "right") / len(foreign)]
+    return accepted, rejected
+
+
+def equal_error_rate(genuine: ArrayLike, impostor: ArrayLike) -> float:
+    """Where the false-accept and false-reject curves cross, interpolated between thresholds."""
+    accepted, rejected = _error_rates(genuine, impostor)
     return float(np.interp(0, accepted - rejected, accepted))
 
 
@@ -111,12 +117,11 @@ class Trials(NamedTuple):
         def lowest(scores: NDArray[np.floating]) -> NDArray[np.floating]:
             return scores[np.maximum(np.ceil(SHARES * len(scores) - 1e-9).astype(int) - 1, 0)]
 
-        # The loosest threshold that lets in no more than each share of the impostors.
-        first_kept_out = np.r_[foreign, np.inf][(SHARES * len(foreign) + 1e-9).astype(int)]
+        far, frr = _error_rates(own, foreign)
         by_recall, by_share = lowest(own), lowest(np.sort(self.scores))
         right = within(own, by_recall)
         return Curves(
-            np.searchsorted(own, first_kept_out, "left") / len(own),
+            np.interp(SHARES, far, 1 - frr),
             right / (right + within(foreign, by_recall)),
             within(foreign, by_share) / len(foreign),
             1 - within(own, by_share) / len(own),
@@ -136,7 +141,7 @@ class Summary(NamedTuple):
     """Rates are averaged over devices, each with the same weight. Counts are totals."""
 
     devices: dict[str, Outcome]
-    # Frames of one packet are not independent, so they earn the intervals of their packets.
+    # Distinct genuine and impostor packets, or senders. Frames of one packet are not independent.
     independent: tuple[int, int]
 
     def total(self, count: str) -> int:

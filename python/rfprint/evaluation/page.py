@@ -119,6 +119,7 @@ th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #e4e8e
   vertical-align: top; }
 th { vertical-align: bottom; }
 th:first-child, td:first-child, .words { text-align: left; }
+td:first-child { white-space: nowrap; }
 small { display: block; color: #57606a; font-size: 11px; white-space: nowrap; }
 .paper { background: #f0eefa; color: #4b3f8f; font-style: italic; }
 .unbroken { white-space: nowrap; }

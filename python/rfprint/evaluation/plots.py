@@ -46,7 +46,7 @@ def error_curves(curves: Mapping[str, Sequence[Curves]], positive: str = "genuin
     precision.set_ylim(-0.02, 1.02)
     limits, ticks = ndtri([5e-4, 0.9]), [f"{100 * tick:g}%" for tick in _DET_TICKS]
     det.plot(limits, limits, "k:", linewidth=0.8)
-    det.set(title="DET (no errors lie along the edges)", xlabel="FAR", ylabel="FRR")
+    det.set(title="DET (a rate of zero lies along the edge)", xlabel="FAR", ylabel="FRR")
     det.set(xlim=limits, ylim=limits)
     det.set_xticks(ndtri(_DET_TICKS), ticks)
     det.set_yticks(ndtri(_DET_TICKS), ticks)
@@ -54,7 +54,9 @@ def error_curves(curves: Mapping[str, Sequence[Curves]], positive: str = "genuin
     # A legend leaves out any name that starts with an underscore.
     names = [f" {printable(name)[:_LONGEST_NAME]}" for name in curves][:_MOST_IN_LEGEND]
     figure.legend(lines[: len(names)], names, loc="upper center", ncols=4, frameon=False)
-    figure.set_layout_engine("constrained", rect=(0, 0, 1, 0.98 - 0.03 * -(-len(names) // 4)))
+    figure.set_layout_engine(
+        "constrained", h_pad=0.1, rect=(0, 0, 1, 0.98 - 0.03 * -(-len(names) // 4))
+    )
     return figure
 
 

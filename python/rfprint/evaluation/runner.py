@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 import joblib
 from threadpoolctl import threadpool_limits
 
+from .._kernels import plan_repeatably
 from ..errors import InputError
 from ..models.container import Arrays
 from ..progress import progress
 from .workspace import Workspace
 
-_CONNECT_SECONDS, _PATIENCE_SECONDS = 10, 30
+_PATIENCE_SECONDS = 30
 # torch has one random generator for all threads, and a Dask worker may run several.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -28,7 +29,8 @@ Result = tuple[str, Arrays]
 
 
 def perform(job: Job) -> Result:
-    """On one thread, so that a result does not depend on where it ran."""
+    """On one thread and with one FFT plan, so that a result does not depend on where it ran."""
+    plan_repeatably()
     with _ONE_AT_A_TIME, threadpool_limits(1):
         return job.key, job.function(*job.arguments)
 
@@ -64,7 +66,7 @@ class Runner(NamedTuple):
         # Data rides in each task: scattered data would be lost with the worker that held it.
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
         try:
-            client = distributed.Client(self.scheduler, timeout=_CONNECT_SECONDS)
+            client = distributed.Client(self.scheduler)
         except (OSError, ValueError) as error:
             raise InputError(f"no Dask scheduler answers at {self.scheduler} ({error})") from None
         pending: set[Any] = set()

@@ -6,6 +6,7 @@ import hashlib
 import io
 import shutil
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile
@@ -42,7 +43,7 @@ def identity(files: Sequence[DataFile], *options: Any) -> str:
     stamps = [
         (str(file.path), file.label, status.st_size, status.st_mtime_ns)
         for file in files
-        for path in (file.path, file.path.with_suffix(".sigmf-data"))
+        for path in (file.path, *map(file.path.with_suffix, (".sigmf-meta", ".sigmf-data")))
         if path.exists() and (status := path.stat())
     ]
     return hashlib.sha256(repr((__version__, stamps, options)).encode()).hexdigest()
@@ -60,6 +61,7 @@ class Workspace:
     def __init__(self, folder: Path, identity: str, replace: bool = False) -> None:
         self.folder, self._work, self._identity = folder, folder / _WORK, identity
         require(folder.is_dir() or not folder.exists(), f"{folder} is a file; name a folder")
+        self._held = ExitStack()
         mark = self._work / "identity"
         self._resumed = mark.is_file() and mark.read_bytes() == identity.encode() and not replace
         used = self._work.exists() or any((folder / name).exists() for name in OUTPUTS)
@@ -71,9 +73,9 @@ class Workspace:
 
     def begin(self, bytes_needed: float = 0) -> None:
         self._work.mkdir(parents=True, exist_ok=True)
-        self._lock = (self._work / "lock").open("w")
+        lock = self._held.enter_context((self._work / "lock").open("w"))
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise InputError(f"another evaluation is writing to {self.folder}") from None
         require(
@@ -85,6 +87,14 @@ class Workspace:
                 stale.unlink(missing_ok=True)
             write_atomically(self._work / "identity", self._identity.encode(), replace=True)
             self._resumed = True
+
+    def close(self) -> None:
+        self._held.close()
+
+    def abandon(self) -> None:
+        """After bad input, so that the mended command finds the folder free."""
+        if not any((self.folder / name).exists() for name in OUTPUTS):
+            shutil.rmtree(self._work)
 
     def has(self, key: str) -> bool:
         return self._resumed and self._path(key).is_file()

@@ -48,4 +48,8 @@ private:
     fftwf_plan_s* plan_;
 };
 
+// FFTW picks its fastest plan by timing, so two processes may round differently. Once this is
+// called, before the first bank is made, they round alike, at some cost in speed.
+void plan_repeatably();
+
 }  // namespace gr::rfprint

@@ -35,6 +35,7 @@ Array<float> apply_bank(LockedFilterBank& bank, const Samples& iq) {
 }  // namespace
 
 void bind_filter_bank(py::module_& module) {
+    module.def("plan_repeatably", &gr::rfprint::plan_repeatably);
     py::class_<LockedFilterBank>(module, "FilterBank")
         .def(py::init(&make), "weights"_a, "frame_length"_a, "hop"_a, "alpha"_a)
         .def("__call__", &apply_bank, "iq"_a);
