@@ -98,7 +98,8 @@ def test_a_yaml_file_sets_everything_and_flags_win(eventful, air_devices, rfprin
         f"silence: 0.4\nexpect: [{Air().lamp.address.upper()}]\nfalse-reject: 1%\n"
         "events: [alerts]\nsensor: file\njson: true\n"
     )
-    done = rfprint_command("monitor", "--config", config, "--sensor", "flag")
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = rfprint_command("monitor", "--config", config, "--sensor", "flag", env=ascii_only)
     records = [json.loads(line) for line in done.stdout.splitlines()]
     assert {record["sensor"] for record in records} == {"flag"}
     assert {(record["alert"], record["device"]) for record in records} == {
@@ -195,6 +196,14 @@ def test_a_flood_of_addresses_costs_no_memory(air_devices):
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert engine.counts["unenrolled"] == 10_000 and held - halfway < 20_000
+
+
+def test_a_channel_that_was_never_enrolled_is_reported_once(air_devices):
+    air, engine = Air(), rfprint.Authenticator(air_devices)
+    (packet,) = rfprint.receive_ble(air.packets([air.door], 1), RATE, FREQUENCY)
+    visits = ([packet] * 30 + [packet._replace(channel=39)] * 30) * 4
+    events = [event for heard in visits for event in engine.verify(heard)]
+    assert [e.record["alert"] for e in events if e.port == "alerts"] == ["unverifiable"]
 
 
 def jam(watch, start, seconds, duty=1.0, label="cw", frequency=2426e6):

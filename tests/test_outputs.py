@@ -118,7 +118,7 @@ class Mosquitto:
     def subscribe(self):
         client, ready = Client(CallbackAPIVersion.VERSION2, "test", False), threading.Event()
         client.username_pw_set("hall", "s3cret")
-        client.tls_set(str(self.certificate))
+        client.tls_set(*map(str, (self.certificate, self.certificate, self.folder / "key.pem")))
         client.reconnect_delay_set(1, 1)
         client.on_message = lambda _, __, message: self.messages.put(message)
         client.on_subscribe = lambda *_: ready.set()
@@ -176,6 +176,20 @@ def test_a_refused_connection_is_reported(fault, broker, caplog):
         eventually(lambda: caplog.text)
     assert ("Not authorized" if fault == "password" else "TLS") in caplog.text
     assert broker.messages.empty()
+
+
+def test_a_client_certificate_is_presented(tmp_path):
+    broker = Mosquitto(tmp_path)
+    with (tmp_path / "broker.conf").open("a") as settings:
+        settings.write("cafile broker.pem\nrequire_certificate true\n")
+    broker.start()
+    with contextlib.ExitStack() as stack:
+        stack.callback(broker.stop)
+        stack.callback(broker.subscribe().disconnect)
+        context = mqtt.tls_context(broker.certificate, broker.certificate, tmp_path / "key.pem")
+        address = mqtt.Broker.named(f"{broker.url}/site/north")
+        stack.callback(mqtt.MqttPublisher(address, "hall", b"s3cret", context).close)
+        assert broker.until("site/north/hall/status") == "online"
 
 
 def test_a_broker_that_never_answers_stalls_nothing(attack, air_devices, rfprint_command):

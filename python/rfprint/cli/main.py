@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import NoReturn
 
 from .. import __version__
@@ -64,6 +65,8 @@ def main(words: list[str] | None = None) -> int:
     # GNU Radio logs to stdout on Debian, which would corrupt --json.
     os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "warn")
+    if isinstance(sys.stdout, TextIOWrapper):  # JSON is UTF-8, whatever a service's locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     # Blocks log their failures; here the same failure is reported once, below.
     logging.getLogger("rfprint").addFilter(lambda entry: entry.levelno < logging.ERROR)
     try:

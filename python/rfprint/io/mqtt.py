@@ -14,7 +14,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from ..errors import InputError, require
 
-MOST_ROUTINE, MOST_QUEUED = 1_000, 10_000
+# How many messages may be waiting when one of each kind joins. Nothing can crowd out an alert.
+MOST_ROUTINE, MOST_STATES, MOST_QUEUED = 1_000, 5_000, 10_000
 _FLUSH_SECONDS = 2.0
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 log = logging.getLogger("rfprint")
@@ -103,14 +104,14 @@ class MqttPublisher:
     def publish_event(self, kind: str, device: str | None, payload: str) -> None:
         """Call from one thread at a time."""
         if kind == "state" and device:
-            self._publish(f"states/{topic_level(device)}", payload, urgent=True, retain=True)
+            self._publish(f"states/{topic_level(device)}", payload, MOST_STATES, retain=True)
+        elif kind == "alert":
+            self._publish("alerts", payload, MOST_QUEUED)
         else:
-            self._publish(f"{kind}s", payload, urgent=kind == "alert")
+            self._publish(f"{kind}s", payload, MOST_ROUTINE if self._client.is_connected() else 0)
 
-    def _publish(self, topic: str, payload: str, urgent: bool, retain: bool = False) -> None:
-        waiting = self._queued - self._acknowledged
-        welcome = waiting < MOST_ROUTINE and self._client.is_connected()
-        if welcome or (urgent and waiting < MOST_QUEUED):
+    def _publish(self, topic: str, payload: str, room: int, retain: bool = False) -> None:
+        if self._queued - self._acknowledged < room:
             self._queued += 1
             self._client.publish(f"{self._root}/{topic}", payload, qos=1, retain=retain)
         else:
@@ -121,7 +122,7 @@ class MqttPublisher:
         if unsent := max(0, self._queued - self._acknowledged):
             self.counts["MQTT messages dropped"] += unsent
         elif self._client.is_connected():
-            self._publish("status", "offline", urgent=True, retain=True)
+            self._publish("status", "offline", MOST_QUEUED, retain=True)
             self._flush()
         self._warned = True
         self._client.disconnect()

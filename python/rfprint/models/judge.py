@@ -11,6 +11,7 @@ from .device import NOT_BLE, ChannelModel, Device
 
 Verdict = Literal["accept", "reject", "inconclusive", "unenrolled"]
 
+NEVER_ENROLLED = "was never enrolled"
 LEAST_SNR_DB = 12.0
 MOST_CLIPPED = 0.02
 MOST_BURSTINESS = 4.0
@@ -56,7 +57,7 @@ def judge(
     if channel is None:
         if packet.channel is None:
             return Judgement("inconclusive", "no BLE packet was found in this burst")
-        return Judgement("inconclusive", f"channel {packet.channel} was never enrolled")
+        return Judgement("inconclusive", f"channel {packet.channel} {NEVER_ENROLLED}")
     flaw = flaw_of(packet)
     if device.method == "spectral":
         judgement = _by_spectrum(channel, packet)

@@ -12,7 +12,7 @@ from ..streams import Record
 from .device import Device
 from .drift import CarrierFollower, ReceiverDrift, Track
 from .evidence import Evidence, Weigher
-from .judge import Judgement
+from .judge import NEVER_ENROLLED, Judgement
 from .traits import chi_square_limit
 
 VERSION = 1
@@ -39,6 +39,7 @@ class DeviceWatch:
         self.carrier = CarrierFollower(kept.track)
         self.verdicts: Counter[str] = Counter()
         self._weigher = Weigher(kept.evidence, false_reject)
+        self._missing_channels: set[str] = set()
         self._match_limit = chi_square_limit(_MATCH_MISS_RATE, _OTHER_TRAITS)
 
     def observe(self, now: float, judgement: Judgement) -> str | None:
@@ -47,8 +48,7 @@ class DeviceWatch:
         self.verdicts[verdict] += 1
         weigher, before = self._weigher, self.kept.evidence.state
         if verdict == "inconclusive" or score is None or threshold is None:
-            weigher.inconclusive(reason)
-            return "unverifiable" if weigher.only_inconclusive else None
+            return self._inconclusive(reason)
         if verdict == "accept":
             weigher.accepted()
         else:
@@ -58,6 +58,16 @@ class DeviceWatch:
             self.carrier.observe(now, error, variance, verdict == "accept")
             weigher.carrier(error, variance)
         return "spoofing" if self.kept.evidence.state == "spoofed" != before else None
+
+    def _inconclusive(self, reason: str) -> str | None:
+        if reason in self._missing_channels:
+            return None
+        self._weigher.inconclusive(reason)
+        if not self._weigher.only_inconclusive:
+            return None
+        if reason.endswith(NEVER_ENROLLED):  # Or a cycling radio would say so at every visit.
+            self._missing_channels.add(reason)
+        return "unverifiable"
 
     def record(self) -> Record:
         return {
