@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parents[1]
+
+FUZZ_EXAMPLES = int(os.environ.get("RFPRINT_FUZZ_EXAMPLES", 150))
 
 settings.register_profile(
     "seeded",

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from ble_signals import ADDRESS, RADIO, RECEIVER, burst, packets, received
+from conftest import FUZZ_EXAMPLES
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.ble import packets as link
 from gnuradio.rfprint.ble.receiver import Receiver as StreamReceiver
@@ -106,7 +107,7 @@ def test_the_blocks_agree_with_the_array_calls(traffic, piece):
         assert record["carrier_hz"] == pytest.approx(traits[0], abs=record["carrier_hz_sd"] / 2)
 
 
-@settings(max_examples=300)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.binary(max_size=60), st.sampled_from([37, 38, 39]))
 def test_the_parser_takes_any_bytes(data, channel):
     read = link.read_pdu(data, channel)
@@ -116,7 +117,7 @@ def test_the_parser_takes_any_bytes(data, channel):
         assert link.type_of(read[0]) in (*link.PDU_TYPES, "RESERVED")
 
 
-@settings(max_examples=100)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.binary(max_size=31), st.sampled_from([37, 38, 39]), st.integers(0, 10**6))
 def test_a_pdu_survives_the_air_and_any_wrong_bit_is_caught(data, channel, flip):
     pdu = link.make_pdu("ADV_IND", ADDRESS, data)
@@ -126,6 +127,7 @@ def test_a_pdu_survives_the_air_and_any_wrong_bit_is_caught(data, channel, flip)
     assert not (link.read_pdu(bytes(sent), channel) or (b"", False))[1]
 
 
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.integers(0, 9000), st.integers(0, 9000), st.sampled_from([1e-20, 1e-6, 1, 1e12]))
 def test_any_piece_of_a_burst_at_any_level_gives_finite_results(traffic, first, length, level):
     piece = traffic[0][first : first + length] * np.float32(level)

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 import pytest
 from ble_signals import OTHER_RADIO, packets
+from conftest import FUZZ_EXAMPLES
 from gnuradio import rfprint
 from gnuradio.rfprint.models.container import MAX_BYTES, write_model
 from gnuradio.rfprint.models.device_folder import DeviceFolder
@@ -20,7 +21,6 @@ from safetensors import safe_open
 
 # Enrolled from ble_signals.RADIO. Never rewrite them: users' files are like these.
 VERSION_1 = Path(__file__).parent / "fixtures" / "devices-v1"
-EXAMPLES = int(os.environ.get("RFPRINT_FUZZ_EXAMPLES", 150))
 FIXED_PDU = bytes([0x42, 37]) + bytes(range(37))
 
 
@@ -56,7 +56,7 @@ def test_a_newer_or_oversized_or_foreign_file_is_refused(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-@settings(max_examples=EXAMPLES)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.floats(0, 1, exclude_max=True), st.integers(0, 255))
 def test_a_cut_or_changed_file_is_refused_or_unchanged(tmp_path, place, change):
     data = bytearray((VERSION_1 / "fused.rfdevice").read_bytes())
@@ -93,7 +93,7 @@ ARRAY_CHANGES = [
 VALUES = st.sampled_from([None, -1, 0, 1, 7, 2**31, 2**70, 0.5, 1e300, "", "../x", "raw", [], {}])
 
 
-@settings(max_examples=EXAMPLES)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(
     st.sampled_from(["fused", "spectral"]),
     st.integers(0, 10**4),

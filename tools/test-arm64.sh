@@ -12,18 +12,19 @@ if [[ ! -f $folder/unpacked ]]; then
     rm -rf "$folder" && mkdir -p "$folder"
     # Unpacked only; nothing in it is configured or run.
     mmdebstrap --quiet --variant=extract --arch=arm64 --skip=check/qemu \
-        --include=gnuradio,gnuradio-dev,pybind11-dev,libfftw3-dev,python3-dev,python3-scipy \
+        --include=gnuradio,gnuradio-dev,pybind11-dev,libfftw3-dev,python3-dev,python3-sklearn \
         "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root"
-    ./run python -m pip install --quiet --quiet --target "$folder/python" --only-binary :all: \
-        --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64 \
-        hypothesis msgspec pytest pytest-timeout python-dateutil safetensors tqdm
+    pip=(./run python -m pip install --quiet --quiet --target "$folder/python" --only-binary :all:
+        --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64)
+    "${pip[@]}" hypothesis msgspec pytest pytest-timeout python-dateutil safetensors tqdm
+    "${pip[@]}" --no-deps antropy llvmlite numba # They must take Debian's NumPy.
     touch "$folder/unpacked"
 fi
 
 libraries=$root/usr/lib/aarch64-linux-gnu
 cat >"$folder/qemu-python" <<END
 #!/bin/sh
-exec qemu-aarch64 -L "$root" -E PYTHONHOME="$root/usr" -E PYTHONPATH="$folder/python" \\
+exec qemu-aarch64 -L "$root" -E NUMBA_DISABLE_JIT=1 -E PYTHONHOME="$root/usr" -E PYTHONPATH="$folder/python" \\
     -E LD_LIBRARY_PATH="$libraries:$libraries/blas:$libraries/lapack:$root/lib/aarch64-linux-gnu" \\
     "$root/usr/bin/python$version" "\$@"
 END
