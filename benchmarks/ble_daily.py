@@ -10,13 +10,13 @@ from gnuradio.rfprint.models.traits import Account, Comparison, accounts, thresh
 from gnuradio.rfprint.models.watch import Watches
 from gnuradio.rfprint.simulation.ble_conditions import Scene
 
-DAY, HZ_PER_PPM, POOL = 86_400, 2426, 2000
+CHANNEL, HZ_PER_PPM, DAY, POOL = 38, 2426, 86_400, 2000
 
 
 def comparisons(scene, device, bursts):
     """Each real fit's comparison with the device, ready to be drawn from at random."""
     fits = [heard(scene, burst).fit for burst in bursts]
-    model = device.channels[scene.receiver.channel].traits
+    model = device.channels[CHANNEL].traits
     errors = np.array([fit.traits for fit in fits]) - model.mean
     return accounts(errors, np.array([fit.covariance for fit in fits]), model.covariances).tolist()
 
@@ -24,9 +24,9 @@ def comparisons(scene, device, bursts):
 def send(watch, now, packet, drift, limit):
     (a, b, c), (d, e, f) = packet
     comparison = Comparison(Account(a, b + drift, c), Account(d, e + drift, f))
-    score = comparison.score(watch.kept.track.shift, watch.carrier.doubt(now))
+    score = comparison.score(*watch.expected_carrier(now, CHANNEL))
     verdict = "accept" if score <= limit else "reject"
-    return watch.observe(now, Judgement(verdict, "", score, limit, comparison))
+    return watch.observe(now, CHANNEL, Judgement(verdict, "", score, limit, comparison))
 
 
 def main():

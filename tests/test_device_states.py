@@ -89,7 +89,8 @@ def test_a_flood_cannot_steer_the_carrier_away_from_the_device(heard, kind):
 
 def test_a_device_is_found_again_after_hours_of_silence(heard):
     air = Air(heard)
-    air.send(0)
+    for second in range(7):
+        air.send(second)
     assert {air.send(20_000 + n, shift=12e3) for n in range(40)} == {"accept"}
     assert air.send(20_041) == "reject"  # The tolerance has narrowed again.
 

@@ -85,7 +85,11 @@ class Board:
             self._mark(_text(record["label"]), time, duration)
 
     def add_alert(self, record: Record) -> None:
-        parts = [record["alert"], record.get("device") or record.get("channel"), record.get("reason")]
+        parts = [
+            record["alert"],
+            record.get("device") or record.get("channel"),
+            record.get("reason"),
+        ]
         line = ": ".join(_text(part) for part in parts if part)
         with self._lock:
             self._alerts.appendleft(f"{_seconds(record.get('time') or 0):.1f} s   {line}")

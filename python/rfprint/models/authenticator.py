@@ -9,7 +9,7 @@ from ..ble.channel import Packet, channels_of
 from ..ble.receiver import Receiver
 from ..errors import require
 from ..streams import Event, Record, Samples, Stretch
-from .device import Device
+from .device import NOT_BLE, Device
 from .device_folder import DeviceFolder, Devices
 from .judge import Judgement, judge
 from .silence import SilenceWatch
@@ -110,12 +110,10 @@ class Authenticator:
     def _verify_as(self, device: Device, packet: Packet, record: Record) -> list[Event]:
         now = record.get("unix_time") or record["time"]
         watch = self.watches.of(device)
-        evidence, carrier = watch.kept.evidence, watch.carrier
+        evidence, channel = watch.kept.evidence, packet.channel or NOT_BLE
         before = evidence.state if watch.verdicts else None
-        judgement = judge(
-            device, packet, self._false_reject, carrier.track.shift, carrier.doubt(now)
-        )
-        alert = watch.observe(now, judgement)
+        judgement = judge(device, packet, self._false_reject, *watch.expected_carrier(now, channel))
+        alert = watch.observe(now, channel, judgement)
         self.watches.tick(now)
         if self.silence and judgement.verdict != "reject":  # A clone cannot stand in for it.
             self.silence.heard(device.name)

@@ -5,6 +5,7 @@ a limited rate, and only while they all agree: a twin that pulls away from the g
 freezes the track, and is then rejected.
 """
 
+from itertools import chain
 from statistics import median
 
 from msgspec import Struct
@@ -54,6 +55,8 @@ class CarrierFollower:
         track = self.track
         if (silence := seconds_between(track.heard, now)) > _SILENCE_SECONDS:
             track.unheard += silence
+            if self._count and abs(error - self._total / self._count) > 4 * variance**0.5:
+                self._begin_epoch()  # It moved meanwhile, and the two must not be averaged.
         track.heard = now
         if not self._count:
             self._began = now
@@ -90,11 +93,13 @@ class ReceiverDrift:
     def due(self, now: float) -> bool:
         return abs(now - self._judged) >= _RECEIVER_SECONDS
 
-    def share(self, now: float, followers: list[CarrierFollower]) -> None:
+    def share(self, now: float, devices: list[list[CarrierFollower]]) -> None:
+        """Each device has a follower for each channel, and one vote."""
         self._judged = now
-        steps = [f.moved_lately for f in followers if f.moved_lately is not None]
+        moved = [[f.moved_lately for f in own if f.moved_lately is not None] for own in devices]
+        steps = [median(own) for own in moved if own]
         common = median(steps) if len(steps) >= _RECEIVER_WITNESSES else 0.0
-        for follower in followers:
+        for follower in chain(*devices):
             if seconds_between(follower.track.heard, now) > _SILENCE_SECONDS:
                 follower.shift_by(common)
             follower.moved_lately = None

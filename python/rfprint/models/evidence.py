@@ -40,7 +40,7 @@ class Weigher:
         self._for_near = math.log(near / (false_reject * (1 - _GENUINE_FAR_SHARE)))
         self._for_far = math.log(far / (false_reject * _GENUINE_FAR_SHARE))
         self._inconclusive = self._twin_windows = 0
-        self._carriers: list[float] = []
+        self._carriers: dict[int, list[float]] = {}
 
     def inconclusive(self, reason: str) -> None:
         self._inconclusive += 1
@@ -74,13 +74,12 @@ class Weigher:
         elif evidence.weight >= _SUSPECT and evidence.state != "spoofed":
             self._enter("suspect", reason)
 
-    def carrier(self, error: float, variance: float) -> None:
+    def carrier(self, channel: int, error: float, variance: float) -> None:
         """Looks for a twin that passes packet by packet, but takes turns on another carrier."""
-        self._carriers.append(error)
-        if len(self._carriers) < _TWIN_WINDOW:
+        self._carriers.setdefault(channel, []).append(error)
+        if len(self._carriers[channel]) < _TWIN_WINDOW:
             return
-        gap = _alternating_gap(self._carriers, math.sqrt(variance))
-        self._carriers = []
+        gap = _alternating_gap(self._carriers.pop(channel), math.sqrt(variance))
         self._twin_windows = _TWIN_MEMORY if gap else max(0, self._twin_windows - 1)
         if gap and self.evidence.state != "spoofed":
             self._enter("suspect", f"two carriers {gap / 1e3:.1f} kHz apart take turns")

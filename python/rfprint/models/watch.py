@@ -24,7 +24,7 @@ log = logging.getLogger("rfprint")
 
 class _Kept(msgspec.Struct):
     enrolled: list[float]  # The captures' times. A device enrolled anew starts afresh.
-    track: Track
+    tracks: dict[int, Track]  # By channel, since each may have been enrolled on another day.
     evidence: Evidence
 
 
@@ -36,13 +36,22 @@ class _StateFile(msgspec.Struct):
 class DeviceWatch:
     def __init__(self, device: Device, kept: _Kept, false_reject: float) -> None:
         self.device, self.kept = device, kept
-        self.carrier = CarrierFollower(kept.track)
+        self.carriers = {
+            channel: CarrierFollower(kept.tracks.setdefault(channel, Track(kept.enrolled[-1])))
+            for channel in device.channels
+        }
+        self._last_channel = next(iter(device.channels))
         self.verdicts: Counter[str] = Counter()
         self._weigher = Weigher(kept.evidence, false_reject)
         self._missing_channels: set[str] = set()
         self._match_limit = chi_square_limit(_MATCH_MISS_RATE, _OTHER_TRAITS)
 
-    def observe(self, now: float, judgement: Judgement) -> str | None:
+    def expected_carrier(self, now: float, channel: int) -> tuple[float, float]:
+        """Its shift since enrolment, and the doubt about that."""
+        follower = self.carriers.get(channel)
+        return (follower.track.shift, follower.doubt(now)) if follower else (0.0, 0.0)
+
+    def observe(self, now: float, channel: int, judgement: Judgement) -> str | None:
         """Returns the kind of alert that this packet raises, if any."""
         verdict, reason, score, threshold, comparison = judgement
         self.verdicts[verdict] += 1
@@ -55,8 +64,9 @@ class DeviceWatch:
             weigher.rejected(score > threshold + abs(threshold), reason)
         if comparison is not None and comparison.moved.others < self._match_limit:
             _, error, variance = comparison.still
-            self.carrier.observe(now, error, variance, verdict == "accept")
-            weigher.carrier(error, variance)
+            self._last_channel = channel
+            self.carriers[channel].observe(now, error, variance, verdict == "accept")
+            weigher.carrier(channel, error, variance)
         return "spoofing" if self.kept.evidence.state == "spoofed" != before else None
 
     def _inconclusive(self, reason: str) -> str | None:
@@ -78,7 +88,7 @@ class DeviceWatch:
             "accepted": self.verdicts["accept"],
             "rejected": self.verdicts["reject"],
             "inconclusive": self.verdicts["inconclusive"],
-            "drift_hz": round(self.kept.track.shift),
+            "drift_hz": round(self.kept.tracks[self._last_channel].shift),
         }
 
 
@@ -98,14 +108,16 @@ class Watches:
             enrolled = [origin.unix_time for origin in device.origins]
             kept = self._kept.get(device.name)
             if kept is None or kept.enrolled != enrolled:
-                kept = self._kept[device.name] = _Kept(enrolled, Track(enrolled[-1]), Evidence())
+                kept = self._kept[device.name] = _Kept(enrolled, {}, Evidence())
             false_reject = self._false_reject or device.false_reject
             watch = self.by_name[device.name] = DeviceWatch(device, kept, false_reject)
         return watch
 
     def tick(self, now: float) -> None:
         if self._receiver.due(now):
-            self._receiver.share(now, [watch.carrier for watch in self.by_name.values()])
+            self._receiver.share(
+                now, [list(watch.carriers.values()) for watch in self.by_name.values()]
+            )
         if abs(now - self._saved) >= _SAVE_SECONDS:
             self._saved = now
             self.save()

@@ -56,11 +56,12 @@ class Enrolment:
             {packet.capture for heard in _usable(sender).values() for packet in heard}
         )
         origins = [self._collection.origins[capture] for capture in captures]
+        asked = self._settings.false_reject
         return Device(
             name or (known.name if known else sender.name),
             sender.address,
             method,
-            known.false_reject if known else self._settings.false_reject,
+            known.false_reject if known and asked == EnrollSettings().false_reject else asked,
             channels,
             (known.origins if known else []) + origins,
         )
