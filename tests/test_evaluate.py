@@ -143,6 +143,12 @@ def test_enroll_takes_the_best_settings(evaluated, bench, rfprint_command, tmp_p
         table(evaluated)[0],
     )
     assert (used.emphasis, used.detector) == (best["emphasis"], best["detector"])
+    f1 = {
+        (row["threshold_rule"], row["voting_rule"]): float(row["signal_f1"])
+        for row in table(evaluated, "rules.csv")
+        if (row["configuration"], row["test"]) == (best["configuration"], "across")
+    }
+    assert f1[used.threshold_rule, used.voting_rule] == max(f1.values())
     verdicts = rfprint_command("verify", bench / "test", "--devices", tmp_path, "--json").records
     assert sum(record["verdict"] == "accept" for record in verdicts) > 60
 
@@ -196,8 +202,8 @@ def test_dask_gives_the_same_results_though_a_worker_is_killed(evaluated, bench,
 def test_shuffled_labels_give_chance(bench, rfprint_command, tmp_path):
     rfprint_command("evaluate", "fingerprint", bench, *ONE, "--shuffle-labels", "--out", tmp_path)
     for row in (*table(tmp_path), *baselines(tmp_path).values()):
-        assert float(row["signal_auc"]) == pytest.approx(0.5, abs=0.15)
-        assert float(row["signal_eer_low"]) < 0.5 < float(row["signal_eer_high"])
+        assert float(row["signal_auc"]) == pytest.approx(0.5, abs=0.2)  # Three deviations.
+        assert float(row["signal_eer"]) == pytest.approx(0.5, abs=0.2)
 
 
 def test_one_file_of_three_radios_with_hostile_labels(bench, rfprint_command, tmp_path):

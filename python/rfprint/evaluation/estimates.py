@@ -7,7 +7,7 @@ from ..training.detectors import MOST_COMPARED_FRAMES, MOST_COMPARED_VALUES
 
 # Seconds for each update: a fixed part, and a part for each value of the batch.
 _UPDATE = {"autoencoder": (2.2e-3, 1e-8), "cnn-autoencoder": (1.2e-3, 3e-8)}
-_STEPS_TAKEN = 0.6  # Of those allowed, before early stopping.
+_STEPS_TAKEN = 0.9  # Of those allowed, before early stopping.
 
 
 class Estimate(NamedTuple):

@@ -33,7 +33,8 @@ def export(results: Results) -> None:
     write("devices.csv", _devices(results))
     write("scores.csv", _scores(results))
     spectral = results.ranked[0].settings(options.settings.spectral)
-    spectral = replace(spectral, training=replace(spectral.training, gpu=False))
+    (threshold, voting), training = results.best_rules(), replace(spectral.training, gpu=False)
+    spectral = replace(spectral, threshold_rule=threshold, voting_rule=voting, training=training)
     comment = "The best of the grid, for rfprint enroll --settings."
     if default_wins(results):
         comment += " The default method did as well or better."

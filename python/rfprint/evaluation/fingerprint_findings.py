@@ -20,7 +20,7 @@ from .splits import CALIBRATION
 _TELLING_EER = (
     0.4  # A confound counts once its whole interval lies below chance, and it below this.
 )
-_FEW_PACKETS = 100
+_FEW_PACKETS, _LEAST_DEVICES = 100, 5
 _REMEDIES = {
     "data alone": "Record impostors that send the device's own bytes",
     "level alone": "Record impostors at the device's level, or vary the distance",
@@ -28,7 +28,8 @@ _REMEDIES = {
 
 
 def verdict(results: Results) -> str:
-    best = results.ranked[0]
+    best, rules = results.ranked[0], results.best_rules()
+    tuned = results.summary(best, "signal", rules=rules)
     ours, grid = (results.summary(method, "signal") for method in (DEFAULT, best))
     advice = (
         "Keep the default method, which needs no settings"
@@ -40,8 +41,9 @@ def verdict(results: Results) -> str:
         f"{percent(ours.mean('eer'))}; it refused {ours.total('false_rejects'):,} of "
         f"{ours.total('genuine'):,} genuine packets and accepted {ours.total('false_accepts'):,} "
         f"of {ours.total('impostor'):,} from impostors. The best of the grid is {best.name}, with "
-        f"an EER of {percent(grid.mean('eer'))}, a FAR of {percent(grid.mean('far'))} and an FRR "
-        f"of {percent(grid.mean('frr'))}. {advice}."
+        f"an EER of {percent(grid.mean('eer'))}. Its best rules, which best.yaml holds, are the "
+        f"{rules[0]} threshold and the {rules[1]} vote: FAR {percent(tuned.mean('far'))}, FRR "
+        f"{percent(tuned.mean('frr'))}. {advice}."
     )
 
 
@@ -95,45 +97,48 @@ def warnings(results: Results) -> Iterator[str]:
 
 
 class Ranking(NamedTuple):
-    """F1 by frame for each choice of one factor, averaged over the rest of the grid."""
+    """A figure by frame for each choice of one factor, averaged over the rest of the grid."""
 
     factor: str
-    f1: dict[str, dict[str, float]]  # By choice, best first, and then by device.
+    values: dict[str, dict[str, float]]  # By choice, best first, and then by device.
 
     def mean(self, choice: str) -> float:
-        return float(np.mean(list(self.f1[choice].values())))
+        return float(np.mean(list(self.values[choice].values())))
 
     def compare(self, higher: str, lower: str) -> str:
         """Paired by device."""
-        gaps = [f1 - self.f1[lower][device] for device, f1 in self.f1[higher].items()]
+        gaps = [value - self.values[lower][name] for name, value in self.values[higher].items()]
         low, high = interval(gaps)
-        if len(gaps) < 5 or low <= 0 <= high:
+        if len(gaps) < _LEAST_DEVICES or low <= 0 <= high:
             return "unsettled"
         return "holds" if low > 0 else "is reversed"
 
 
-def rankings(results: Results) -> Iterator[Ranking]:
+def rankings(results: Results, metric: str) -> Iterator[Ranking]:
     for factor in papers.MEAN_F1:
         groups: dict[str, list[Configuration]] = {}
         for one in results.run.options.grid:
             if choice := getattr(one if factor == "detector" else one.features, factor):
                 groups.setdefault(choice, []).append(one)
-        f1 = {}
+        values = {}
         for choice, group in groups.items():
             outcomes = [results.summary(one, "frame").devices for one in group]
-            f1[choice] = {d: float(np.mean([own[d].f1 for own in outcomes])) for d in outcomes[0]}
-        if len(f1) > 1:
-            best_first = sorted(f1, key=Ranking(factor, f1).mean, reverse=True)
-            yield Ranking(factor, {choice: f1[choice] for choice in best_first})
+            values[choice] = {
+                device: float(np.mean([getattr(own[device], metric) for own in outcomes]))
+                for device in outcomes[0]
+            }
+        if len(values) > 1:
+            best_first = sorted(values, key=Ranking(factor, values).mean, reverse=True)
+            yield Ranking(factor, {choice: values[choice] for choice in best_first})
 
 
 def agreement(results: Results) -> str:
-    f1 = {one.name: results.summary(one, "frame").mean("f1") for one in results.ranked}
+    auc = {one.name: results.summary(one, "frame").mean("auc") for one in results.ranked}
     words = ""
-    if papers.MAIN in f1:
-        place = 1 + sum(other > f1[papers.MAIN] for other in f1.values())
-        words = f"By F1 by frame, the paper's best, {papers.MAIN}, is number {place} of {len(f1)}. "
-    if len(set(f1.values())) > 2:
-        correlation = spearmanr(list(f1.values()), [papers.FRAME_F1[name] for name in f1])[0]
+    if papers.MAIN in auc:
+        place = 1 + sum(other > auc[papers.MAIN] for other in auc.values())
+        words = f"The paper's best, {papers.MAIN}, is number {place} of {len(auc)} here. "
+    if len(set(auc.values())) > 2:
+        correlation = spearmanr(list(auc.values()), [papers.FRAME_F1[name] for name in auc])[0]
         words += f"The rank correlation between our order and the paper's is {correlation:.2f}."
     return words

@@ -14,6 +14,7 @@ from .plots import error_curves
 from .splits import CALIBRATION
 
 _TITLES = ["Precision", "Recall", "F1", "FAR", "FRR", "EER", "AUC"]
+_RATES = ("far", "frr", "eer")
 _PAPER = "Paper, other data"
 _MOST_NAMED = 12
 
@@ -26,12 +27,13 @@ def report(results: Results) -> str:
 
 
 def _show(metric: str, value: float) -> str:
-    return percent(value) if metric in ("far", "frr", "eer") else f"{value:.4f}"
+    return percent(value) if metric in _RATES else f"{value:.4f}"
 
 
 def _cell(summary: Summary, metric: str) -> Cell:
-    low, high = (_show(metric, edge) for edge in summary.interval(metric))
-    return Cell(_show(metric, summary.mean(metric)), f"{low} to {high}")
+    low, high = summary.interval(metric)
+    span = f"{100 * low:.1f} to {high:.1%}" if metric in _RATES else f"{low:.3f} to {high:.3f}"
+    return Cell(_show(metric, summary.mean(metric)), span)
 
 
 def _counts(summary: Summary) -> list[Cell]:
@@ -116,25 +118,26 @@ def _grid(page: Page, results: Results) -> None:
 
 
 def _rankings(page: Page, results: Results) -> None:
-    if not (rankings := list(findings.rankings(results))):
+    if not (rankings := list(findings.rankings(results, "auc"))):
         return
     page.heading("The paper's rankings")
     page.text(
-        f"{findings.agreement(results)} Below is F1 by frame, averaged over the rest of the grid. "
-        "The paper's order of a pair holds, or is reversed, where the 95% interval of the "
-        "difference over five or more devices leaves out zero."
+        f"{findings.agreement(results)} The paper ranks by F1, which hardly moves once a threshold "
+        "accepts nearly everything, so we rank by AUC. Both are by frame, and averaged over the "
+        "rest of the grid. The paper's order of a pair holds, or is reversed, where the 95% "
+        "interval of the difference over five or more devices leaves out zero."
     )
-    for ranking in rankings:
+    for ranking, by_f1 in zip(rankings, findings.rankings(results, "f1"), strict=True):
         theirs, rows = papers.MEAN_F1[ranking.factor], []
-        for choice, by_device in ranking.f1.items():
+        for choice, by_device in ranking.values.items():
             low, high = interval(list(by_device.values()))
-            lower = [c for c in theirs if c in ranking.f1 and theirs[c] < theirs[choice]]
+            lower = [c for c in theirs if c in ranking.values and theirs[c] < theirs[choice]]
             claims = "; ".join(f"{other}: {ranking.compare(choice, other)}" for other in lower)
-            ours = Cell(f"{ranking.mean(choice):.4f}", f"{low:.4f} to {high:.4f}")
-            rows.append(
-                [choice, ours, published(f"{theirs[choice]:.4f}"), Cell(claims, "", "words")]
-            )
-        titles = ["", "F1", published(_PAPER), Cell("The paper puts it above", style="words")]
+            auc = Cell(f"{ranking.mean(choice):.4f}", f"{low:.3f} to {high:.3f}")
+            f1 = [f"{by_f1.mean(choice):.4f}", published(f"{theirs[choice]:.4f}")]
+            rows.append([choice, auc, *f1, Cell(claims, style="words")])
+        titles = ["", "AUC", "F1", Cell(_PAPER, "F1", "paper")]
+        titles.append(Cell("The paper puts it above", style="words"))
         page.table(Table(f"By {ranking.factor}", titles, rows))
 
 

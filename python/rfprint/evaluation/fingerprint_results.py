@@ -95,6 +95,14 @@ class Results:
         varied = [(rule, voting) for rule in get_args(ThresholdRule)]
         return list(dict.fromkeys(varied + [(threshold, rule) for rule in get_args(VotingRule)]))
 
+    def best_rules(self) -> Rules:
+        """For the best configuration, by F1 by signal. A tie keeps the chosen rules."""
+
+        def f1(rules: Rules) -> float:
+            return self.summary(self.ranked[0], "signal", rules=rules).mean("f1")
+
+        return max([self.rules, *self.varied_rules()], key=f1)
+
     def _measure(self, method: Method, index: int) -> None:
         plan, layout, first = self.plans[index], self.layouts[index], self.scored(method, index)
         variants: dict[Rules | None, Scored] = {None: first}

@@ -107,7 +107,7 @@ _TEMPLATE = """\
 <title>{{ page.title }}</title>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2128; background: white;
-  max-width: 76em; margin: 2em auto; padding: 0 1em; }
+  max-width: 84em; margin: 2em auto; padding: 0 1em; }
 h2 { margin-top: 1.8em; border-bottom: 1px solid #d0d7de; }
 p { max-width: 60em; overflow-wrap: anywhere; }
 nav a { margin-right: 1em; white-space: nowrap; display: inline-block; }
@@ -115,11 +115,12 @@ nav a { margin-right: 1em; white-space: nowrap; display: inline-block; }
 details { margin: 1.2em 0; overflow-x: auto; }
 summary { font-weight: 600; cursor: pointer; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-top: .4em; }
-th, td { padding: .25em .7em; text-align: right; border-bottom: 1px solid #e4e8ec;
+th, td { padding: .25em .55em; text-align: right; border-bottom: 1px solid #e4e8ec;
   vertical-align: top; }
 th { vertical-align: bottom; }
 th:first-child, td:first-child, .words { text-align: left; }
 td:first-child { white-space: nowrap; }
+th small { white-space: normal; }
 small { display: block; color: #57606a; font-size: 11px; white-space: nowrap; }
 .paper { background: #f0eefa; color: #4b3f8f; font-style: italic; }
 .unbroken { white-space: nowrap; }
