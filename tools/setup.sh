@@ -26,7 +26,8 @@ make_environment() {
     python=$(find_python)
     if [[ -z $python || $(command -v gnuradio-config-info) =~ ^(/usr)?/bin/ ]]; then
         tools/apt-install.sh gnuradio gnuradio-dev gr-osmosdr pybind11-dev libfftw3-dev \
-            python3-dev python3-venv g++ cmake ninja-build pkg-config
+            python3-dev python3-venv g++ cmake ninja-build pkg-config \
+            gir1.2-gtk-3.0 librsvg2-common # Companion needs these, and does not depend on them.
         python=$(find_python)
     fi
     if [[ -z $python ]]; then
