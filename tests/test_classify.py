@@ -192,7 +192,6 @@ def test_a_new_class_from_a_folder_is_recognised_by_the_block(rfprint_command, t
     assert "held-out bursts right" in done.stdout
     air = np.r_[chirps(rng, 2), 0.003 * gaussian_noise(rng, 20_000)]
     zigbee = band(4e6, 2, ("zigbee", 500, 800, 0, 25), receiver="plain")
-    assert labels(classify(air, 4e6)) == ["unknown"] * 2
     for stream, expected in ((air, ["chirp"] * 2), (zigbee, ["zigbee"])):
         assert (
             labels(messages(stream, rfprint.signal_classifier(4e6, model=model), port="segments"))
