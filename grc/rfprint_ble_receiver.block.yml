@@ -63,6 +63,6 @@ documentation: |-
 
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with, so the flowgraph's other branches never stall.
 
-    Burst Stream: the packets also leave back to back on a stream, tuned to their channel and tagged packet_len and burst, for Pre-emphasis and Framer.
+    Burst Stream: the packets also leave back to back on a stream, tagged packet_len and burst, and ready for Pre-emphasis and Framer.
 
 file_format: 1
