@@ -350,7 +350,7 @@ def test_the_classifier_table(band, rfprint_command, tmp_path):
         assert float(row["training_seconds"]) > 0 and float(row["prediction_us_per_window"]) > 0
     assert float(baselines(out)["xgboost-svm/extended (default)"]["burst_error"]) < 0.15
     importance = [r for r in table(out, "importance.csv") if r["configuration"] == "xgboost/paper"]
-    assert len(importance) == 14 and float(importance[0]["rise_in_error"]) > 0.03
+    assert len(importance) == 14 and float(importance[0]["importance"]) > 0.03
     assert "Paper, other data" in Report(out).text
 
     assert "0 job(s) to run" in rfprint_command(*words).stderr

@@ -139,7 +139,8 @@ def _importance(page: Page, results: Results) -> None:
     }
     page.figure(
         importance_bars(shown),
-        "Measured on up to 1,000 test windows. Features that stand in for each other all rank "
+        "How much belief in the true class is lost when a feature is shuffled among up to 1,000 "
+        "test windows. Features that stand in for each other all rank "
         "low. importance.csv has every feature of every classifier.",
     )
 

@@ -120,8 +120,8 @@ class Results:
         }
 
     def importance(self, contender: Contender) -> dict[str, float]:
-        names, rises = FEATURE_SETS[contender.preset].features, self.stored[contender]["importance"]
-        return {names[index]: float(rises[index]) for index in np.argsort(-rises, kind="stable")}
+        names, lost = FEATURE_SETS[contender.preset].features, self.stored[contender]["importance"]
+        return {names[index]: float(lost[index]) for index in np.argsort(-lost, kind="stable")}
 
     def export(self) -> None:
         write, best = self.run.workspace.write_table, self.trainable[0]
@@ -137,9 +137,9 @@ class Results:
         write(
             "importance.csv",
             (
-                {"configuration": one.name, "feature": feature, "rise_in_error": rise}
+                {"configuration": one.name, "feature": feature, "importance": lost}
                 for one in self.run.contenders
-                for feature, rise in self.importance(one).items()
+                for feature, lost in self.importance(one).items()
             ),
         )
         write("scores.csv", self._scores())

@@ -20,7 +20,7 @@ from .workspace import Workspace, identity
 
 DEFAULT = Contender("xgboost-svm", "extended")
 # For the estimate: one 2.4 GHz core, and a guess where bursts are not marked.
-_SAMPLES_A_SECOND, _BURSTS_A_SECOND, _WINDOWS_A_BURST = 30e6, 500, 4
+_SAMPLES_A_SECOND, _BURSTS_A_SECOND, _WINDOWS_A_BURST = 30e6, 500, 2.5
 _SECONDS_A_WINDOW, _SECONDS_A_VALUE, _SECONDS_A_PAIRED_VALUE = 3e-4, 4e-6, 4e-10
 
 

@@ -148,15 +148,16 @@ def contest(
 def _importance(
     beliefs_of: Beliefs, rows: Rows, truths: NDArray[np.int_], seed: int
 ) -> NDArray[np.float64]:
-    """How much the error rises when each feature is shuffled among the windows."""
+    """How much belief in the true class is lost when each feature is shuffled among the windows.
+    A good classifier makes too few mistakes to measure that by its error."""
     rng = np.random.default_rng(seed)
     chosen = rng.permutation(len(rows))[:_WINDOWS_FOR_IMPORTANCE]
     rows, truths = rows[chosen], truths[chosen]
 
-    def error(feature: int | None) -> float:
+    def belief(feature: int | None) -> float:
         changed = rows.copy()
         if feature is not None:
             rng.shuffle(changed[:, feature])
-        return float(np.mean(beliefs_of(changed).argmax(axis=1) != truths))
+        return float(beliefs_of(changed)[np.arange(len(rows)), truths].mean())
 
-    return np.array([error(feature) for feature in range(rows.shape[1])]) - error(None)
+    return belief(None) - np.array([belief(feature) for feature in range(rows.shape[1])])

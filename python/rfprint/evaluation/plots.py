@@ -31,13 +31,14 @@ def error_curves(curves: Mapping[str, Sequence[Curves]], positive: str = "genuin
     lines = []
     for index, own in enumerate(curves.values()):
         mean, spread = (Curves(*measure(own, axis=0)) for measure in (np.mean, np.std))
-        colour = f"C{index}"
-        lines += roc.plot(np.r_[0, SHARES], np.r_[0, mean.recall_by_far], colour)
-        precision.plot(SHARES, mean.precision_by_recall, colour)
-        for axes, centre, width in zip((roc, precision), mean, spread, strict=False):
-            band = np.clip([centre - width, centre + width], 0, 1)
+        # The first is wider, so that it shows under another that is also perfect.
+        colour, width = f"C{index}", 1.5 if index else 3.5
+        lines += roc.plot(np.r_[0, SHARES], np.r_[0, mean.recall_by_far], colour, lw=width)
+        precision.plot(SHARES, mean.precision_by_recall, colour, lw=width)
+        for axes, centre, reach in zip((roc, precision), mean, spread, strict=False):
+            band = np.clip([centre - reach, centre + reach], 0, 1)
             axes.fill_between(SHARES, *band, color=colour, alpha=0.12, linewidth=0)
-        det.plot(*ndtri(np.clip([SHARES, 1 - mean.recall_by_far], 7e-4, 0.999)), colour)
+        det.plot(*ndtri(np.clip([SHARES, 1 - mean.recall_by_far], 7e-4, 0.999)), colour, lw=width)
         rates.plot(SHARES, mean.far_by_threshold, colour)
         rates.plot(SHARES, mean.frr_by_threshold, colour, linestyle="--")
     roc.plot([0, 1], [0, 1], "k:", linewidth=0.8)
@@ -67,5 +68,5 @@ def importance_bars(importance: Mapping[str, Mapping[str, float]]) -> Figure:
     row = figure.subplots(1, len(importance), squeeze=False)[0]
     for axes, (method, shares) in zip(row, importance.items(), strict=True):
         axes.barh(list(shares)[::-1], 100 * np.array(list(shares.values()))[::-1])
-        axes.set(title=method, xlabel="rise in the error by window, in points, once it is shuffled")
+        axes.set(title=method, xlabel="points of belief lost")
     return figure

@@ -1,5 +1,6 @@
 """Runs jobs through joblib or Dask. Each result goes to disk as soon as it arrives."""
 
+import logging
 import threading
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -65,6 +66,7 @@ class Runner(NamedTuple):
 
         # Data rides in each task: scattered data would be lost with the worker that held it.
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Told once, below.
         try:
             client = distributed.Client(self.scheduler)
         except (OSError, ValueError) as error:
@@ -91,7 +93,9 @@ class Runner(NamedTuple):
                         continue
                     yield from (future.result() for future in done)
             except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
-                raise InputError(f"the cluster failed; run again to resume ({error})") from None
+                lost = isinstance(error, distributed.KilledWorker)
+                cause = "one job killed several workers" if lost else "the scheduler was lost"
+                raise InputError(f"{cause}; run the same command again to resume") from None
 
 
 class _Task:
