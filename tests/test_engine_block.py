@@ -54,7 +54,7 @@ def run(engine, samples, tags=(), piece=10**7, **options):
     return block, records
 
 
-@pytest.mark.parametrize("count", [1, 2, 15_999, 16_000, 16_001, 100_001])
+@pytest.mark.parametrize("count", [1, 2, 79_999, 80_000, 80_001])
 @pytest.mark.parametrize("piece", [7, 10**7])
 def test_every_sample_and_the_last_message_arrive(count, piece):
     engine = Collector()

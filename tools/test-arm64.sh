@@ -46,5 +46,5 @@ link _kernels "$folder"/objects/*-bindings-kernels-*
 link _blocks "$folder"/objects/*blocks-* "$libraries"/lib{gnuradio-runtime,gnuradio-pmt,spdlog,fmt}.so
 
 "$folder/qemu-python" -c 'import platform; print("Testing on", platform.machine())'
-"$folder/qemu-python" -m pytest -q -p no:cacheprovider -k 'not scan and not command' "$@" \
+"$folder/qemu-python" -m pytest -q -p no:cacheprovider --timeout 3000 -k 'not scan and not command' "$@" \
     tests/test_{filter_bank,ble_receiver,hardware_fit,statistics,burst_finder,device_files}.py

@@ -1,44 +1,24 @@
 #include <gnuradio/rfprint/kernels/filter_bank.h>
 
-#include <fftw3.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <cstdlib>
-#include <map>
-#include <mutex>
 #include <stdexcept>
 #include <string>
 
 #include "simd.h"
+#include "transform.h"
 
 namespace gr::rfprint {
 namespace {
 
 using simd::lanes;
 
-void require(bool holds, const std::string& rule) {
-    if (!holds) throw std::invalid_argument(rule);
-}
-
-fftwf_complex* as_complex(float* pairs) { return reinterpret_cast<fftwf_complex*>(pairs); }
-
 std::atomic<bool> timed_plans = true;
 
-// Plans are kept for the life of the process, so every bank of one size rounds alike.
-fftwf_plan shared_plan(int size, float* in, float* out) {
-    static std::mutex mutex;
-    static std::map<int, fftwf_plan> plans;
-    const std::lock_guard lock(mutex);
-    fftwf_plan& plan = plans[size];
-    if (!plan) {
-        fftwf_make_planner_thread_safe();  // GNU Radio's own FFT blocks plan too.
-        const unsigned effort = timed_plans && size <= 4096 ? FFTW_MEASURE : FFTW_ESTIMATE;
-        plan = fftwf_plan_dft_1d(size, as_complex(in), as_complex(out), FFTW_FORWARD, effort);
-        std::fill_n(in, 2 * size, 0.0f);
-    }
-    return plan;
+void require(bool holds, const std::string& rule) {
+    if (!holds) throw std::invalid_argument(rule);
 }
 
 RFPRINT_INLINE void emphasize_and_window(const float* __restrict in, const float* before,
@@ -86,8 +66,8 @@ struct Pass {
     float alpha;
     const FilterBank::Span* spans;
     const float *window, *weights;
-    float *frame, *spectrum, *magnitude;
-    fftwf_plan plan;
+    float* magnitude;
+    Transform& transform;
 };
 
 RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
@@ -97,11 +77,11 @@ RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const f
          ++index, out += p.filters ? p.filters : p.fft_size) {
         const float* start = in + 2 * index * p.hop;
         emphasize_and_window(start, index ? start - 2 : previous, p.window, 2 * p.frame_length,
-                             p.alpha, p.frame);
-        fftwf_execute_dft(p.plan, as_complex(p.frame), as_complex(p.spectrum));
+                             p.alpha, reinterpret_cast<float*>(p.transform.in()));
+        const auto* spectrum = reinterpret_cast<const float*>(p.transform.run());
         float* magnitude = p.filters ? p.magnitude : out;
-        magnitudes(p.spectrum + 2 * positive, negative, magnitude);
-        magnitudes(p.spectrum, positive, magnitude + negative);
+        magnitudes(spectrum + 2 * positive, negative, magnitude);
+        magnitudes(spectrum, positive, magnitude + negative);
         apply_filters(p.magnitude, p.spans, p.weights, p.filters, out);
     }
 }
@@ -144,8 +124,6 @@ FilterBank::FilterBank(const float* weights, int filters, int fft_size, int fram
       hop_(hop),
       window_(zeros(0)),
       weights_(zeros(0)),
-      frame_(zeros(0)),
-      spectrum_(zeros(0)),
       magnitude_(zeros(0)) {
     require(frame_length >= 1, "frame_length must be at least 1");
     require(hop >= 1, "hop must be at least 1");
@@ -177,10 +155,10 @@ FilterBank::FilterBank(const float* weights, int filters, int fft_size, int fram
                                 std::min(lanes, fft_size - bin), packed);
             }
 
-    frame_ = zeros(2 * fft_size);
-    spectrum_ = zeros(2 * fft_size);
     magnitude_ = zeros(simd::round_up(fft_size));
-    plan_ = shared_plan(fft_size, frame_.get(), spectrum_.get());
+    const bool worth_measuring = timed_plans && fft_size >= 128 && fft_size <= 4096;
+    transform_ = std::make_shared<Transform>(
+        fft_size, 1, worth_measuring ? Transform::Plan::measured : Transform::Plan::estimated);
 }
 
 void FilterBank::set_alpha(float alpha) {
@@ -194,9 +172,9 @@ std::size_t FilterBank::frames_in(std::size_t samples) const {
 
 void FilterBank::process(const std::complex<float>* samples, std::size_t frames,
                          std::complex<float> previous, float* energies) {
-    const Pass pass{filters_,     fft_size_,       frame_length_,    hop_,
-                    alpha_,       spans_.data(),   window_.get(),    weights_.get(),
-                    frame_.get(), spectrum_.get(), magnitude_.get(), plan_};
+    const Pass pass{filters_,         fft_size_,     frame_length_, hop_,
+                    alpha_,           spans_.data(), window_.get(), weights_.get(),
+                    magnitude_.get(), *transform_};
     run(pass, reinterpret_cast<const float*>(samples), frames,
         reinterpret_cast<const float*>(&previous), energies);
 }

@@ -2,8 +2,10 @@
 
 #include <fftw3.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
+#include <tuple>
 
 namespace gr::rfprint {
 namespace {
@@ -18,20 +20,24 @@ fftwf_complex* raw(std::complex<float>* values) { return reinterpret_cast<fftwf_
 
 }  // namespace
 
-Transform::Transform(int size, int count)
+Transform::Transform(int size, int count, Plan kind)
     : size_(size),
       in_(allocate(size * count), fftwf_free),
       out_(allocate(size * count), fftwf_free) {
     static std::mutex mutex;
-    static std::map<std::pair<int, int>, fftwf_plan> plans;
+    static std::map<std::tuple<int, int, Plan>, fftwf_plan> plans;
     const std::lock_guard lock(mutex);
-    fftwf_plan& plan = plans[{size, count}];
+    fftwf_plan& plan = plans[{size, count, kind}];
     if (!plan) {
-        fftwf_make_planner_thread_safe();
+        fftwf_make_planner_thread_safe();  // GNU Radio's own FFT blocks plan too.
+        fftwf_set_timelimit(1);
         plan = fftwf_plan_many_dft(1, &size, count, raw(in_.get()), nullptr, 1, size,
-                                   raw(out_.get()), nullptr, 1, size, FFTW_FORWARD, FFTW_ESTIMATE);
+                                   raw(out_.get()), nullptr, 1, size, FFTW_FORWARD,
+                                   kind == Plan::measured ? FFTW_MEASURE : FFTW_ESTIMATE);
+        fftwf_set_timelimit(FFTW_NO_TIMELIMIT);
     }
     plan_ = plan;
+    std::fill_n(in_.get(), size * count, 0);
 }
 
 const std::complex<float>* Transform::run() {

@@ -7,11 +7,15 @@ struct fftwf_plan_s;
 
 namespace gr::rfprint {
 
-// Forward FFTs of `count` consecutive frames, with their buffers. Plans are estimated, not
-// measured: they cost no start-up time, and round alike in every run.
+// Forward FFTs of `count` consecutive frames, with their buffers. The input starts as zeros.
+// Plans are kept for the life of the process, so all transforms of one shape round alike.
 class Transform {
 public:
-    explicit Transform(int size, int count = 1);
+    // An estimated plan costs no start-up time, and is the same in every run. A measured one is
+    // faster, and takes up to a second to find.
+    enum class Plan { estimated, measured };
+
+    explicit Transform(int size, int count = 1, Plan kind = Plan::estimated);
     int size() const { return size_; }
     std::complex<float>* in() { return in_.get(); }
     const std::complex<float>* run();

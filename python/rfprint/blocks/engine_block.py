@@ -22,6 +22,7 @@ Listener = Callable[[Event], None]
 
 BATCH_SECONDS = 0.004
 QUEUED_BATCHES = 64
+_LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
 _WAIT_SECONDS = 0.02
 
 
@@ -32,7 +33,7 @@ class _Worker(GuardedBlock):
         self, name: str, engine: Engine, ports: list[str], rate: float, live: bool, output: Output
     ) -> None:
         super().__init__(name, None, [np.complex64])
-        batch_size = int(rate * BATCH_SECONDS)
+        batch_size = max(int(rate * BATCH_SECONDS), 0 if live else _LEAST_FILE_BATCH)
         self.set_min_output_buffer(0, 1 if output == "none" else 4 * batch_size)
         self.batcher = _blocks.batcher(batch_size, QUEUED_BATCHES, rate, live)
         self.batcher.set_consumer(self.gateway)

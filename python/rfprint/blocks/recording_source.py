@@ -54,6 +54,7 @@ class recording_source(GuardedBlock):
         )
         self._repeat = repeat
         self.set_min_output_buffer(0, _BUFFER_SAMPLES)
+        self.set_min_noutput_items(_BUFFER_SAMPLES // 4)  # Few, large reads.
         if self.recording.leftover_bytes:
             self.counts["bytes of a last sample cut short"] = self.recording.leftover_bytes
 

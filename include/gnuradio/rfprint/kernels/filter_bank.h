@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-struct fftwf_plan_s;
-
 namespace gr::rfprint {
+
+class Transform;
 
 // Pre-emphasis, framing, Hamming window, FFT, magnitude and sparse filters in one pass.
 // An instance keeps scratch space, so it serves one thread at a time.
@@ -44,8 +44,8 @@ private:
     int filters_, fft_size_, frame_length_, hop_;
     float alpha_ = 0;
     std::vector<Span> spans_;
-    Buffer window_, weights_, frame_, spectrum_, magnitude_;
-    fftwf_plan_s* plan_;
+    Buffer window_, weights_, magnitude_;
+    std::shared_ptr<Transform> transform_;
 };
 
 // FFTW picks its fastest plan by timing, so two processes may round differently. Once this is
