@@ -84,6 +84,12 @@ def _findings() -> Iterator[Finding]:
         needed=False,
     )
     yield _companion()
+    yield Finding(
+        "Companion's window",
+        *_probe("import gi; gi.require_version('Gtk', '3.0'); print('GTK 3 is there')"),
+        "install gir1.2-gtk-3.0 and librsvg2-common",
+        needed=False,
+    )
     for what, module, package in (
         ("HackRF and osmosdr radios", "osmosdr", "gr-osmosdr (conda: gnuradio-osmosdr)"),
         ("Pluto", "gnuradio.iio", "gnuradio (conda: gnuradio-iio)"),
