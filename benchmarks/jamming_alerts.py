@@ -10,7 +10,7 @@ from gnuradio.rfprint.simulation.front_ends import FrontEnd
 from gnuradio.rfprint.simulation.ism import JAMMER_KINDS, busy_band
 from gnuradio.rfprint.streams import Stretch
 
-RATE, SCENES = 4e6, 5
+RATE, SCENES = 4e6, 3
 
 
 def alerts(model, jammer, seed):
