@@ -25,4 +25,6 @@ if __name__ == "__main__":
     scene = Scene("moved", 40, 9200)
     print("| SNR | Decoded |\n|---|---|")
     for snr_db in SNRS:
-        print(f"| {snr_db} dB | {sum(decoded(scene, snr_db) for _ in range(PACKETS)) / PACKETS:.2%} |")
+        print(
+            f"| {snr_db} dB | {sum(decoded(scene, snr_db) for _ in range(PACKETS)) / PACKETS:.2%} |"
+        )

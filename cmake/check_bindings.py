@@ -5,7 +5,8 @@ import sys
 
 path, pybind11_version = sys.argv[1:]
 try:
-    importlib.util.module_from_spec(importlib.util.spec_from_file_location("_blocks", path))
+    spec = importlib.util.spec_from_file_location("_blocks", path)
+    spec.loader.exec_module(importlib.util.module_from_spec(spec))
 except ImportError as error:
     sys.exit(
         f"The blocks were built with pybind11 {pybind11_version}, and do not load beside GNU Radio "

@@ -45,8 +45,9 @@ def test_a_clone_is_rejected_with_a_reason_even_on_the_same_carrier(device, rng)
 
 
 def test_the_residual_catches_a_flaw_that_the_fit_has_no_name_for(device, rng):
-    (packet,) = packets(rng, 1, replace(RADIO, spur_dbc=-27, spur_hz=330e3))
+    (packet,) = packets(rng, 1, replace(RADIO, spur_dbc=-31, spur_hz=330e3))
     judgement = judge(device, packet)
+    assert judgement.verdict == "reject"
     assert judgement.comparison.score() < judgement.threshold < judgement.score
     assert "residual spectrum" in judgement.reason
 
@@ -62,12 +63,18 @@ def collided(rng):
     return received(samples)
 
 
+def beside_a_tone(rng):
+    samples = burst(rng)
+    return received(samples + 0.025 * np.exp(2j * np.pi * 3.5 / 20 * np.arange(len(samples))))
+
+
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
         (lambda rng: packets(rng, 1, snr_db=43), "clipped"),
         (lambda rng: packets(rng, 5, snr_db=11), "too weak"),
         (collided, "collided"),
+        (beside_a_tone, "collided"),
         (lambda rng: packets(rng, 1, receiver=Receiver(channel=39)), "never enrolled"),
         (lambda rng: packets(rng, 1, replace(RADIO, lead_us=40)), "power-up"),
         (lambda rng: packets(rng, 1, replace(RADIO, linewidth_hz=1000)), "wanders"),

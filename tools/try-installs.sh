@@ -68,6 +68,7 @@ try_conda() {
     set +u
     eval "$(micromamba shell hook -s bash)"
     micromamba activate "$prefix"
+    pip uninstall --yes gr-rfprint
     pip install "$scratch/source"
     python -c 'import numpy; assert int(numpy.__version__[0]) >= 2'
     exercise "$prefix" "$prefix/bin/python"

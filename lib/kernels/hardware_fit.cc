@@ -425,6 +425,7 @@ private:
         fit.start = 4 * start_us_;
         fit.lead_us = ramp ? start_us_ - ramp->key_up / 4 : NAN;
         fit.level = level_;
+        fit.power_before = ramp ? ramp->power_before : 0;
         fit.noise = 2 * noise_;
         fit.phase_walk = phase_walk_;
         const float amplitude_scale = 1 / std::sqrt(noise_),

@@ -53,7 +53,11 @@ std::optional<PowerRamp> fit_power_ramp(const float* envelope, int count, double
     }
     // The filter makes neighbouring samples' noise alike, and the fit's errors have long tails.
     constexpr double inflation = 2.5;
-    return PowerRamp{middle - M_LN2 * constant, constant, std::sqrt(inflation * variance)};
+    double power_before = 0;
+    const int quiet = step - least_silence + 1;
+    for (int n = 0; n < quiet; ++n) power_before += envelope[n] * envelope[n] / quiet;
+    return PowerRamp{middle - M_LN2 * constant, constant, std::sqrt(inflation * variance),
+                     power_before};
 }
 
 }  // namespace gr::rfprint

@@ -7,6 +7,7 @@ namespace gr::rfprint {
 struct PowerRamp {
     double key_up;  // In samples.
     double time_constant, deviation;
+    double power_before;  // Up to the rise, where there should be only noise.
 };
 
 // Fits 1 - exp(-(n - key_up) / time_constant) to an envelope that settles at 1.

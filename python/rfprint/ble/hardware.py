@@ -45,6 +45,7 @@ class HardwareFit(NamedTuple):
     noise: float  # Noise and distortion in 2 MHz, over the signal's power.
     phase_walk: float  # rad^2 per microsecond.
     burstiness: float  # The residual's power at its worst, over its lower quartile.
+    power_before: float  # In the channel just before key-up, over the signal's.
     residual: Samples  # Amplitude error + j phase error, each scaled to unit variance.
 
     @property

@@ -16,6 +16,8 @@ LEAST_SNR_DB = 12.0
 MOST_CLIPPED = 0.02
 MOST_BURSTINESS = 4.0
 _HARMLESS_INTERFERENCE = 10 ** (-20 / 10)  # Of the packet's power.
+_BUSY_BEFORE = 10 ** (-13 / 10)  # Likewise. A radio may leak a little before it keys up.
+_RAISED_NOISE = 1.6
 MOST_PHASE_WALK = 8.0  # Times the enrolled radio's. Noise would otherwise buy a wider tolerance.
 
 
@@ -66,7 +68,9 @@ def judge(
     else:
         limit = traits.threshold(false_reject or device.false_reject)
         judgement = _by_traits(channel, packet.fit, limit, carrier_shift, carrier_doubt)
-        flaw = flaw or _unlike_enrolment(channel.traits.latest, packet.fit, judgement)
+        flaw = flaw or _unlike_enrolment(
+            channel.traits.latest, packet.fit, judgement, carrier_shift, carrier_doubt
+        )
     return judgement._replace(verdict="inconclusive", reason=flaw) if flaw else judgement
 
 
@@ -90,10 +94,17 @@ def _by_traits(
 
 
 def _unlike_enrolment(
-    enrolled: traits.CaptureTraits, fit: HardwareFit, judgement: Judgement
+    enrolled: traits.CaptureTraits, fit: HardwareFit, judgement: Judgement, *carrier: float
 ) -> str | None:
     if enrolled.saw_key_up != fit.saw_key_up:
         return f"its power-up was {'' if fit.saw_key_up else 'not '}recorded, unlike at enrolment"
+    if judgement.verdict == "reject" and judgement.comparison and judgement.threshold:
+        # A signal that covers the whole packet is not bursty, and must not pass for a forger.
+        if fit.power_before > max(_BUSY_BEFORE, 3 * fit.noise):
+            return "collided: another signal overlaps its power-up"
+        traits_match = judgement.comparison.score(*carrier) <= judgement.threshold
+        if traits_match and fit.noise > _RAISED_NOISE * enrolled.noise:
+            return "collided: its traits match, but another signal seems to lie under it"
     if judgement.verdict == "accept" and fit.phase_walk > MOST_PHASE_WALK * enrolled.phase_walk:
         return "its phase wanders too much to measure"
     return None

@@ -16,12 +16,13 @@ constexpr int trait_count = 10;
 struct HardwareFit {
     std::array<double, trait_count> traits;
     std::array<double, trait_count * trait_count> covariance;
-    double start;       // Of the first bit, in samples.
-    double lead_us;     // From key-up to the first bit. NaN where key-up was not seen.
-    double level;       // Amplitude, in the units of the samples.
-    double noise;       // What the model leaves, as power in 2 MHz over the signal's.
-    double phase_walk;  // In rad^2 per microsecond.
-    double burstiness;  // The residual's power in its worst 24 us, over its median.
+    double start;         // Of the first bit, in samples.
+    double lead_us;       // From key-up to the first bit. NaN where key-up was not seen.
+    double level;         // Amplitude, in the units of the samples.
+    double noise;         // What the model leaves, as power in 2 MHz over the signal's.
+    double phase_walk;    // In rad^2 per microsecond.
+    double burstiness;    // The residual's power in its worst 24 us, over its lower quartile.
+    double power_before;  // In the channel just before key-up, over the signal's.
     // At 2 MS/s: amplitude error + j phase error, white and of unit variance for an ideal radio.
     std::vector<std::complex<float>> residual;
 };

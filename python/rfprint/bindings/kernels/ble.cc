@@ -47,7 +47,8 @@ py::object fitted(const Samples& channel, int valid_begin, int valid_end, const 
     return py::make_tuple(Array<double>(trait_count, fit->traits.data()),
                           Array<double>({trait_count, trait_count}, fit->covariance.data()),
                           fit->start, fit->lead_us, fit->level, fit->noise, fit->phase_walk,
-                          fit->burstiness, Samples(fit->residual.size(), fit->residual.data()));
+                          fit->burstiness, fit->power_before,
+                          Samples(fit->residual.size(), fit->residual.data()));
 }
 
 }  // namespace
