@@ -46,13 +46,13 @@ class RadioSource(GuardedBlock):
     def start(self) -> bool:
         if self._link:
             self._begin(self._link)
-        return True
+        return super().start()
 
     def stop(self) -> bool:
         link, self._link, self._unread = self._link, None, 0
         if link:
             link.close()
-        return True
+        return super().stop()
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self._seconds_left * self.rate < 0.5:

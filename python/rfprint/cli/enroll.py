@@ -7,6 +7,7 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
+from .._kernels import plan_repeatably
 from ..blocks.engine_block import EngineBlock
 from ..errors import InputError, require
 from ..models.device import Device
@@ -38,6 +39,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings, folder = chosen_settings(arguments), DeviceFolder(arguments.devices)
     if settings.method != "hardware" and not find_spec("torch"):  # Before a long capture is spent.
         raise ModuleNotFoundError(name="torch")
+    plan_repeatably()  # So that one capture and one seed give one model.
     whole = needs_samples(settings.method, _existing(arguments), folder)
     collection = Collection(arguments.address, whole)
     counts = _gather(collection, arguments)

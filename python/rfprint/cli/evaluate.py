@@ -3,6 +3,7 @@
 import argparse
 
 from . import evaluate_classifier, evaluate_fingerprint
+from .options import add_kinds
 
 KINDS = {
     "fingerprint": (
@@ -14,9 +15,7 @@ KINDS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    kinds = parser.add_subparsers(dest="kind", required=True)
-    for name, (module, summary) in KINDS.items():
-        module.add_arguments(kinds.add_parser(name, help=summary, description=f"{summary}."))
+    add_kinds(parser, KINDS)
 
 
 def run(arguments: argparse.Namespace) -> None:

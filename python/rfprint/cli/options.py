@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar
 
 from ..errors import InputError
@@ -67,3 +68,10 @@ def share(low: float, high: float) -> Callable[[str], float]:
 
 
 false_reject = share(1e-6, 0.2)
+
+
+def add_kinds(parser: argparse.ArgumentParser, kinds: dict[str, tuple[ModuleType, str]]) -> None:
+    """Subcommands, each a module with `add_arguments` and `run`, and its summary."""
+    choices = parser.add_subparsers(dest="kind", required=True)
+    for name, (module, summary) in kinds.items():
+        module.add_arguments(choices.add_parser(name, help=summary, description=f"{summary}."))

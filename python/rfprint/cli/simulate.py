@@ -3,6 +3,7 @@
 import argparse
 
 from . import simulate_ble, simulate_ism
+from .options import add_kinds
 
 KINDS = {
     "ble": (simulate_ble, "BLE radios to enrol, then their packets among impostors'"),
@@ -14,9 +15,7 @@ KINDS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    kinds = parser.add_subparsers(dest="kind", required=True)
-    for name, (module, summary) in KINDS.items():
-        module.add_arguments(kinds.add_parser(name, help=summary, description=f"{summary}."))
+    add_kinds(parser, KINDS)
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._kernels import Forest, rbf_sums
 from ..errors import InputError, require
 from ..features.statistics import Preset, Rows, feature_set
-from .container import Arrays, read_model, write_model
+from .container import Arrays, checked_array, read_model, write_model
 
 KIND, VERSION, SUFFIX = "classifier", 1, ".rfclassifier"
 BUNDLED = Path(__file__).parents[1] / "data" / f"bundled{SUFFIX}"
@@ -83,11 +83,11 @@ class Classifier:
             self._require("svm_vectors", np.float32, vectors, used)
 
     def _require(self, name: str, dtype: type, *shape: int | None, most: int = 1 << 26) -> int:
-        array = self.arrays.get(name)
-        if array is None or array.dtype != dtype or array.ndim != len(shape):
-            raise InputError(f"its array {name} is missing or of the wrong type")
-        fits = all(wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True))
-        require(fits and 0 < len(array) <= most, f"its array {name} has the wrong shape")
+        try:
+            array = checked_array(self.arrays, name, dtype, *shape)
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        require(len(array) <= most, f"its array {name} is too long")
         return len(array)
 
     def window_probabilities(self, rows: Rows) -> NDArray[np.float32]:
