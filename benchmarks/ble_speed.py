@@ -10,24 +10,9 @@ from gnuradio.rfprint.models.device_folder import DeviceFolder
 from gnuradio.rfprint.simulation.ble_conditions import Scene
 from gnuradio.rfprint.simulation.ble_datasets import enrolment_bursts, write_bursts
 from gnuradio.rfprint.streams import Stretch
-from timing import Row, command_cost, cpu_seconds
+from timing import Row, command_cost, cpu_seconds, real_time, within
 
 PACKET_RATE, LAPS = 500, 10
-
-
-def real_time(work, interface, seconds, took, target=None, more=""):
-    return Row(
-        work,
-        interface,
-        f"{took:.2f} s{more}",
-        f"real time, {seconds:.0f} s",
-        seconds / took,
-        target,
-    )
-
-
-def within(work, took, limit):
-    return Row(work, "command", f"{took:.2f} s", f"the limit, {limit} s", limit / took, 1)
 
 
 def traffic(path, scene, senders, laps=LAPS):

@@ -1,7 +1,5 @@
-"""The classify command against real time, and the cost of its engine at 20 MS/s."""
+"""classify, train and simulate ism."""
 
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,52 +10,33 @@ from gnuradio.rfprint.models.labelling import ClassifierEngine
 from gnuradio.rfprint.simulation.front_ends import FrontEnd
 from gnuradio.rfprint.simulation.ism import busy_band
 from gnuradio.rfprint.streams import Stretch
-from timing import Row, cpu_seconds, wall_seconds
-
-COMMAND = [sys.executable, Path(__file__).parents[1] / "apps" / "rfprint", "classify", "--json"]
-SECONDS = 20
+from timing import Row, command_cost, cpu_seconds, real_time, within
 
 
-def traffic(rate, busy, seconds):
-    rng = np.random.default_rng()
-    return busy_band(rng, FrontEnd.draw(rng, "pluto", rate), seconds, busy).samples
-
-
-def command_seconds(samples, laps):
+def command_seconds(samples, rate, laps):
     with TemporaryDirectory() as folder:
-        with SigmfWriter(Path(folder) / "band", 4e6, 2425e6, "ci16") as writer:
+        with SigmfWriter(Path(folder) / "band", rate, 2425e6, "ci16") as writer:
             for _ in range(laps):
                 writer.write(samples)
-        return wall_seconds(
-            lambda: subprocess.run([*COMMAND, writer.meta_path], check=True, capture_output=True)
-        )
+        return command_cost("classify", writer.meta_path, "--json", repeats=2)[0]
+
+
+def classify_rows(rate, busy, laps, target):
+    rng, work = np.random.default_rng(), f"classify, {rate / 1e6:.0f} MS/s, {busy:.0%} busy"
+    samples = busy_band(rng, FrontEnd.draw(rng, "pluto", rate), 1, busy).samples
+    yield real_time(work, "command", laps, command_seconds(samples, rate, laps), target)
+    engine = ClassifierEngine(rfprint.load_classifier())
+    engine.begin(Stretch(rate))
+    yield real_time(work, "array", 1, cpu_seconds(lambda: engine.feed(samples), 3))
 
 
 def rows():
-    samples = traffic(4e6, 0.5, 1)
-    taken = command_seconds(samples, SECONDS)
-    yield Row(
-        "classify, 4 MS/s, half busy, with start-up",
-        "command",
-        f"{taken:.2f} s",
-        f"real time: {SECONDS} s",
-        SECONDS / taken,
-        4,
-    )
-    taken = command_seconds(samples[:4000], 1)
-    yield Row("start-up of classify", "command", f"{taken:.2f} s", "1 s", 1 / taken, 1)
-
-    samples, engine = traffic(20e6, 0.3, 0.5), ClassifierEngine(rfprint.load_classifier())
-    engine.begin(Stretch(20e6))
-    taken = cpu_seconds(lambda: [engine.feed(batch) for batch in samples.reshape(-1, 80_000)]) / 0.5
-    yield Row(
-        "classifier, 20 MS/s, 30% busy",
-        "array",
-        f"{taken:.2f} CPU s per s",
-        "real time on one core",
-        1 / taken,
-    )
-
-
-if __name__ == "__main__":
-    print(*rows(), sep="\n")
+    yield from classify_rows(4e6, 0.5, 20, 4)
+    yield from classify_rows(20e6, 0.3, 10, None)
+    yield within("Start-up of classify", command_seconds(np.ones(4000, np.complex64), 4e6, 1), 1)
+    with TemporaryDirectory() as name:
+        data = Path(name) / "data"
+        took, _ = command_cost("simulate", "ism", "--recordings", 20, "--bursts", 10, "--out", data)
+        yield Row("simulate ism, 20 recordings", "command", f"{took:.1f} s", "none")
+        took, _ = command_cost("train", data, "--out", Path(name) / "model.rfclassifier")
+        yield Row("train, on those", "command", f"{took:.1f} s", "none")

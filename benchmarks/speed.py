@@ -16,13 +16,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"of {', '.join(TOPICS + SLOW_TOPICS)}")
     topics = parser.parse_args().topics or TOPICS
-    # Peers are compared core for core, and idle BLAS threads would count against them.
     os.environ.update(OPENBLAS_NUM_THREADS="1", GR_CONF_LOG_LOG_FILE="stderr")
+    import_module("numpy")  # Peers are compared core for core, so with no idle BLAS threads.
+    del os.environ["OPENBLAS_NUM_THREADS"]  # Commands run as users run them.
     print("| Work | Interface | Measured | Baseline | Ratio | Target |\n" + "|---" * 6 + "|")
     missed = False
     for topic in topics:
         for row in import_module(topic).rows():
-            short = row.target is not None and row.ratio < row.target
+            short = row.target is not None and bool(row.ratio < row.target)
             ratio = "" if row.ratio is None else f"{row.ratio:.3g}x"
             target = "" if row.target is None else f"{row.target:g}x" + ", missed" * short
             print("|", " | ".join([*row[:4], ratio, target]), "|", flush=True)

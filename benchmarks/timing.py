@@ -53,3 +53,18 @@ def command_cost(*words, repeats=1):
             sys.exit(runs[-1].stderr.decode())
 
     return wall_seconds(run, repeats), int(runs[-1].stderr.split()[-2]) / 1024
+
+
+def real_time(work, interface, seconds, took, target=None, more=""):
+    return Row(
+        work,
+        interface,
+        f"{took:.2f} s{more}",
+        f"real time, {seconds:.0f} s",
+        seconds / took,
+        target,
+    )
+
+
+def within(work, took, limit):
+    return Row(work, "command", f"{took:.2f} s", f"the limit, {limit} s", limit / took, 1)

@@ -41,7 +41,16 @@ def python_chain(weights, length, hop):
 
 
 @pytest.mark.parametrize(
-    ("length", "hop", "size"), [(2048, 819, 2048), (250, 100, 2048), (256, 100, 256)]
+    ("length", "hop", "size"),
+    [
+        (2048, 819, 2048),
+        (250, 100, 2048),
+        (256, 100, 256),
+        (8, 5, 64),
+        (16, 9, 128),
+        (99, 50, 1024),
+        (257, 99, 2048),
+    ],
 )
 def test_it_matches_numpy(length, hop, size):
     iq, weights = noise(7520), rfprint.design_bank(size)

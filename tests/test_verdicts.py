@@ -10,6 +10,7 @@ from gnuradio.rfprint.ble.receiver import receive_burst
 from gnuradio.rfprint.models import thresholds
 from gnuradio.rfprint.models.judge import judge
 from gnuradio.rfprint.models.separation import neighbours
+from gnuradio.rfprint.models.traits import accounts
 from gnuradio.rfprint.simulation.ble_radios import Receiver
 
 
@@ -150,6 +151,16 @@ def test_the_real_pair_leaving_one_packet_out(recordings, gain):
 
 
 REAL_MODELS = {}
+
+
+def test_the_split_chi_square_adds_up_to_numpys(rng):
+    errors, factors = rng.standard_normal((5, 10)), rng.standard_normal((5, 2, 10, 30))
+    covariances = factors @ factors.swapaxes(2, 3)
+    others, error, variance = accounts(errors, np.zeros((10, 10)), covariances).T
+    precision = np.linalg.inv(covariances)
+    whole = np.einsum("pi,pkij,pj->kp", errors, precision, errors)
+    np.testing.assert_allclose(others + error**2 / variance, whole)
+    np.testing.assert_allclose(1 / variance, precision[..., 0, 0].T)
 
 
 def test_the_four_threshold_rules():

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "padded_spectrum.h"
 #include "simd.h"
 #include "transform.h"
 
@@ -67,21 +68,27 @@ struct Pass {
     const FilterBank::Span* spans;
     const float *window, *weights;
     float* magnitude;
-    Transform& transform;
+    Transform* transform;  // One of these two is set.
+    PaddedSpectrum* padded;
 };
 
 RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
                      float* out) {
     const int negative = p.fft_size / 2, positive = p.fft_size - negative;
+    auto* frame = reinterpret_cast<float*>(p.padded ? p.padded->in() : p.transform->in());
     for (std::size_t index = 0; index < frames;
          ++index, out += p.filters ? p.filters : p.fft_size) {
         const float* start = in + 2 * index * p.hop;
         emphasize_and_window(start, index ? start - 2 : previous, p.window, 2 * p.frame_length,
-                             p.alpha, reinterpret_cast<float*>(p.transform.in()));
-        const auto* spectrum = reinterpret_cast<const float*>(p.transform.run());
+                             p.alpha, frame);
         float* magnitude = p.filters ? p.magnitude : out;
-        magnitudes(spectrum + 2 * positive, negative, magnitude);
-        magnitudes(spectrum, positive, magnitude + negative);
+        if (p.padded) {
+            p.padded->run(magnitude);
+        } else {
+            const auto* spectrum = reinterpret_cast<const float*>(p.transform->run());
+            magnitudes(spectrum + 2 * positive, negative, magnitude);
+            magnitudes(spectrum, positive, magnitude + negative);
+        }
         apply_filters(p.magnitude, p.spans, p.weights, p.filters, out);
     }
 }
@@ -156,6 +163,10 @@ FilterBank::FilterBank(const float* weights, int filters, int fft_size, int fram
             }
 
     magnitude_ = zeros(simd::round_up(fft_size));
+    if (PaddedSpectrum::suits(frame_length, fft_size)) {
+        padded_ = std::make_shared<PaddedSpectrum>(fft_size);
+        return;
+    }
     const bool worth_measuring = timed_plans && fft_size >= 128 && fft_size <= 4096;
     transform_ = std::make_shared<Transform>(
         fft_size, 1, worth_measuring ? Transform::Plan::measured : Transform::Plan::estimated);
@@ -172,9 +183,9 @@ std::size_t FilterBank::frames_in(std::size_t samples) const {
 
 void FilterBank::process(const std::complex<float>* samples, std::size_t frames,
                          std::complex<float> previous, float* energies) {
-    const Pass pass{filters_,         fft_size_,     frame_length_, hop_,
-                    alpha_,           spans_.data(), window_.get(), weights_.get(),
-                    magnitude_.get(), *transform_};
+    const Pass pass{filters_,         fft_size_,        frame_length_, hop_,
+                    alpha_,           spans_.data(),    window_.get(), weights_.get(),
+                    magnitude_.get(), transform_.get(), padded_.get()};
     run(pass, reinterpret_cast<const float*>(samples), frames,
         reinterpret_cast<const float*>(&previous), energies);
 }

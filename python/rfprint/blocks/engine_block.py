@@ -23,6 +23,7 @@ Listener = Callable[[Event], None]
 BATCH_SECONDS = 0.004
 QUEUED_BATCHES = 64
 _LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
+_FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
 _WAIT_SECONDS = 0.02
 
 
@@ -35,7 +36,9 @@ class _Worker(GuardedBlock):
         super().__init__(name, None, [np.complex64])
         batch_size = max(int(rate * BATCH_SECONDS), 0 if live else _LEAST_FILE_BATCH)
         self.set_min_output_buffer(0, 1 if output == "none" else 4 * batch_size)
-        self.batcher = _blocks.batcher(batch_size, QUEUED_BATCHES, rate, live)
+        self.batcher = _blocks.batcher(
+            batch_size, QUEUED_BATCHES if live else _FILE_QUEUE, rate, live
+        )
         self.batcher.set_consumer(self.gateway)
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []

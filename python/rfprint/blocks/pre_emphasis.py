@@ -7,6 +7,8 @@ from ..streams import Samples
 from .burst_tags import burst_starts
 from .itemwise import ItemwiseBlock
 
+_SAMPLES_PER_CALL = 1 << 16
+
 
 class pre_emphasis(ItemwiseBlock):
     """y[n] = x[n] - alpha x[n-1], where x[-1] is 0 at the start of the stream and of each burst."""
@@ -15,6 +17,17 @@ class pre_emphasis(ItemwiseBlock):
         super().__init__("pre_emphasis", np.complex64, np.complex64)
         self.set_alpha(alpha)
         self._last = np.complex64(0)
+        self.set_output_multiple(_SAMPLES_PER_CALL)
+
+    # The scheduler sizes the buffer before a block from its output multiple. That would lose the
+    # tail of the stream, so it is set only while buffers are being allocated.
+    def start(self) -> bool:
+        self.set_output_multiple(1)
+        return super().start()
+
+    def stop(self) -> bool:
+        self.set_output_multiple(_SAMPLES_PER_CALL)
+        return super().stop()
 
     def set_alpha(self, alpha: float) -> None:
         require(0 <= alpha <= 1, "alpha must lie between 0 and 1")

@@ -11,7 +11,7 @@ from ..errors import require
 from ..streams import Event, Record, Samples, Stretch
 from .device import NOT_BLE, Device
 from .device_folder import DeviceFolder, Devices
-from .judge import Judgement, judge
+from .judge import Judgement, judge, warm_up
 from .silence import SilenceWatch
 from .watch import Watches
 
@@ -45,6 +45,8 @@ class Authenticator:
         self._refreshed = time.monotonic()
         if self._folder is not None:
             state = state or self._folder.path / STATE_FILE
+        if live and self.devices:
+            warm_up(next(iter(self.devices)))
         self.set_claim(claim)
         self._false_reject = false_reject or None
         self.watches = Watches(Path(state) if state else None, self._false_reject)

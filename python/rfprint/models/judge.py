@@ -29,6 +29,14 @@ class Judgement(NamedTuple):
     comparison: traits.Comparison | None = None
 
 
+def warm_up(device: Device) -> None:
+    """Does the imports and FFT planning that would otherwise delay the first verdict."""
+    traits.threshold(device.false_reject)
+    for channel in device.channels.values():
+        for model in (*channel.residuals, *channel.spectra):
+            model.manifest.framing.bank(model.weights)
+
+
 def flaw_of(packet: Packet) -> str | None:
     """Why this packet cannot speak for its sender, if it cannot."""
     if (clipped := _kernels.clipped_share(packet.samples)) > MOST_CLIPPED:

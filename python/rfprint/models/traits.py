@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from ..ble.hardware import CARRIER, TRAITS
 
 Vector = NDArray[np.float64]
@@ -68,14 +69,7 @@ def threshold(false_reject: float) -> float:
 
 def accounts(errors: Vector, packet: Vector, tolerances: Vector) -> Vector:
     """For packets along any leading axes: (..., still or moved, the fields of Account)."""
-    errors = errors[..., None, :]
-    precision = np.linalg.inv(packet[..., None, :, :] + tolerances)
-    pull = (precision @ errors[..., None])[..., 0]
-    result = np.empty((*pull.shape[:-1], 3))
-    result[..., 2] = variance = 1 / precision[..., CARRIER, CARRIER]
-    result[..., 1] = carrier_error = pull[..., CARRIER] * variance
-    result[..., 0] = (pull * errors).sum(axis=-1) - carrier_error * pull[..., CARRIER]
-    return result
+    return _kernels.split_chi_squares(errors, packet[..., None, :, :] + tolerances)
 
 
 class TraitModel:

@@ -7,6 +7,7 @@
 
 namespace gr::rfprint {
 
+class PaddedSpectrum;
 class Transform;
 
 // Pre-emphasis, framing, Hamming window, FFT, magnitude and sparse filters in one pass.
@@ -46,6 +47,7 @@ private:
     std::vector<Span> spans_;
     Buffer window_, weights_, magnitude_;
     std::shared_ptr<Transform> transform_;
+    std::shared_ptr<PaddedSpectrum> padded_;
 };
 
 // FFTW picks its fastest plan by timing, so two processes may round differently. Once this is

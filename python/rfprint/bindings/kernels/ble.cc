@@ -1,4 +1,5 @@
 #include <gnuradio/rfprint/kernels/channelizer.h>
+#include <gnuradio/rfprint/kernels/chi_square.h>
 #include <gnuradio/rfprint/kernels/gfsk_demodulator.h>
 #include <gnuradio/rfprint/kernels/hardware_fit.h>
 
@@ -51,6 +52,27 @@ py::object fitted(const Samples& channel, int valid_begin, int valid_end, const 
                           Samples(fit->residual.size(), fit->residual.data()));
 }
 
+// (..., n) errors against (..., k, n, n) covariances give (..., k, 3).
+Array<double> split_chi_squares(const Array<double>& errors, const Array<double>& covariances) {
+    const auto last = covariances.ndim() - 1;
+    if (last < 2 || errors.ndim() != last - 1 || !errors.size() ||
+        errors.shape(last - 2) != covariances.shape(last) ||
+        covariances.shape(last - 1) != covariances.shape(last) ||
+        covariances.size() != errors.size() * covariances.shape(last) * covariances.shape(last - 2))
+        throw py::value_error("the errors do not fit the covariances");
+    const auto size = covariances.shape(last), each = covariances.shape(last - 2);
+    std::vector<py::ssize_t> shape(covariances.shape(), covariances.shape() + last);
+    shape.back() = 3;
+    Array<double> result(shape);
+    double* out = result.mutable_data();
+    for (py::ssize_t i = 0; i < result.size() / 3; ++i) {
+        const auto split = split_chi_square(errors.data() + i / each * size,
+                                            covariances.data() + i * size * size, size);
+        *out++ = split.others, *out++ = split.first_error, *out++ = split.first_variance;
+    }
+    return result;
+}
+
 }  // namespace
 
 void bind_ble(py::module_& module) {
@@ -66,6 +88,7 @@ void bind_ble(py::module_& module) {
                [](const Samples& in) { return clipped_share(in.data(), in.size()); });
     module.attr("SYNC_SEARCH_TAIL") = sync_search_tail;
     module.def("find_syncs", &syncs_in, "channel"_a, "sync"_a);
+    module.def("split_chi_squares", &split_chi_squares, "errors"_a, "covariances"_a);
     module.def("demodulate", &demodulated, "channel"_a, "position"_a, "carrier_hz"_a, "sync"_a);
     module.def("fit_hardware", &fitted, "channel"_a, "valid_begin"_a, "valid_end"_a, "bytes"_a,
                "start"_a, "carrier_hz"_a, "receiver_dc_hz"_a);
