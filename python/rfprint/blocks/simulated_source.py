@@ -54,7 +54,7 @@ class simulated_source(GuardedBlock):
             self._untagged = False
             tag_tuning(self, story.rate, story.frequency, None)
         number, first = divmod(position, story.tile_length)
-        samples = story.tile(number)[first:][: min(len(outputs[0]), self._total - position)]
+        samples = story.tile(number)[first:][: int(min(len(outputs[0]), self._total - position))]
         outputs[0][: len(samples)] = samples
         self._position += len(samples)
         return len(samples)

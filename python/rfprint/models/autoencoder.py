@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from .. import _kernels
 from .container import Arrays
 
-Frames = NDArray[np.float32]
+Frames = NDArray[Any]  # float32, which NumPy's stubs lose track of in arithmetic.
 _MAX_WIDTH = 1 << 16
 
 

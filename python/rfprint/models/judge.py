@@ -33,8 +33,10 @@ def warm_up(device: Device) -> None:
     """Does the imports and FFT planning that would otherwise delay the first verdict."""
     traits.threshold(device.false_reject)
     for channel in device.channels.values():
-        for model in (*channel.residuals, *channel.spectra):
-            model.manifest.framing.bank(model.weights)
+        for residual in channel.residuals:
+            residual.manifest.framing.bank(residual.weights)
+        for spectral in channel.spectra:
+            spectral.manifest.framing.bank(spectral.weights)
 
 
 def flaw_of(packet: Packet) -> str | None:

@@ -30,7 +30,7 @@ def zigbee_frame(rng: Generator, duration: float) -> Waveform:
     count = int(np.clip(duration / 32e-6 - 6, 5, 127))
     payload = rng.integers(0, 256, count)
     if rng.random() < 0.25:  # Nothing whitens the data, so padding shows in the signal.
-        payload[rng.integers(count) :] = rng.choice([0, 0xFF, rng.integers(256)])
+        payload[rng.integers(count) :] = rng.choice([0, 0xFF, int(rng.integers(256))])
     chips = chips_of(payload)
     if rng.random() < 0.1:  # Some radios have a 2 Mb/s mode, which does not spread the payload.
         chips[6 * 64 :] = rng.integers(0, 2, 64 * count)

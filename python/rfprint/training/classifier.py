@@ -130,7 +130,7 @@ def tree_arrays(booster: xgboost.Booster) -> Arrays:
 def _fit_svm(
     rows: Rows, second: NDArray[np.bool_], preset: Preset, seed: int
 ) -> tuple[WifiSvm, Arrays]:
-    chosen = np.arange(rows.shape[1])
+    chosen: NDArray[np.intp] = np.arange(rows.shape[1])
     if len(chosen) > _SVM_FEATURES:  # Every idle feature blurs an RBF kernel.
         booster = _boost(rows, second.astype(int), np.ones(len(rows)), "paper", seed)
         gains = booster.get_score(importance_type="total_gain")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..ble.hardware import CARRIER, TRAITS, HardwareFit
 from ..models.traits import CaptureTraits, TraitModel, Vector, chi_square_limit
@@ -48,7 +49,7 @@ def two_radios(fits: Sequence[HardwareFit]) -> str | None:
     return None
 
 
-def _best_split(values: Vector) -> Vector:
+def _best_split(values: Vector) -> NDArray[np.bool_]:
     """Two-means in one dimension: true for the upper group."""
     ordered = np.sort(values - values.mean())
     below = np.arange(1, len(values))
