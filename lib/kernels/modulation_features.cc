@@ -165,7 +165,7 @@ RFPRINT_INLINE void describe_cycles(Work& w) {
     w.take_spectrum(w.a, w.b, w.multiply_delayed(1));
     for (const double rate : {1.0, 1.375, 2.0}) w.put(w.line(rate) + w.line(-rate));
 
-        // Squaring leaves one line of BPSK, and of MSK two lines a symbol rate apart.
+    // Squaring leaves one line of BPSK, and of MSK two lines a symbol rate apart.
 #pragma omp simd
     for (int n = 0; n < w.length; ++n)
         w.a[n] = w.i[n] * w.i[n] - w.q[n] * w.q[n], w.b[n] = 2 * w.i[n] * w.q[n];
