@@ -91,6 +91,12 @@ def test_dc_silence_and_dropouts_are_noise():
         assert classify(samples, 4e6) == []
 
 
+@pytest.mark.parametrize("rate", [4e6, 20e6])
+@pytest.mark.parametrize("level", [1, 1e-4, 0.3 - 0.7j, 127 / 128 * (1 + 1j)])
+def test_a_stuck_receiver_is_not_a_jammer(rate, level):
+    assert classify(np.full(200_000, level), rate) == []
+
+
 def test_a_tone_is_cw_only_above_the_noise_in_4_mhz():
     noise, tone = gaussian_noise(np.random.default_rng(0), 80_000), np.exp(0.9j * np.arange(80_000))
     assert labels(classify(noise + 0.7 * tone, 4e6)) == []

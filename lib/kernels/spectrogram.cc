@@ -25,6 +25,14 @@ RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restri
                  b[2 * k + 1] * b[2 * k + 1];
 }
 
+// A constant leaves only rounding errors beside its own three bins, and those are not signals.
+void silence_if_constant(float* row, int size) {
+    const float rounding = 1e-12f * row[size / 2];
+    for (int k = 0; k < size; ++k)
+        if (std::abs(k - size / 2) > 1 && row[k] > rounding) return;
+    std::fill_n(row, size, 0.0f);
+}
+
 RFPRINT_HOT void combine(const float* a, const float* b, int size, bool least, float* out) {
 #pragma omp simd
     for (int k = 0; k < size; ++k) out[k] = (a[k] < b[k]) == least ? a[k] : b[k];
@@ -182,6 +190,7 @@ void Spectrogram::add_rows(int count) {
     const float* frames = reinterpret_cast<const float*>(transform_.run());
     for (int row = 0; row < count; ++row, ++row_count) {
         add_frames(frames + 4 * row * bins, bins, power[row_count]);
+        silence_if_constant(power[row_count], bins);
         std::fill_n(explained[row_count], bins, 0.0f);
     }
 }

@@ -54,7 +54,6 @@ class recording_source(GuardedBlock):
         )
         self._repeat = repeat
         self.set_min_output_buffer(0, _BUFFER_SAMPLES)
-        self.set_min_noutput_items(_BUFFER_SAMPLES // 4)  # Few, large reads.
         if self.recording.leftover_bytes:
             self.counts["bytes of a last sample cut short"] = self.recording.leftover_bytes
 
@@ -62,6 +61,8 @@ class recording_source(GuardedBlock):
         self._played = 0
 
     def start(self) -> bool:
+        # Few, large reads. By now this is the size that the buffer really has.
+        self.set_min_noutput_items(max(1, min(self.max_output_buffer(0), _BUFFER_SAMPLES) // 4))
         self._untagged = True  # After unlock() too, for a block that has just been connected.
         return super().start()
 
