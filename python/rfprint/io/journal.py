@@ -16,7 +16,8 @@ class Journal:
         self.path = path
         self._file = path.open("ab", buffering=0)
 
-    def write(self, entry: bytes) -> None:
+    def write(self, entry: bytes, unit: int | None = None) -> None:
+        """With `unit`, these are many entries of that size."""
         written = 0
         try:
             while written < len(entry):
@@ -25,7 +26,7 @@ class Journal:
             status = os.fstat(self._file.fileno())
             if written and stat.S_ISREG(status.st_mode):
                 with suppress(OSError):
-                    self._file.truncate(status.st_size - written)
+                    self._file.truncate(status.st_size - written % (unit or len(entry)))
             raise OSError(error.errno, error.strerror, str(self.path)) from None
 
     def close(self) -> None:

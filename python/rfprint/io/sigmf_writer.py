@@ -61,7 +61,7 @@ class SigmfWriter:
         self._write_meta()
 
     def write(self, samples: Samples) -> None:
-        self._data.write(self.format.encode(samples))
+        self._data.write(self.format.encode(samples), self.format.sample_bytes)
         self.sample_count += len(samples)
 
     def annotate(self, start: int, count: int, label: str, **core: Any) -> None:
