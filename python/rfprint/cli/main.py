@@ -34,7 +34,7 @@ _PROGRAMS = {
     "grcc": ("grcc", "compile a flowgraph that uses the blocks"),
 }
 _TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib", "jinja2", "threadpoolctl"}
-BAD_INPUT, FAILED, INTERRUPTED = 2, 1, 130
+BAD_INPUT, INTERRUPTED = 2, 130
 
 
 class _Parser(argparse.ArgumentParser):
