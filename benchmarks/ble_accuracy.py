@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 from gnuradio.rfprint import receive_ble
 from gnuradio.rfprint.evaluation.metrics import equal_error_rate, interval
-from gnuradio.rfprint.models.judge import judge
-from gnuradio.rfprint.models.settings import EnrollSettings
-from gnuradio.rfprint.simulation.ble_conditions import CONDITIONS, Scene
-from gnuradio.rfprint.training.collection import Collection
-from gnuradio.rfprint.training.enrolment import Enrolment
+from gnuradio.rfprint.fingerprint.enrolment.collection import Collection
+from gnuradio.rfprint.fingerprint.enrolment.learning import Enrolment
+from gnuradio.rfprint.fingerprint.settings import EnrollSettings
+from gnuradio.rfprint.fingerprint.verdicts import verify_packet
+from gnuradio.rfprint.simulation.ble.conditions import CONDITIONS, BleScene
 
 GENUINE, PER_IMPOSTOR = 100, 8
 METHODS = ["carrier only", "spectral", "residual only", "hardware", "fused"]
@@ -45,7 +45,7 @@ def scorers(models):
     """For each method, a function from a packet to its score and whether it is accepted."""
 
     def by(device):
-        return lambda packet: ((j := judge(device, packet)).score, j.verdict == "accept")
+        return lambda packet: ((j := verify_packet(device, packet)).score, j.verdict == "accept")
 
     fused = models["fused"]
     ((number, channel),) = fused.channels.items()
@@ -90,7 +90,7 @@ def run(conditions, radios, seed, spectral):
     for name in conditions:
         figures, condition = defaultdict(list), CONDITIONS[name]
         for repeat in range(5 if name == "batch" else 1):
-            scene, packets = Scene(name, radios, seed + repeat), 500 if name == "bench" else 100
+            scene, packets = BleScene(name, radios, seed + repeat), 500 if name == "bench" else 100
             # Conditions that differ only after enrolment draw the same radios, and share models.
             key = (condition.spread, condition.short, packets, repeat)
             if key not in enrolled:

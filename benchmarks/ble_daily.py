@@ -5,10 +5,15 @@ from itertools import count
 
 import numpy as np
 from ble_accuracy import enrol, heard
-from gnuradio.rfprint.models.judge import Judgement
-from gnuradio.rfprint.models.traits import Account, Comparison, accounts, threshold
-from gnuradio.rfprint.models.watch import Watches
-from gnuradio.rfprint.simulation.ble_conditions import Scene
+from gnuradio.rfprint.fingerprint.tracking.trackers import DeviceTrackers
+from gnuradio.rfprint.fingerprint.traits.model import (
+    Comparison,
+    SplitChiSquare,
+    split_chi_squares,
+    threshold,
+)
+from gnuradio.rfprint.fingerprint.verdicts import PacketVerdict
+from gnuradio.rfprint.simulation.ble.conditions import BleScene
 
 CHANNEL, HZ_PER_PPM, DAY, POOL = 38, 2426, 86_400, 2000
 
@@ -18,15 +23,17 @@ def comparisons(scene, device, bursts):
     fits = [heard(scene, burst).fit for burst in bursts]
     model = device.channels[CHANNEL].traits
     errors = np.array([fit.traits for fit in fits]) - model.mean
-    return accounts(errors, np.array([fit.covariance for fit in fits]), model.covariances).tolist()
+    return split_chi_squares(
+        errors, np.array([fit.covariance for fit in fits]), model.covariances
+    ).tolist()
 
 
 def send(watch, now, packet, drift, limit):
     (a, b, c), (d, e, f) = packet
-    comparison = Comparison(Account(a, b + drift, c), Account(d, e + drift, f))
+    comparison = Comparison(SplitChiSquare(a, b + drift, c), SplitChiSquare(d, e + drift, f))
     score = comparison.score(*watch.expected_carrier(now, CHANNEL))
     verdict = "accept" if score <= limit else "reject"
-    return watch.observe(now, CHANNEL, Judgement(verdict, "", score, limit, comparison))
+    return watch.observe(now, CHANNEL, PacketVerdict(verdict, "", score, limit, comparison))
 
 
 def main():
@@ -35,13 +42,16 @@ def main():
     parser.add_argument("--radios", type=int, default=15)
     parser.add_argument("--seed", type=int, default=9100)
     options = parser.parse_args()
-    scene, rng = Scene("clone", options.radios, options.seed), np.random.default_rng(options.seed)
+    scene, rng = (
+        BleScene("clone", options.radios, options.seed),
+        np.random.default_rng(options.seed),
+    )
     devices = [models["fused"] for models in enrol(scene, 100, spectral=False)]
     pools = [
         comparisons(scene, device, (scene.genuine(radio) for _ in range(POOL)))
         for radio, device in zip(scene.enrolled, devices, strict=True)
     ]
-    watches, limit = Watches(), threshold(0.01)
+    watches, limit = DeviceTrackers(), threshold(0.01)
     watched = [watches.of(device) for device in devices]
     phases = rng.uniform(0, 2 * np.pi, options.radios + 1)
 

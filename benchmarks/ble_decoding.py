@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ble_accuracy import heard
 from gnuradio.rfprint.ble.packets import make_pdu, on_air
-from gnuradio.rfprint.simulation.ble_conditions import Scene
+from gnuradio.rfprint.simulation.ble.conditions import BleScene
 from gnuradio.rfprint.simulation.rooms import Room
 
 PACKETS, SNRS = 2000, (15, 12, 10)
@@ -22,7 +22,7 @@ def decoded(scene, snr_db):
 
 
 if __name__ == "__main__":
-    scene = Scene("moved", 40, 9200)
+    scene = BleScene("moved", 40, 9200)
     print("| SNR | Decoded |\n|---|---|")
     for snr_db in SNRS:
         print(

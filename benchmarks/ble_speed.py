@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio import rfprint
-from gnuradio.rfprint.models.device_folder import DeviceFolder
-from gnuradio.rfprint.simulation.ble_conditions import Scene
-from gnuradio.rfprint.simulation.ble_datasets import enrolment_bursts, write_bursts
-from gnuradio.rfprint.streams import Stretch
+from gnuradio.rfprint.core.streams import Stretch
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from gnuradio.rfprint.simulation.ble.conditions import BleScene
+from gnuradio.rfprint.simulation.ble.datasets import enrolment_bursts, write_bursts
 from timing import Row, command_cost, cpu_seconds, real_time, within
 
 PACKET_RATE, LAPS = 500, 10
@@ -41,7 +41,7 @@ def rows():
     with TemporaryDirectory() as name:
         folder = Path(name)
         for radios, packets, limit in ((1, 500, 15), (40, 100, 120)):
-            scene = Scene("clone", radios, seed)
+            scene = BleScene("clone", radios, seed)
             capture = write_bursts(
                 folder / f"enrol{radios}", scene, enrolment_bursts(scene, packets)
             )

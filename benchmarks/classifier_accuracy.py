@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 from gnuradio import rfprint
-from gnuradio.rfprint.features.labelled import examples_in, stack_rows
-from gnuradio.rfprint.models.labelling import ClassifierEngine, predict
-from gnuradio.rfprint.simulation.front_ends import RECEIVERS, FrontEnd
-from gnuradio.rfprint.simulation.ism import (
+from gnuradio.rfprint.classifier.examples import examples_in, stack_rows
+from gnuradio.rfprint.classifier.labels import ClassifierEngine, predict
+from gnuradio.rfprint.classifier.training.simulated_examples import noise_examples
+from gnuradio.rfprint.core.streams import Stretch
+from gnuradio.rfprint.simulation.ism.bands import (
     JAMMER_KINDS,
     KINDS,
     STANDARD_KINDS,
@@ -17,8 +18,7 @@ from gnuradio.rfprint.simulation.ism import (
     draw_emission,
     render,
 )
-from gnuradio.rfprint.streams import Stretch
-from gnuradio.rfprint.training.simulated_examples import noise_examples
+from gnuradio.rfprint.simulation.ism.front_ends import RECEIVERS, FrontEnd
 
 RATE = 4e6
 

@@ -5,11 +5,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio import rfprint
-from gnuradio.rfprint.io.sigmf_writer import SigmfWriter
-from gnuradio.rfprint.models.labelling import ClassifierEngine
-from gnuradio.rfprint.simulation.front_ends import FrontEnd
-from gnuradio.rfprint.simulation.ism import busy_band
-from gnuradio.rfprint.streams import Stretch
+from gnuradio.rfprint.classifier.labels import ClassifierEngine
+from gnuradio.rfprint.core.streams import Stretch
+from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
+from gnuradio.rfprint.simulation.ism.bands import busy_band
+from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 from timing import Row, command_cost, cpu_seconds, real_time, within
 
 

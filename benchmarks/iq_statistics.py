@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 from gnuradio import rfprint
-from gnuradio.rfprint.simulation.front_ends import FrontEnd
-from gnuradio.rfprint.simulation.ism import STANDARD_KINDS, burst_train
+from gnuradio.rfprint.simulation.ism.bands import STANDARD_KINDS, burst_train
+from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 from timing import Row, cpu_seconds
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
 
 
 def rows():

@@ -4,11 +4,11 @@ Each scene is a second of a band 30% busy. The jammer sits on channel 38 for the
 """
 
 import numpy as np
-from gnuradio.rfprint.models.classifier import load_classifier
-from gnuradio.rfprint.models.jamming import AlertingClassifier, JammingWatch
-from gnuradio.rfprint.simulation.front_ends import FrontEnd
-from gnuradio.rfprint.simulation.ism import JAMMER_KINDS, busy_band
-from gnuradio.rfprint.streams import Stretch
+from gnuradio.rfprint.classifier.jamming import AlertingClassifier, JammingDetector
+from gnuradio.rfprint.classifier.model import load_classifier
+from gnuradio.rfprint.core.streams import Stretch
+from gnuradio.rfprint.simulation.ism.bands import JAMMER_KINDS, busy_band
+from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 
 RATE, SCENES = 4e6, 3
 
@@ -16,7 +16,7 @@ RATE, SCENES = 4e6, 3
 def alerts(model, jammer, seed):
     rng = np.random.default_rng(seed)
     scene = busy_band(rng, FrontEnd.draw(rng, "pluto", RATE), 1.0, jammer=jammer)
-    engine = AlertingClassifier(model, None, False, JammingWatch())
+    engine = AlertingClassifier(model, None, False, JammingDetector())
     engine.begin(Stretch(RATE, 2426e6 - 0.3 * RATE))
     return sum(event.port == "alerts" for event in engine.feed(scene.samples) + engine.finish())
 

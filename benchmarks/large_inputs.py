@@ -5,14 +5,14 @@ from tempfile import TemporaryDirectory
 
 from ble_speed import traffic
 from gnuradio import rfprint
-from gnuradio.rfprint.simulation.ble_conditions import Scene
-from gnuradio.rfprint.simulation.ble_datasets import enrolment_bursts, write_bursts
+from gnuradio.rfprint.simulation.ble.conditions import BleScene
+from gnuradio.rfprint.simulation.ble.datasets import enrolment_bursts, write_bursts
 from timing import Row, command_cost
 
 
 def rows():
     with TemporaryDirectory() as name:
-        folder, scene = Path(name), Scene("clone", 3, 0)
+        folder, scene = Path(name), BleScene("clone", 3, 0)
         capture = write_bursts(folder / "enrol", scene, enrolment_bursts(scene, 30))
         command_cost("enroll", capture, "--devices", folder / "devices")
         recording = rfprint.open_recording(traffic(folder / "air", scene, scene.enrolled, laps=1))

@@ -15,11 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from gnuradio.rfprint.io.samples import SampleFormat
-from gnuradio.rfprint.simulation.ble_conditions import Scene
-from gnuradio.rfprint.simulation.ble_datasets import enrolment_bursts, write_bursts
-from gnuradio.rfprint.simulation.front_ends import REFERENCE_BANDWIDTH, FrontEnd
-from gnuradio.rfprint.simulation.ism import busy_band
+from gnuradio.rfprint.io.recordings.samples import SampleFormat
+from gnuradio.rfprint.simulation.ble.conditions import BleScene
+from gnuradio.rfprint.simulation.ble.datasets import enrolment_bursts, write_bursts
+from gnuradio.rfprint.simulation.ism.bands import busy_band
+from gnuradio.rfprint.simulation.ism.front_ends import REFERENCE_BANDWIDTH, FrontEnd
 from timing import Row, wall_seconds
 
 COMMAND = [sys.executable, Path(__file__).parents[1] / "apps" / "rfprint"]
@@ -97,7 +97,7 @@ def latencies(air, receiver, devices, folder):
 
 def rows():
     with TemporaryDirectory() as name:
-        folder, scene = Path(name), Scene("clone", 40, seed=11)
+        folder, scene = Path(name), BleScene("clone", 40, seed=11)
         devices = enrol(scene, folder)
         air = one_second(scene, (scene.enrolled * 13)[:500])
         work = "monitor, 20 MS/s, 500 packets/s, band 30% busy"

@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gnuradio.rfprint.simulation.ble_conditions import Scene
-from gnuradio.rfprint.simulation.ble_radios import Receiver
+from gnuradio.rfprint.simulation.ble.conditions import BleScene
+from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
 from monitor import COMMAND, enrol, one_second
 
 
@@ -34,8 +34,8 @@ def flood(air, scene):
 
 
 def soak(minutes, folder, broker_port):
-    receiver = Receiver(4e6, 38, 1e6)
-    scene = Scene("clone", 10, 5, receiver)
+    receiver = SimulatedReceiver(4e6, 38, 1e6)
+    scene = BleScene("clone", 10, 5, receiver)
     devices, air = enrol(scene, folder), one_second(scene, scene.enrolled * 4)
     os.mkfifo(fifo := folder / "radio")
     source = f"osmosdr:file={fifo},rate={receiver.rate},freq={receiver.frequency},repeat=false"

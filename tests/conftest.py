@@ -2,13 +2,11 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-
-ROOT = Path(__file__).parents[1]
+from places import COMMAND, ROOT
 
 FUZZ_EXAMPLES = int(os.environ.get("RFPRINT_FUZZ_EXAMPLES", 150))
 
@@ -37,7 +35,7 @@ def rfprint_command():
 
     def run(*words, status=0, stdin=None, **options):
         words = [str(word) for word in words]
-        command = [sys.executable, ROOT / "apps" / "rfprint", *words]
+        command = [*COMMAND, *words]
         done = subprocess.run(command, capture_output=True, input=stdin, **options)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert done.returncode == status, done.stderr

@@ -2,7 +2,7 @@
 
 import ast
 
-from conftest import ROOT
+from places import ROOT
 
 PACKAGE = ROOT / "python" / "rfprint"
 # Each may import only those before it, and the single modules beside them.

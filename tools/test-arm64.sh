@@ -36,7 +36,7 @@ tar -C python/rfprint --exclude '*.so' --exclude __pycache__ -c . | tar -C "$pac
 export compile="aarch64-linux-gnu-g++ -std=c++17 -O3 -fPIC $(<lib/kernel-flags.txt) -Iinclude
     -DFMT_SHARED -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB -idirafter $root/usr/include
     -idirafter $root/usr/include/aarch64-linux-gnu -isystem $root/usr/include/python$version"
-printf '%s\n' lib/{kernels,blocks}/*.cc python/rfprint/bindings/{kernels,blocks}/*.cc |
+printf '%s\n' lib/kernels/*/*.cc lib/blocks/*.cc python/rfprint/bindings/{kernels,blocks}/*.cc |
     xargs -P "$(nproc)" -I{} bash -c '$compile -c "$1" -o "$0/${1//\//-}.o"' "$folder/objects" {}
 link() {
     aarch64-linux-gnu-g++ -shared -o "$package/$1.so" "$folder"/objects/lib-kernels-* "${@:2}" \
@@ -47,4 +47,5 @@ link _blocks "$folder"/objects/*blocks-* "$libraries"/lib{gnuradio-runtime,gnura
 
 "$folder/qemu-python" -c 'import platform; print("Testing on", platform.machine())'
 "$folder/qemu-python" -m pytest -q -p no:cacheprovider --timeout 3000 -k 'not scan and not command' "$@" \
-    tests/test_{filter_bank,ble_receiver,hardware_fit,statistics,burst_finder,device_files}.py
+    tests/ble tests/classifier/test_{statistics,burst_finder}.py \
+    tests/fingerprint/test_{filter_bank,device_files}.py

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..streams import Record, Samples
+from ..core.streams import Record, Samples
 
 
 class Trait(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 CHANNEL_HZ = {37: 2402e6, 38: 2426e6, 39: 2480e6}
 SYNC = bytes.fromhex("aa d6be898e")  # The preamble and the advertising access address.

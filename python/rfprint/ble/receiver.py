@@ -7,8 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _kernels
-from ..streams import Record, Samples, Stretch, require_supported_rate, usable_samples
-from .channel import AFTER_US, BEFORE_US, LONGEST_US, Packet, channels_of, require_a_channel
+from ..core.streams import Record, Samples, Stretch, require_supported_rate, usable_samples
+from .channel_receiver import (
+    AFTER_US,
+    BEFORE_US,
+    LONGEST_US,
+    Packet,
+    channels_of,
+    require_a_channel,
+)
 
 _BLOCK_US = 4000
 _MARGIN_US = 8  # The filters' reach, and the search's uncertainty.
@@ -16,7 +23,7 @@ _EARLY_US = 4  # A packet at the very start may have lost the first of its pream
 _DC_PIECE_US = 24
 
 
-class Receiver:
+class PacketReceiver:
     """Works through fixed blocks of the stream, so that how it arrives makes no difference."""
 
     def __init__(self) -> None:
@@ -88,7 +95,7 @@ def dc_offset(samples: Samples, rate: float) -> complex:
 
 def receive_ble(iq: ArrayLike, sample_rate: float, center_frequency: float) -> list[Packet]:
     """Every CRC-valid advertising packet in an array, each with its hardware fit."""
-    receiver = Receiver()
+    receiver = PacketReceiver()
     receiver.begin(Stretch(sample_rate, center_frequency))
     require_a_channel("the array", sample_rate, [center_frequency])
     return receiver.feed(usable_samples(iq)) + receiver.finish()

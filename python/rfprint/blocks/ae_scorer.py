@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..models.device import spectral_model
-from ..models.spectral import SpectralModel
-from .itemwise import ItemwiseBlock
+from ..fingerprint.devices.device import spectral_model
+from ..fingerprint.spectral.model import SpectralModel
+from .runtime.itemwise import ItemwiseBlock
 
 
 class ae_scorer(ItemwiseBlock):

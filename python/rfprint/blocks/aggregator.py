@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from .. import _blocks
-from ..errors import require
-from ..models.classifier import Classifier, load_classifier
-from ..models.labelling import join_windows
-from ..models.thresholds import burst_score
-from ..streams import Record
-from .burst_tags import BurstStart, burst_starts
-from .guarded import GuardedBlock
-from .messages import Outlet, record_of
+from ..classifier.labels import join_windows
+from ..classifier.model import Classifier, load_classifier
+from ..core.errors import require
+from ..core.streams import Record
+from ..fingerprint.spectral.thresholds import burst_score
+from .runtime.burst_tags import BurstStart, burst_starts
+from .runtime.guarded import GuardedBlock
+from .runtime.messages import Outlet, record_of
 
 MOST_FRAMES = 1 << 20
 

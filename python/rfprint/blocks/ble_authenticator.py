@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from ..errors import require
-from ..models.authenticator import PORTS, Authenticator
-from ..models.device_folder import Devices
-from .ble_tuning import warn_when_deaf
-from .engine_block import EngineBlock
+from ..core.errors import require
+from ..fingerprint.authenticator import PORTS, Authenticator
+from ..fingerprint.devices.folder import Devices
+from .runtime.ble_tuning import warn_when_deaf
+from .runtime.engine_block import EngineBlock
 
 
 class ble_authenticator(EngineBlock):

@@ -2,16 +2,16 @@
 
 from itertools import count
 
-from ..ble.channel import Packet
-from ..ble.receiver import Receiver
-from ..streams import BURST_STREAM, Event, Samples
-from .ble_tuning import warn_when_deaf
-from .engine_block import EngineBlock
+from ..ble.channel_receiver import Packet
+from ..ble.receiver import PacketReceiver
+from ..core.streams import BURST_STREAM, Event, Samples
+from .runtime.ble_tuning import warn_when_deaf
+from .runtime.engine_block import EngineBlock
 
 
 class _PacketEvents:
     def __init__(self, burst_stream: bool) -> None:
-        self._receiver, self._burst_stream, self._ids = Receiver(), burst_stream, count()
+        self._receiver, self._burst_stream, self._ids = PacketReceiver(), burst_stream, count()
         self.counts, self.begin = self._receiver.counts, self._receiver.begin
 
     @property

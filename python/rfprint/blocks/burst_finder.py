@@ -1,7 +1,7 @@
 """Cuts every transmission out of a band."""
 
-from ..features.segments import FinderEngine
-from .engine_block import EngineBlock
+from ..classifier.finder import FinderEngine
+from .runtime.engine_block import EngineBlock
 
 
 class burst_finder(EngineBlock):

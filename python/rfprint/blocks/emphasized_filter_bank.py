@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels import FilterBank
-from .itemwise import ItemwiseBlock
+from .runtime.itemwise import ItemwiseBlock
 
 
 class emphasized_filter_bank(ItemwiseBlock):

@@ -7,16 +7,16 @@ from typing import get_args
 import msgspec
 
 from ..ble.packets import parse_address
-from ..errors import InputError, require
-from ..models.device import parse_name
-from ..models.device_folder import DeviceFolder
-from ..models.settings import EnrollSettings, Method
-from ..training.background import PORT, BackgroundEnroller
-from ..training.collection import MOST_PACKETS
-from ..training.enrolment import LEAST_PACKETS
-from ..training.storing import Existing
-from .ble_tuning import warn_when_deaf
-from .engine_block import EngineBlock
+from ..core.errors import InputError, require
+from ..fingerprint.devices.device import parse_name
+from ..fingerprint.devices.folder import DeviceFolder
+from ..fingerprint.enrolment.background import PORT, BackgroundEnroller
+from ..fingerprint.enrolment.collection import MOST_PACKETS
+from ..fingerprint.enrolment.learning import LEAST_PACKETS
+from ..fingerprint.enrolment.storing import Existing
+from ..fingerprint.settings import EnrollSettings, Method
+from .runtime.ble_tuning import warn_when_deaf
+from .runtime.engine_block import EngineBlock
 
 
 class enroller(EngineBlock):

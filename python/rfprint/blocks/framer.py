@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
-from ..errors import require
-from ..features.energies import MAX_FFT_SIZE
-from ..streams import Samples
-from .burst_tags import BurstStart, burst_starts, mark_burst
-from .guarded import GuardedBlock
-from .itemwise import enlarge_output
+from ..core.errors import require
+from ..core.streams import Samples
+from ..fingerprint.spectral.energies import MAX_FFT_SIZE
+from .runtime.burst_tags import BurstStart, burst_starts, mark_burst
+from .runtime.guarded import GuardedBlock
+from .runtime.itemwise import enlarge_output
 
 
 class framer(GuardedBlock):

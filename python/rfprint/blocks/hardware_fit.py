@@ -6,8 +6,8 @@ import pmt
 
 from .. import _blocks
 from ..ble.receiver import fit_hardware
-from .guarded import GuardedBlock
-from .messages import Outlet, record_of
+from .runtime.guarded import GuardedBlock
+from .runtime.messages import Outlet, record_of
 
 
 class hardware_fit(GuardedBlock):

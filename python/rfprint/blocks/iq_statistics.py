@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from gnuradio import gr
 
-from ..errors import require
-from ..features.statistics import MAX_WINDOW, WINDOW, feature_set
-from ..streams import Samples
-from .burst_tags import BurstStart, burst_starts, mark_burst
-from .guarded import GuardedBlock
-from .itemwise import enlarge_output
+from ..classifier.statistics import MAX_WINDOW, WINDOW, feature_set
+from ..core.errors import require
+from ..core.streams import Samples
+from .runtime.burst_tags import BurstStart, burst_starts, mark_burst
+from .runtime.guarded import GuardedBlock
+from .runtime.itemwise import enlarge_output
 
 _SHORTEST = 32
 

@@ -2,10 +2,10 @@
 
 import sys
 
-from ..errors import require
-from ..io.text import json_line
-from ..streams import Record
-from .record_sink import RecordSink
+from ..core.errors import require
+from ..core.streams import Record
+from ..core.text import json_line
+from .runtime.record_sink import RecordSink
 
 MOST_INPUTS = 16
 

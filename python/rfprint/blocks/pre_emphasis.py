@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..errors import require
-from ..streams import Samples
-from .burst_tags import burst_starts
-from .itemwise import ItemwiseBlock
+from ..core.errors import require
+from ..core.streams import Samples
+from .runtime.burst_tags import burst_starts
+from .runtime.itemwise import ItemwiseBlock
 
 _SAMPLES_PER_CALL = 1 << 16
 

@@ -2,7 +2,7 @@
 
 from ..gui.board import Board
 from ..gui.dashboard import Dashboard
-from .record_sink import RecordSink
+from .runtime.record_sink import RecordSink
 
 
 class qt_dashboard(RecordSink):

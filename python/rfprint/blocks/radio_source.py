@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..io.radio_link import OPENING_SECONDS, STALL_SECONDS, RadioLink, known
-from ..io.radio_process import ENDED, OPENED, Frame
-from ..io.radios import Radio
-from .guarded import WORK_DONE, GuardedBlock
+from ..core.errors import InputError
+from ..io.radios.link import OPENING_SECONDS, STALL_SECONDS, RadioLink, known
+from ..io.radios.plan import RadioPlan
+from ..io.radios.process import ENDED, OPENED, Frame
 from .recording_source import never_rest, tag_tuning
+from .runtime.guarded import WORK_DONE, GuardedBlock
 
 _LONGEST_PAUSE = 10.0
 
@@ -24,7 +24,7 @@ class RadioSource(GuardedBlock):
     called with the cause, the radio is reopened until it works, and it is called with None.
     """
 
-    def __init__(self, radio: Radio, seconds: float | None = None) -> None:
+    def __init__(self, radio: RadioPlan, seconds: float | None = None) -> None:
         super().__init__("radio_source", None, [np.complex64])
         self.radio = radio
         self.on_outage: Callable[[str | None], None] | None = None

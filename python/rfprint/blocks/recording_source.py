@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pmt
 
-from ..io.formats import open_recording
-from ..io.recording import Recording
-from ..io.samples import SampleFormat
-from .guarded import WORK_DONE, GuardedBlock
+from ..io.recordings.formats import open_recording
+from ..io.recordings.recording import Recording
+from ..io.recordings.samples import SampleFormat
+from .runtime.guarded import WORK_DONE, GuardedBlock
 
 _BUFFER_SAMPLES = 1 << 18
 

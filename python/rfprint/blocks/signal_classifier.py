@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..channels import Channel
-from ..models.classifier import Classifier, load_classifier
-from ..models.jamming import DEFAULT_AIRTIME, AlertingClassifier, JammingWatch
-from .engine_block import EngineBlock
+from ..classifier.jamming import DEFAULT_AIRTIME, AlertingClassifier, JammingDetector
+from ..classifier.model import Classifier, load_classifier
+from ..core.channels import Channel
+from .runtime.engine_block import EngineBlock
 
 
 class signal_classifier(EngineBlock):
@@ -35,7 +35,7 @@ class signal_classifier(EngineBlock):
         jamming_airtime: float = DEFAULT_AIRTIME,
     ) -> None:
         classifier = load_classifier(model)
-        jamming = JammingWatch([Channel.named(name) for name in watch], jamming_airtime)
+        jamming = JammingDetector([Channel.named(name) for name in watch], jamming_airtime)
         super().__init__(
             "signal_classifier",
             AlertingClassifier(

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import require
+from ..core.errors import require
 from ..simulation.story import Story
-from .guarded import WORK_DONE, GuardedBlock
-from .itemwise import enlarge_output
 from .recording_source import tag_tuning
+from .runtime.guarded import WORK_DONE, GuardedBlock
+from .runtime.itemwise import enlarge_output
 
 
 class simulated_source(GuardedBlock):

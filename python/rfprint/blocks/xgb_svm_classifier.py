@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..models.classifier import Classifier, load_classifier
-from .itemwise import ItemwiseBlock
+from ..classifier.model import Classifier, load_classifier
+from .runtime.itemwise import ItemwiseBlock
 
 
 class xgb_svm_classifier(ItemwiseBlock):

@@ -7,18 +7,18 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 from ..blocks.signal_classifier import signal_classifier
-from ..channels import Channel
-from ..errors import InputError
-from ..io.recording import Recording
-from ..io.sigmf_annotator import SigmfAnnotator
-from ..models.airtime import Airtime
-from ..models.classifier import Classifier, load_classifier
-from ..models.labelling import label_annotations
-from ..streams import Record
-from .flowgraph import run_flowgraph
-from .options import add_json_option, checked
-from .output import Column, Printer, alert_text, note, report_counts
-from .sources import Source, add_source_arguments, open_source
+from ..classifier.airtime import Airtime
+from ..classifier.labels import label_annotations
+from ..classifier.model import Classifier, load_classifier
+from ..core.channels import Channel
+from ..core.errors import InputError
+from ..core.streams import Record
+from ..io.recordings.recording import Recording
+from ..io.recordings.sigmf_annotator import SigmfAnnotator
+from .common.flowgraph import run_flowgraph
+from .common.options import add_json_option, checked
+from .common.output import Column, Printer, alert_text, note, report_counts
+from .common.sources import Source, add_source_arguments, open_source
 
 SEGMENT_COLUMNS = [
     Column("time", "time (s)", 11, ".6f"),
@@ -106,7 +106,7 @@ def run(arguments: argparse.Namespace) -> None:
         annotator = SigmfAnnotator(_recording_of(source, "--annotate"))
         takers.append(annotator.add)
     if arguments.plot:
-        from ..io.spectrogram_plot import SpectrogramPlot
+        from ..io.outputs.spectrogram_plot import SpectrogramPlot
 
         recording = _recording_of(source, "--plot")
         plot = SpectrogramPlot(arguments.plot, recording, model.labels, arguments.replace)

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 BLOCK_DEFINITIONS = Path(__file__).parents[1] / "grc"  # In a checkout, ./run sets the path.
 

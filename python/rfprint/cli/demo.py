@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..errors import require
-from ..simulation.ble_conditions import Scene
-from ..simulation.ble_datasets import enrolment_bursts, write_bursts
+from ..core.errors import require
+from ..simulation.ble.conditions import BleScene
+from ..simulation.ble.datasets import enrolment_bursts, write_bursts
+from .common.options import seed
 from .main import run_command
-from .options import seed
-from .simulate_ism import write_jammed_band
+from .simulate.ism import write_jammed_band
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,7 @@ def _step(story: str, *words: str) -> None:
 
 
 def _catch_a_clone(seed: int) -> None:
-    scene = Scene("clone", 3, seed)
+    scene = BleScene("clone", 3, seed)
     write_bursts(Path("enrol"), scene, enrolment_bursts(scene, 60))
     _step(
         "Three radios advertise. Learn them.", "enroll", "enrol.sigmf-meta", "--devices", "devices"

@@ -10,9 +10,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import require
+from ..core.errors import require
+from .common.output import printable
 from .companion import BLOCK_DEFINITIONS
-from .output import printable
 
 _PIP = f"{sys.executable} -m pip install"
 _REBUILD = "rebuild gr-rfprint against this GNU Radio, with the pybind11 that it was built with"

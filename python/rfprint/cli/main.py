@@ -6,14 +6,15 @@ import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
+from types import ModuleType
 from typing import NoReturn
 
 from .. import __version__
-from ..errors import InputError
+from ..core.errors import InputError
+from .common.output import printable
 from .companion import launch
-from .output import printable
 
-# Each is a module here with `add_arguments(parser)` and `run(arguments)`.
+# Each is a module here, or a folder's `command` module, with `add_arguments` and `run`.
 COMMANDS = {
     "demo": "enrol simulated devices, catch a clone and label a busy band",
     "scan": "list BLE advertising packets and who sent them",
@@ -42,6 +43,11 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message} (see {self.prog} --help)")
 
 
+def _module_of(command: str) -> ModuleType:
+    module = import_module(f".{command}", __package__)
+    return import_module(".command", module.__name__) if hasattr(module, "__path__") else module
+
+
 def run_command(words: list[str]) -> None:
     parser = _Parser(prog="rfprint", description="What is on the air, and who really sent it.")
     parser.add_argument("--version", action="version", version=f"gr-rfprint {__version__}")
@@ -49,7 +55,7 @@ def run_command(words: list[str]) -> None:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary}.")
         if words[:1] == [name]:
-            module = import_module(f".{name}", __package__)
+            module = _module_of(name)
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     for name, (program, summary) in _PROGRAMS.items():

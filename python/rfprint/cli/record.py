@@ -5,14 +5,14 @@ import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..blocks.engine_block import EngineBlock
-from ..errors import require
-from ..io.recorder import Recorder
-from ..io.samples import SampleFormat
-from .flowgraph import run_flowgraph
-from .options import checked
-from .output import note, report_counts
-from .sources import Source, add_source_arguments, open_source
+from ..blocks.runtime.engine_block import EngineBlock
+from ..core.errors import require
+from ..io.recordings.recorder import Recorder
+from ..io.recordings.samples import SampleFormat
+from .common.flowgraph import run_flowgraph
+from .common.options import checked
+from .common.output import note, report_counts
+from .common.sources import Source, add_source_arguments, open_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,11 +3,11 @@
 import argparse
 
 from ..blocks.ble_receiver import ble_receiver
-from .ble_sources import PACKET_COLUMNS, open_ble_source, packet_capture, why_no_packets
-from .flowgraph import run_flowgraph
-from .options import add_json_option, add_pcapng_option
-from .output import Column, Printer, note, report_counts
-from .sources import add_source_arguments
+from .common.ble_sources import PACKET_COLUMNS, open_ble_source, packet_capture, why_no_packets
+from .common.flowgraph import run_flowgraph
+from .common.options import add_json_option, add_pcapng_option
+from .common.output import Column, Printer, note, report_counts
+from .common.sources import add_source_arguments
 
 COLUMNS = [
     *PACKET_COLUMNS,

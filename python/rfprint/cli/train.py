@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import require
-from ..features.labelled import Example
-from ..features.statistics import FEATURE_SETS
-from ..io.yaml_files import read_yaml
-from ..models.labelling import predict
-from ..models.settings import TrainSettings
-from ..training.labelled_data import load_examples
-from ..training.simulated_examples import BUILT_IN_BURSTS, training_examples
-from .options import add_file_options, between, seed
-from .output import Column, Printer, note, printable
+from ..classifier.examples import Example
+from ..classifier.labels import predict
+from ..classifier.statistics import FEATURE_SETS
+from ..classifier.training.labelled_data import load_examples
+from ..classifier.training.simulated_examples import BUILT_IN_BURSTS, training_examples
+from ..core.errors import require
+from ..core.yaml_files import read_yaml
+from ..fingerprint.settings import TrainSettings
+from .common.options import add_file_options, between, seed
+from .common.output import Column, Printer, note, printable
 
 _BURSTS_BESIDE_DATA = 10_000
 
@@ -63,7 +63,7 @@ def print_confusion(truths: Sequence[str], answers: Sequence[str]) -> None:
 
 
 def _gather(arguments: argparse.Namespace) -> tuple[list[Example], str]:
-    from ..training.classifier import check_labels
+    from ..classifier.training.fitting import check_labels
 
     features, examples, origins = FEATURE_SETS[arguments.preset], [], []
     if arguments.data:
@@ -88,7 +88,7 @@ def _gather(arguments: argparse.Namespace) -> tuple[list[Example], str]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from ..training.classifier import calibrate, fit, split_by_recording
+    from ..classifier.training.fitting import calibrate, fit, split_by_recording
 
     out = arguments.out
     require(arguments.data or arguments.built_in, "name some DATA to train on, or give --built-in")

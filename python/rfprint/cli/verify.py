@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..blocks.ble_authenticator import ble_authenticator
-from ..errors import require
-from ..models.authenticator import Authenticator
-from ..models.device_folder import DeviceFolder
-from ..streams import Event
-from .ble_sources import (
+from ..core.errors import require
+from ..core.streams import Event
+from ..fingerprint.authenticator import Authenticator
+from ..fingerprint.devices.folder import DeviceFolder
+from .common.ble_sources import (
     PACKET_COLUMNS,
     add_bursts_option,
     marked_bursts,
@@ -18,10 +18,10 @@ from .ble_sources import (
     packet_capture,
     why_no_packets,
 )
-from .flowgraph import run_flowgraph
-from .options import add_json_option, add_pcapng_option, false_reject
-from .output import Column, Printer, alert_text, note, report_counts
-from .sources import Source, add_source_arguments
+from .common.flowgraph import run_flowgraph
+from .common.options import add_json_option, add_pcapng_option, false_reject
+from .common.output import Column, Printer, alert_text, note, report_counts
+from .common.sources import Source, add_source_arguments
 
 COLUMNS = [
     *PACKET_COLUMNS,

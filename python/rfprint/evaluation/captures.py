@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..errors import require
-from ..io.formats import open_recording
-from ..io.recording import Recording
-from ..training.labelled_data import labelled_files
+from ..classifier.training.labelled_data import labelled_files
+from ..core.errors import require
+from ..io.recordings.formats import open_recording
+from ..io.recordings.recording import Recording
 
 Split = Literal["auto", "day", "receiver", "capture", "packet"]
 WITHIN, ACROSS = "within", "across"  # The two tests.

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..models.settings import DetectorName, Training
-from ..training.detectors import MOST_COMPARED_FRAMES, MOST_COMPARED_VALUES
+from ..fingerprint.settings import DetectorName, Training
+from ..fingerprint.spectral.detectors.training import MOST_COMPARED_FRAMES, MOST_COMPARED_VALUES
 
 # Seconds for each update: a fixed part, and a part for each value of the batch.
 _UPDATE = {"autoencoder": (2.2e-3, 1e-8), "cnn-autoencoder": (1.2e-3, 3e-8)}

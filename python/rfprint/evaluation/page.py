@@ -11,7 +11,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from .. import __version__
-from ..io.text import printable
+from ..core.text import printable
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.special import ndtri
 
-from ..io.text import printable
+from ..core.text import printable
 from .metrics import SHARES, Curves
 
 _DET_TICKS = np.array([0.001, 0.01, 0.05, 0.2, 0.5, 0.8])

@@ -10,9 +10,9 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from .._kernels import plan_repeatably
-from ..errors import InputError
-from ..models.container import Arrays
-from ..progress import progress
+from ..core.errors import InputError
+from ..core.model_file import Arrays
+from ..core.progress import progress
 from .workspace import Workspace
 
 _PATIENCE_SECONDS = 30

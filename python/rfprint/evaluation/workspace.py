@@ -16,10 +16,10 @@ import numpy as np
 import yaml
 
 from .. import __version__
-from ..errors import InputError, require
-from ..io.atomic import write_atomically
-from ..io.text import printable
-from ..models.container import Arrays
+from ..core.atomic import write_atomically
+from ..core.errors import InputError, require
+from ..core.model_file import Arrays
+from ..core.text import printable
 from .captures import DataFile
 
 OUTPUTS = (

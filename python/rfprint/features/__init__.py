@@ -1,1 +1,1 @@
-"""Measurements on plain arrays: filter banks, statistics and burst finding."""
+"""The one public name that lives outside `rfprint` itself."""

@@ -6,9 +6,9 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from ..errors import require
-from ..io.text import printable
-from ..streams import Record
+from ..core.errors import require
+from ..core.streams import Record
+from ..core.text import printable
 
 COLUMNS = 300
 MOST_DEVICES, MOST_LANES, MOST_ALERTS, LONGEST_TEXT = 256, 16, 100, 300

@@ -13,7 +13,7 @@ from PyQt5.QtWidgets import (
     QWidget,
 )
 
-from ..errors import require
+from ..core.errors import require
 from .board import Board, DeviceRow
 from .timeline import BAD, DOUBTFUL, GOOD, NEUTRAL, Timeline
 

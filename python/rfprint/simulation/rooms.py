@@ -6,7 +6,7 @@ import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
-from ..streams import Samples
+from ..core.streams import Samples
 
 
 class Room(NamedTuple):

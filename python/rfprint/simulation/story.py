@@ -5,12 +5,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..errors import require
-from ..streams import Samples
-from . import ism
-from .ble_conditions import Scene
-from .ble_radios import Receiver
-from .front_ends import REFERENCE_BANDWIDTH, FrontEnd
+from ..core.errors import require
+from ..core.streams import Samples
+from .ble.conditions import BleScene
+from .ble.radios import SimulatedReceiver
+from .ism import bands
+from .ism.front_ends import REFERENCE_BANDWIDTH, FrontEnd
 from .rooms import phasor
 
 BEACONS = 3
@@ -23,16 +23,18 @@ _JAMMER_SNR_DB = 20
 
 
 @dataclass(frozen=True)
-class _Antenna(Receiver):
+class _Antenna(SimulatedReceiver):
     """Leaves noise and rounding to whatever its bursts are added to."""
 
     def digitise(self, signal: Samples, rng: np.random.Generator) -> Samples:
         return signal.astype(np.complex64)
 
 
-def beacon_scene(rate: float, seed: int, receiver: type[Receiver] = Receiver) -> Scene:
+def beacon_scene(
+    rate: float, seed: int, receiver: type[SimulatedReceiver] = SimulatedReceiver
+) -> BleScene:
     require(4e6 <= rate <= 20e6, "the simulated band's rate must lie between 4 and 20 MS/s")
-    return Scene("clone", BEACONS, seed, receiver(rate, offset_hz=round(min(3e6, rate / 5), -4)))
+    return BleScene("clone", BEACONS, seed, receiver(rate, offset_hz=round(min(3e6, rate / 5), -4)))
 
 
 class Story:
@@ -62,13 +64,13 @@ class Story:
         """Silent at first, where the beacons go."""
         emissions, time = [], _SLOTS * _SLOT_SECONDS
         while self._traffic:
-            kind = str(rng.choice(ism.STANDARD_KINDS[:-1], p=[0.45, 0.15, 0.0, 0.2, 0.2]))
+            kind = str(rng.choice(bands.STANDARD_KINDS[:-1], p=[0.45, 0.15, 0.0, 0.2, 0.2]))
             start = time + rng.uniform(0.2e-3, 4e-3)
-            emission = ism.draw_emission(rng, kind, self.rate, start, rng.uniform(15, 28))
+            emission = bands.draw_emission(rng, kind, self.rate, start, rng.uniform(15, 28))
             if (time := start + emission.waveform.duration) > TILE_SECONDS - 0.2e-3:
                 break
             emissions.append(emission)
-        return ism.render(rng, emissions, TILE_SECONDS, front_end).samples
+        return bands.render(rng, emissions, TILE_SECONDS, front_end).samples
 
     def _tile(self, number: int) -> Samples:
         rng = np.random.default_rng([self._seed, number])

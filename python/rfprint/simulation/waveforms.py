@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..streams import Samples
+from ..core.streams import Samples
 
 Generator = np.random.Generator
 

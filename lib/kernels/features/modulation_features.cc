@@ -1,0 +1,286 @@
+// Features of a 4 MS/s window that follow from its modulation: one sample is 0.25 us.
+#include <gnuradio/rfprint/kernels/statistics.h>
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <vector>
+
+#include "../dsp/simd.h"
+#include "../dsp/transform.h"
+
+namespace gr::rfprint {
+namespace {
+
+using Complex = std::complex<float>;
+constexpr float tiny = 1e-9f, pi = float(M_PI);
+constexpr int statistics_span = 128;  // Approximate entropy costs the square of this.
+constexpr int longest_lag = 256;
+
+RFPRINT_INLINE float dot(const float* a, const float* b, int count) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int n = 0; n < count; ++n) sum += a[n] * b[n];
+    return sum;
+}
+
+RFPRINT_INLINE float mean(const float* a, int count) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int n = 0; n < count; ++n) sum += a[n];
+    return sum / std::max(1, count);
+}
+
+RFPRINT_INLINE float largest(const float* a, int count) {
+    float peak = 0;
+#pragma omp simd reduction(max : peak)
+    for (int n = 0; n < count; ++n) peak = a[n] > peak ? a[n] : peak;
+    return peak;
+}
+
+// Good to 0.005 radian, and it vectorises.
+RFPRINT_INLINE float angle(float y, float x) {
+    const float ax = std::abs(x), ay = std::abs(y);
+    const float ratio = (ax < ay ? ax : ay) / ((ax < ay ? ay : ax) + tiny);
+    float turn = ratio * (0.97239411f - 0.19194795f * ratio * ratio);
+    turn = ay > ax ? pi / 2 - turn : turn;
+    turn = x < 0 ? pi - turn : turn;
+    return y < 0 ? -turn : turn;
+}
+
+// Replaces the values by the means of each four, and returns the new count.
+RFPRINT_INLINE int quarter(float* a, int count) {
+    for (int n = 0; n < count / 4; ++n)
+        a[n] = (a[4 * n] + a[4 * n + 1] + a[4 * n + 2] + a[4 * n + 3]) / 4;
+    return count / 4;
+}
+
+RFPRINT_INLINE float rms(const float* a, int count) {
+    return std::sqrt(dot(a, a, count) / std::max(1, count));
+}
+
+// One window at unit power, and room to work on it.
+struct Work {
+    int length, size;
+    Transform& fft;
+    float *i, *q, *a, *b, *spectrum;
+    float* out;
+
+    RFPRINT_INLINE void put(float value) { *out++ = value; }
+
+    // The power spectrum of (re + j im), in which a unit tone peaks at 1.
+    RFPRINT_INLINE void take_spectrum(const float* re, const float* im, int count) {
+        float* in = reinterpret_cast<float*>(fft.in());
+        for (int n = 0; n < count; ++n) in[2 * n] = re[n], in[2 * n + 1] = im ? im[n] : 0;
+        std::fill(in + 2 * count, in + 2 * size, 0.0f);
+        const float* bins = reinterpret_cast<const float*>(fft.run());
+        const float scale = 1.0f / (float(length) * length);
+        for (int k = 0; k < size; ++k)
+            spectrum[k] = (bins[2 * k] * bins[2 * k] + bins[2 * k + 1] * bins[2 * k + 1]) * scale;
+    }
+
+    // How far the line at a frequency stands above the spectrum around it.
+    RFPRINT_INLINE float line(double megahertz) const {
+        const int centre = int(std::lround(megahertz / 4 * size)) + size;
+        const int reach = std::max(8, size / 64);
+        float around = 0;
+        for (int k = 3; k < 3 + reach; ++k)
+            around += spectrum[(centre - k) & (size - 1)] + spectrum[(centre + k) & (size - 1)];
+        return std::log1p(spectrum[centre & (size - 1)] / (around / (2 * reach) + tiny));
+    }
+
+    // The strongest line of a real signal above 40 kHz: its share of the power, and its place.
+    RFPRINT_INLINE void put_strongest_line() {
+        const int first = size / 100 + 1, count = size / 2 + 1 - first;
+        const float peak = largest(spectrum + first, count);
+        put(peak / (mean(spectrum + first, count) * length + tiny));
+        put(4.0f * (std::find(spectrum + first, spectrum + size / 2, peak) - spectrum) / size);
+    }
+
+    // a + jb = x[n + lag] conj(x[n])
+    RFPRINT_INLINE int multiply_delayed(int lag) {
+        const int count = std::max(0, length - lag);
+#pragma omp simd
+        for (int n = 0; n < count; ++n) {
+            a[n] = i[n + lag] * i[n] + q[n + lag] * q[n];
+            b[n] = q[n + lag] * i[n] - i[n + lag] * q[n];
+        }
+        return count;
+    }
+};
+
+RFPRINT_INLINE void describe_envelope(Work& w) {
+    int count = w.length;
+#pragma omp simd
+    for (int n = 0; n < count; ++n) {
+        const float power = w.i[n] * w.i[n] + w.q[n] * w.q[n];
+        w.a[n] = power - 1, w.b[n] = std::sqrt(power);
+    }
+    const float variance = dot(w.a, w.a, count) / count;
+    w.put(variance);
+    w.put(mean(w.b, count));
+    for (const int lag : {1, 2, 4})
+        w.put(dot(w.a, w.a + lag, count - lag) / (variance * count + tiny));
+    w.take_spectrum(w.a, nullptr, count);
+    // The symbol rates of Barker-spread and CCK 802.11b.
+    for (const double rate : {1.0, 1.375, 2.0}) w.put(w.line(rate));
+    w.put_strongest_line();
+    for (int scale = 0; scale < 3; ++scale) {
+        count = quarter(w.a, count);
+        w.put(rms(w.a, count));
+    }
+}
+
+RFPRINT_INLINE void describe_spectrum_and_echoes(Work& w) {
+    w.take_spectrum(w.i, w.q, w.length);
+    const float total = mean(w.spectrum, w.size) * w.size + tiny;
+    w.put(largest(w.spectrum, w.size));
+    w.put(total * total / (w.size * dot(w.spectrum, w.spectrum, w.size) + tiny));
+    float flatness = 0;
+    for (int band = 0; band < 16; ++band)
+        flatness +=
+            std::log(mean(w.spectrum + band * w.size / 16, w.size / 16) * w.size / total + 1e-4f);
+    w.put(flatness / 16);
+
+    // The transform of a power spectrum is the autocorrelation.
+    w.take_spectrum(w.spectrum, nullptr, w.size);
+    float echo[longest_lag + 1] = {};
+    const int lags = std::min({longest_lag, w.length / 2, w.size - w.length});
+    const float scale = 1 / (w.spectrum[0] + 1e-30f);
+    for (int lag = 0; lag <= lags; ++lag)
+        echo[lag] = std::sqrt(w.spectrum[lag] * scale) * w.length / (w.length - lag);
+    for (const int lag : {1, 2, 3, 4, 6, 8, 13, 16, 32}) w.put(echo[lag]);
+    // An OFDM symbol of 802.11 repeats its cyclic prefix after 3.2 us, which is 12.8 samples.
+    const float beside = (echo[10] + echo[11] + echo[15] + echo[17]) / 4;
+    w.put(echo[13] - beside);
+    w.put((echo[13] - beside) * std::sqrt(float(w.length)));
+    w.put(echo[lags]);
+    w.put(largest(echo + 18, lags - 17));
+    w.put(mean(echo + 18, lags - 17));
+}
+
+RFPRINT_INLINE void describe_cycles(Work& w) {
+    w.take_spectrum(w.a, w.b, w.multiply_delayed(13));
+    for (const double rate : {1 / 4.0, 1 / 3.6}) w.put(w.line(rate) + w.line(-rate));
+    w.take_spectrum(w.a, w.b, w.multiply_delayed(1));
+    for (const double rate : {1.0, 1.375, 2.0}) w.put(w.line(rate) + w.line(-rate));
+
+    // Squaring leaves one line of BPSK, and of MSK two lines a symbol rate apart.
+#pragma omp simd
+    for (int n = 0; n < w.length; ++n)
+        w.a[n] = w.i[n] * w.i[n] - w.q[n] * w.q[n], w.b[n] = 2 * w.i[n] * w.q[n];
+    w.take_spectrum(w.a, w.b, w.length);
+    w.put(largest(w.spectrum, w.size));
+    std::copy_n(w.spectrum, w.size / 2, w.spectrum + w.size);
+    for (const int apart : {w.size / 4, w.size / 2}) {
+        float pair = 0;
+#pragma omp simd reduction(max : pair)
+        for (int k = 0; k < w.size; ++k) {
+            const float both = w.spectrum[k] * w.spectrum[k + apart];
+            pair = both > pair ? both : pair;
+        }
+        w.put(std::sqrt(pair));
+    }
+}
+
+RFPRINT_INLINE void describe_frequency(Work& w) {
+    int count = w.multiply_delayed(1);
+    const float re = mean(w.a, count), im = mean(w.b, count), norm = std::hypot(re, im) + tiny;
+    float* swing = w.a;  // MHz from the carrier.
+#pragma omp simd
+    for (int n = 0; n < count; ++n)
+        swing[n] = angle((w.b[n] * re - w.a[n] * im) / norm, (w.a[n] * re + w.b[n] * im) / norm) *
+                   (2 / pi);
+    const float centre = mean(swing, count);
+    float size = 0, third = 0, fourth = 0, trend = 0;
+#pragma omp simd reduction(+ : size, third, fourth, trend)
+    for (int n = 0; n < count; ++n) {
+        const float value = swing[n] -= centre;
+        w.b[n] = value * value;
+        size += std::abs(value), third += w.b[n] * value, fourth += w.b[n] * w.b[n];
+        trend += value * (n - count / 2);
+    }
+    const float variance = mean(w.b, count) + tiny;
+    w.put(std::sqrt(variance));
+    w.put(size / count);
+    w.put(std::abs(third) / count / (variance * std::sqrt(variance)));
+    w.put(std::log1p(fourth / count / (variance * variance)));
+    w.put(std::abs(trend) * 12 / count / count);
+    for (const int lag : {1, 2, 3, 4, 6, 8, 12, 16})
+        w.put(dot(swing, swing + lag, count - lag) / (variance * count));
+    // 802.15.4 sends shifts of one 32-chip sequence, so its symbols recur every 16 us.
+    float recurs = 0;
+    for (int lag = 56; lag <= 72; lag += 8)
+        recurs = std::max(recurs, std::abs(dot(swing, swing + lag, count - lag)));
+    w.put(recurs / (variance * count));
+
+    for (int n = 0; n < count; ++n) w.b[n] = w.b[n] / variance - 1;
+    w.take_spectrum(w.b, nullptr, count);
+    w.put(w.line(1.0));
+    w.put_strongest_line();
+    for (int scale = 0; scale < 3; ++scale) {
+        count = quarter(swing, count);
+        w.put(rms(swing, count));
+    }
+}
+
+RFPRINT_HOT void describe(Work& w) {
+    describe_envelope(w);
+    describe_spectrum_and_echoes(w);
+    describe_cycles(w);
+    describe_frequency(w);
+    w.put(std::log2(float(w.length)));
+}
+
+// Noise 36 dB down, the same for every window. Below it lie each radio's own small flaws, or the
+// rounding of a computed signal, which the features that are ratios would magnify.
+const std::vector<float>& dither() {
+    static const std::vector<float> values = [] {
+        std::mt19937 random;
+        std::vector<float> drawn(2 * max_window);
+        for (float& value : drawn) value = (random() / 4294967296.0 - 0.5) * 0.039;
+        return drawn;
+    }();
+    return values;
+}
+
+RFPRINT_HOT void level(const float* pairs, const float* noise, int length, float* i, float* q) {
+    double power = 0;
+#pragma omp simd reduction(+ : power)
+    for (int n = 0; n < 2 * length; ++n) power += double(pairs[n]) * pairs[n];
+    const bool usable = power > 0 && std::isfinite(power);
+    const double scale = usable ? std::sqrt(length / power) : 0;
+    for (int n = 0; n < length; ++n) {
+        i[n] = (usable ? pairs[2 * n] * scale : 0) + noise[2 * n];
+        q[n] = (usable ? pairs[2 * n + 1] * scale : 0) + noise[2 * n + 1];
+    }
+}
+
+}  // namespace
+
+void extended_features(const Complex* window, int length, float* out) {
+    Transform& fft = Transform::holding(std::max(64, length + std::min(length / 2, longest_lag)));
+    const int size = fft.size();
+    thread_local std::vector<float> room;
+    room.resize(6 * size + 4 * longest_lag);
+    float* at = room.data();
+    Work work{length,
+              size,
+              fft,
+              at,
+              at + size,
+              at + 2 * size,
+              at + 3 * size,
+              at + 4 * size,
+              out + statistic_count};
+    level(reinterpret_cast<const float*>(window), dither().data(), length, work.i, work.q);
+
+    Complex middle[statistics_span];
+    const int span = std::min(length, statistics_span), first = (length - span) / 2;
+    for (int n = 0; n < span; ++n)
+        middle[n] = 0.25f * Complex(work.i[first + n], work.q[first + n]);
+    window_statistics(middle, span, out);
+    describe(work);
+}
+
+}  // namespace gr::rfprint

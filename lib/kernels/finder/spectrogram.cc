@@ -1,0 +1,255 @@
+#include "spectrogram.h"
+
+#include <cmath>
+
+#include "../dsp/simd.h"
+
+namespace gr::rfprint {
+namespace {
+
+constexpr double usual_bin_width = 156250, block_seconds = 110e-6;
+constexpr int kept_blocks = Spectrogram::piece_blocks + Spectrogram::steady_blocks + 16;
+constexpr int kept_row_blocks = 2 * Spectrogram::steady_blocks + Spectrogram::epoch_blocks + 16;
+
+RFPRINT_HOT void window_frames(const float* __restrict in, const float* __restrict window, int size,
+                               int frames, float* __restrict out) {
+    for (int frame = 0; frame < frames; ++frame, in += size, out += 2 * size)
+        for (int n = 0; n < 2 * size; ++n) out[n] = in[n] * window[n];
+}
+
+// The power of two frames that overlap by half.
+RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restrict row) {
+    const float* b = a + 2 * size;
+    for (int k = 0; k < size; ++k)
+        row[k] = a[2 * k] * a[2 * k] + a[2 * k + 1] * a[2 * k + 1] + b[2 * k] * b[2 * k] +
+                 b[2 * k + 1] * b[2 * k + 1];
+}
+
+// A constant leaves only rounding errors beside its own three bins, and those are not signals.
+void silence_if_constant(float* row, int size) {
+    const float rounding = 1e-12f * row[size / 2];
+    for (int k = 0; k < size; ++k)
+        if (std::abs(k - size / 2) > 1 && row[k] > rounding) return;
+    std::fill_n(row, size, 0.0f);
+}
+
+RFPRINT_HOT void combine(const float* a, const float* b, int size, bool least, float* out) {
+#pragma omp simd
+    for (int k = 0; k < size; ++k) out[k] = (a[k] < b[k]) == least ? a[k] : b[k];
+}
+
+// Digital silence says nothing of the noise, so a block that holds any counts as silent.
+RFPRINT_HOT void average(const Ring<float>& rows, Index first, int count, int size, float* out) {
+    std::fill_n(out, size, 0.0f);
+    bool silent = false;
+    const float share = 1.0f / count;
+    for (Index row = first; row < first + count; ++row) {
+        const float* __restrict power = rows[row];
+        for (int k = 0; k < size; ++k) out[k] += power[k] * share;
+        silent |= power[size / 2] == 0 && power[size / 4] == 0;
+    }
+    if (silent) std::fill_n(out, size, 0.0f);
+}
+
+}  // namespace
+
+SlidingExtreme::SlidingExtreme(int span, int width, bool least)
+    : span_(span),
+      width_(width),
+      least_(least),
+      rows_(span * width),
+      running_(width),
+      result_(width) {}
+
+// Van Herk's method: rows come in laps of `span`. A window is the end of the last lap, whose
+// extremes were worked out backwards when it finished, and the start of this one.
+const float* SlidingExtreme::push(const float* row) {
+    const int place = count_++ % span_;
+    std::copy_n(row, width_, &rows_[place * width_]);
+    combine(row, place ? running_.data() : row, width_, least_, running_.data());
+    if (place == span_ - 1) {
+        for (float* at = &rows_[(span_ - 2) * width_]; at > rows_.data(); at -= width_)
+            combine(at, at + width_, width_, least_, at);
+        return running_.data();
+    }
+    if (count_ < span_) return running_.data();
+    combine(running_.data(), &rows_[(place + 1) * width_], width_, least_, result_.data());
+    return result_.data();
+}
+
+void SampleHistory::append(const Complex* samples, Index count) {
+    while (count) {
+        const Index run = std::min(count, ring_.rows_before_wrap(size_));
+        std::copy_n(samples, run, ring_[size_]);
+        samples += run, size_ += run, count -= run;
+    }
+}
+
+void SampleHistory::read(Index start, Index count, Complex* out) const {
+    for (const Index end = start + count; start < end;) {
+        const bool held = start >= 0 && start < size_;
+        const Index stop = start < 0 ? 0
+                           : held    ? std::min(size_, start + ring_.rows_before_wrap(start))
+                                     : end;
+        const Index run = std::min(stop, end) - start;
+        out = held ? std::copy_n(ring_[start], run, out) : std::fill_n(out, run, 0);
+        start += run;
+    }
+}
+
+Spectrogram::Spectrogram(double rate)
+    : rate(rate),
+      bins(std::max(16, 1 << std::lround(std::log2(rate / usual_bin_width)))),
+      block_rows(std::lround(block_seconds * rate / bins)),
+      samples(Index(kept_blocks) * block_rows * bins),
+      power(kept_row_blocks * block_rows, bins),
+      explained(kept_row_blocks * block_rows, bins),
+      blocks(kept_blocks, bins),
+      totals(kept_blocks, 1),
+      steady(kept_blocks, bins),
+      transform_(bins, 2 * block_rows),
+      window_(2 * bins),
+      recent_((block_rows + 1) * bins),
+      lows_(2 * steady_blocks, bins),
+      least_(steady_blocks, bins, true),
+      greatest_(steady_blocks, bins, false),
+      gaps_(bins) {
+    // A Hann window. Its alternating sign moves zero frequency to the middle bin.
+    const double scale = 1 / (bins * std::sqrt(2 * 0.375));
+    for (int n = 0; n < bins; ++n)
+        window_[2 * n] = window_[2 * n + 1] =
+            (n % 2 ? -scale : scale) * (0.5 - 0.5 * std::cos(2 * M_PI * (n + 0.5) / bins));
+}
+
+Index Spectrogram::sample_of(double row) const {
+    if (row <= 0) return 0;
+    return row >= row_count ? samples.size() : Index((row + 0.25) * bins);
+}
+
+Index Spectrogram::samples_to_next_block() const {
+    return (row_count + block_rows) * bins + bins / 2 - samples.size();
+}
+
+void Spectrogram::append(const Complex* more, Index count) {
+    samples.append(more, count);
+    if (samples_to_next_block()) return;
+    add_rows(block_rows);
+    add_block(block_rows);
+    if (block_count >= steady_blocks) add_steady(eroded_, steady_blocks);
+}
+
+void Spectrogram::finish() {
+    const int rows = std::max<Index>(0, (samples.size() - bins / 2) / bins - row_count);
+    if (rows) add_rows(rows);
+    if (rows && !block_count) add_block(rows);
+    if (!block_count) return;
+    const int window_blocks = std::min<Index>(block_count, steady_blocks);
+    if (window_blocks < steady_blocks) {
+        Spectrum eroded(eroded_, eroded_ + bins);
+        if (const Spectrum margins = quiet_margins(); !margins.empty()) {
+            for (int k = 0; k < bins; ++k) eroded[k] = std::min(eroded[k], margins[k]);
+            std::copy(margins.begin(), margins.end(), lows_[0]);
+            *totals[0] = sum(margins.data(), 0, bins);  // So that it is the idle floor.
+        }
+        add_steady(eroded.data(), window_blocks);
+    }
+    const Spectrum no_window(bins, 0);
+    while (steady_count < block_count) add_steady(no_window.data(), window_blocks);
+}
+
+// A recording cut closely around one burst has its only silence at the ends, in less than a block.
+Spectrum Spectrogram::quiet_margins() const {
+    if (row_count < 8) return {};
+    const auto total = [&](Index row) { return sum(power[row], 0, bins); };
+    const float least =
+        std::min(total(0) + total(1), total(row_count - 1) + total(row_count - 2)) / 2;
+    for (Index block = 0; block < block_count; ++block)
+        if (*totals[block] < 2.5f * least) return {};
+    Spectrum sums(bins, 0), margins(bins);
+    int count = 0;
+    for (const bool from_end : {false, true})
+        for (Index step = 0; step + 1 < row_count / 2; ++step, ++count) {
+            const Index row = from_end ? row_count - 1 - step : step;
+            if (std::max(total(row), total(row + (from_end ? -1 : 1))) > 2 * least) break;
+            for (int k = 0; k < bins; ++k) sums[k] += power[row][k];
+        }
+    if (count < 2) return {};
+    for (int k = 0; k < bins; ++k) {  // So few rows need smoothing, which must spare the tones.
+        const int first = std::max(0, k - 3), end = std::min(bins, k + 4);
+        margins[k] =
+            std::max(sums[k], 1.3f * quantile({sums.begin() + first, sums.begin() + end}, 0.5)) /
+            count;
+    }
+    return margins;
+}
+
+void Spectrogram::add_rows(int count) {
+    samples.read(row_count * bins, block_rows * bins + bins / 2, recent_.data());
+    window_frames(reinterpret_cast<const float*>(recent_.data()), window_.data(), bins,
+                  2 * block_rows, reinterpret_cast<float*>(transform_.in()));
+    const float* frames = reinterpret_cast<const float*>(transform_.run());
+    for (int row = 0; row < count; ++row, ++row_count) {
+        add_frames(frames + 4 * row * bins, bins, power[row_count]);
+        silence_if_constant(power[row_count], bins);
+        std::fill_n(explained[row_count], bins, 0.0f);
+    }
+}
+
+void Spectrogram::add_block(int rows) {
+    average(power, row_count - rows, rows, bins, blocks[block_count]);
+    std::copy_n(blocks[block_count], bins, lows_[block_count]);
+    gather_gaps(rows);
+    *totals[block_count] = sum(lows_[block_count], 0, bins);
+    eroded_ = least_.push(lows_[block_count]);
+    ++block_count;
+}
+
+// Saturated WiFi may never pause for a whole block. Its short gaps are gathered until they fill
+// one, which then stands in for the block when the floor is sought.
+void Spectrogram::gather_gaps(int rows) {
+    const float* block = blocks[block_count];
+    const float total = sum(block, 0, bins);
+    int filled = 0, quiet = 0;
+    for (int k = 0; k < bins; ++k) filled += block[k] * bins > total / 4;
+    if (filled < std::min(bins_in(6e6), bins * 3 / 4)) return;
+    for (Index row = row_count - rows; row < row_count; ++row) {
+        quiet = sum(power[row], 0, bins) < total / 5 ? quiet + 1 : 0;
+        if (quiet < 3) continue;
+        for (int k = 0; k < bins; ++k) gaps_[k] += power[row - 1][k] / block_rows;
+        if (++gap_rows_ < block_rows) continue;
+        std::copy(gaps_.begin(), gaps_.end(), lows_[block_count]);
+        gaps_.assign(bins, 0);
+        gap_rows_ = 0;
+    }
+}
+
+// A morphological opening: the greatest of the least values of the windows over this block.
+// It removes whatever is shorter than a window, and keeps the edges of what is longer.
+void Spectrogram::add_steady(const float* eroded, int window_blocks) {
+    const Index block = steady_count++;
+    float* out = steady[block];
+    const float* opened = greatest_.push(eroded);
+    const float bias = 1 - 0.075 * std::log(window_blocks);  // Of the least of so many noisy means.
+    const Spectrum& idle = idle_floor(block);
+    for (int k = 0; k < bins; ++k) out[k] = std::max(opened[k] / bias, idle[k]);
+}
+
+// An AGC lowers the noise beside each strong burst, and the usual noise would then look like a
+// burst too. So the floor is never far below that of the block which is quietest as a whole.
+const Spectrum& Spectrogram::idle_floor(Index block) {
+    Index quietest = block;
+    for (Index near = std::max<Index>(0, block - steady_blocks + 1); near < block_count; ++near)
+        if (*totals[near] < *totals[quietest]) quietest = near;
+    if (quietest == idle_block_) return idle_;
+    idle_block_ = quietest;
+    const float* power = lows_[quietest];
+    idle_.assign(power, power + bins);
+    const float usual = quantile(idle_, 0.35);
+    for (int k = 0; k < bins; ++k) {
+        const float near = power[std::max(0, k - 1)] + power[k] + power[std::min(bins - 1, k + 1)];
+        idle_[k] = 0.85f * std::min(usual, near / 3);
+    }
+    return idle_;
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,122 @@
+// The recent past of a stream: its samples, its spectrogram, and what is steady in it.
+#pragma once
+
+#include <algorithm>
+#include <complex>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "../dsp/transform.h"
+
+namespace gr::rfprint {
+
+using Index = std::int64_t;
+using Complex = std::complex<float>;
+using Spectrum = std::vector<float>;
+
+// The latest rows of a table without end. Memory is touched only as it is used.
+template <typename T>
+class Ring {
+public:
+    Ring(Index rows, int width) : rows_(1), width_(width), values_(nullptr, std::free) {
+        while (rows_ < rows) rows_ *= 2;
+        values_.reset(static_cast<T*>(std::malloc(sizeof(T) * rows_ * width)));
+        if (!values_) throw std::bad_alloc();
+    }
+    T* operator[](Index row) const { return values_.get() + (row & (rows_ - 1)) * width_; }
+    Index rows_before_wrap(Index row) const { return rows_ - (row & (rows_ - 1)); }
+
+private:
+    Index rows_;
+    int width_;
+    std::unique_ptr<T[], void (*)(void*)> values_;
+};
+
+// The least or greatest of each column over the latest `span` rows.
+class SlidingExtreme {
+public:
+    SlidingExtreme(int span, int width, bool least);
+    const float* push(const float* row);
+
+private:
+    int span_, width_;
+    bool least_;
+    Index count_ = 0;
+    Spectrum rows_, running_, result_;
+};
+
+class SampleHistory {
+public:
+    explicit SampleHistory(Index capacity) : ring_(capacity, 1) {}
+    Index size() const { return size_; }
+    void append(const Complex* samples, Index count);
+    void read(Index start, Index count, Complex* out) const;  // Zeros outside the stream.
+
+private:
+    Ring<Complex> ring_;
+    Index size_ = 0;
+};
+
+// A row lasts about 6 us and a block about 110 us. Bins run from -rate/2 up, and a row's bins
+// sum to its mean square.
+class Spectrogram {
+public:
+    static constexpr int steady_blocks = 128;  // What lasts this long is not a packet.
+    static constexpr int epoch_blocks = 64, piece_blocks = 384;
+
+    explicit Spectrogram(double rate);
+
+    const double rate;
+    const int bins, block_rows;
+    SampleHistory samples;
+    Ring<float> power;      // By row.
+    Ring<float> explained;  // By row: the power that known bursts may account for.
+    Ring<float> blocks;     // By block: the mean of its rows.
+    Ring<float> totals;     // By block: its power, or that of the gaps that stand in for it.
+    Ring<float> steady;     // By block: the part that lasts, noise included.
+    Index row_count = 0, block_count = 0, steady_count = 0;
+
+    double bin_width() const { return rate / bins; }
+    int bins_in(double hertz) const { return int(hertz / bin_width() + 0.5); }
+    double frequency_of(double bin) const { return (bin - bins / 2) * bin_width(); }
+    Index sample_of(double row) const;
+    Index samples_to_next_block() const;
+
+    void append(const Complex* more, Index count);  // At most samples_to_next_block().
+    void finish();
+
+private:
+    void add_rows(int count);
+    void add_block(int rows);
+    Spectrum quiet_margins() const;
+    void gather_gaps(int rows);
+    void add_steady(const float* eroded, int window_blocks);
+    const Spectrum& idle_floor(Index block);
+
+    Transform transform_;
+    std::vector<float> window_;
+    std::vector<Complex> recent_;
+    Ring<float> lows_;
+    SlidingExtreme least_, greatest_;
+    const float* eroded_ = nullptr;  // The least of the latest window of lows_.
+    Spectrum gaps_, idle_;
+    int gap_rows_ = 0;
+    Index idle_block_ = -1;
+};
+
+inline float sum(const float* values, int first, int end) {
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (int k = first; k < end; ++k) total += values[k];
+    return total;
+}
+
+inline float quantile(Spectrum values, double share) {
+    const auto at = values.begin() + std::size_t(share * (values.size() - 1) + 0.5);
+    std::nth_element(values.begin(), at, values.end());
+    return *at;
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,193 @@
+"""Runs a `streams.Engine` in a flowgraph, behind the C++ batcher."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+import pmt
+from gnuradio import blocks, gr
+
+from ... import _blocks
+from ...core.streams import BURST_STREAM, Engine, Event, Samples, Stretch, require_supported_rate
+from .guarded import WORK_DONE, GuardedBlock, log
+from .message_hier import MessageHier
+from .messages import Outlet, message_of
+from .stretch_finder import StretchFinder
+from .tagged_output import TaggedOutput
+
+# What the stream output carries: the input with a tag for each event, or the engine's bursts.
+Output = Literal["none", "tagged", "bursts"]
+Listener = Callable[[Event], None]
+
+BATCH_SECONDS = 0.004
+QUEUED_BATCHES = 64
+_LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
+_FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
+_WAIT_SECONDS = 0.02
+
+
+class _Worker(GuardedBlock):
+    """To the scheduler this is a source. Its samples come from the batcher's queue."""
+
+    def __init__(
+        self, name: str, engine: Engine, ports: list[str], rate: float, live: bool, output: Output
+    ) -> None:
+        super().__init__(name, None, [np.complex64])
+        batch_size = max(int(rate * BATCH_SECONDS), 0 if live else _LEAST_FILE_BATCH)
+        self.set_min_output_buffer(0, 1 if output == "none" else 4 * batch_size)
+        self.batcher = _blocks.batcher(
+            batch_size, QUEUED_BATCHES if live else _FILE_QUEUE, rate, live
+        )
+        self.batcher.set_consumer(self.gateway)
+        self.stretches = StretchFinder(rate, None, live)
+        self.listeners: list[Listener] = []
+        self.stretch_listeners: list[Callable[[Stretch], None]] = []
+        self._engine, self._output = engine, output
+        self._outlets = {port: Outlet(self, port, live) for port in ports}
+        self._stream = TaggedOutput(self)
+        self._begun = self._run_is_new = False
+        self._drops_to_report = 1
+
+    def start(self) -> bool:
+        if self._output == "bursts":
+            self._stream.drop_remainder()
+        return super().start()
+
+    def begin_run(self) -> None:
+        self._run_is_new = True
+
+    def process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        if self._run_is_new:
+            self._run_is_new = False
+            self._finish_stretch()
+            self._stream.clear()
+        if not self._stream.ready:
+            if batch := self.batcher.take(_WAIT_SECONDS):
+                self._feed(batch)
+            elif self.batcher.exhausted():
+                self._finish_stretch()
+                if not self._stream.ready and self._concluded():
+                    return WORK_DONE
+        return self._stream.write(outputs[0])
+
+    def stop(self) -> bool:
+        if close := getattr(self._engine, "close", None):
+            close()
+        return super().stop()
+
+    def drain(self) -> None:
+        while batch := self.batcher.take(0):
+            self._feed(batch)
+        self._finish_stretch()
+
+    def _concluded(self) -> bool:
+        events = getattr(self._engine, "conclude", lambda: None)()
+        self._emit(events or [])
+        return events is None
+
+    def _begin_stretch(self, stretch: Stretch) -> None:
+        self._finish_stretch()
+        for listener in self.stretch_listeners:
+            listener(stretch)
+        self._engine.begin(stretch)
+        self._begun = True
+        if self._output == "tagged":
+            for key, value in {"rx_rate": stretch.rate, "rx_freq": stretch.frequency}.items():
+                if value is not None:
+                    self._stream.tag(stretch.start, key, pmt.from_double(value))
+        if (dropped := self.batcher.dropped_samples()) >= self._drops_to_report:
+            log.warning("%s is falling behind: %s samples dropped", self.name(), f"{dropped:,}")
+            self._drops_to_report = 10 * dropped
+
+    def _finish_stretch(self) -> None:
+        if self._begun:
+            self._begun = False
+            self._emit(self._engine.finish())
+            self._stream.release_all()
+
+    def _feed(self, batch: Any) -> None:
+        if stretch := self.stretches.begun_by(batch):
+            self._begin_stretch(stretch)
+        self.counts["samples"] += batch.count
+        if batch.invalid:
+            self.counts["NaN or infinite samples"] += batch.invalid
+        self._emit(self._engine.feed(batch.samples))
+        if self._output == "tagged":
+            self._stream.add(batch.start, batch.samples)
+            self._stream.released = max(self._stream.released, self._engine.settled)
+
+    def _emit(self, events: list[Event]) -> None:
+        for event in events:
+            if event.port == BURST_STREAM and event.samples is not None:
+                self._queue_burst(event, event.samples)
+                continue
+            for listener in self.listeners:
+                listener(event)
+            self._outlets[event.port].send(event.record, event.samples)
+            if self._output == "tagged" and "start_sample" in event.record:
+                self._stream.tag(event.record["start_sample"], event.port, message_of(event.record))
+
+    def _queue_burst(self, event: Event, samples: Samples) -> None:
+        position = self._stream.released
+        self._stream.add(position, samples)
+        self._stream.tag(position, "packet_len", pmt.from_long(len(samples)))
+        self._stream.tag(position, "burst", message_of(event.record))
+        self._stream.release_all()
+
+
+class EngineBlock(MessageHier):
+    """Samples in; the engine's events out, as messages and to listeners."""
+
+    def __init__(
+        self,
+        name: str,
+        engine: Engine,
+        ports: list[str],
+        sample_rate: float,
+        center_frequency: float | None,
+        live: bool = False,
+        output: Output = "none",
+    ) -> None:
+        require_supported_rate(sample_rate)
+        outputs = int(output != "none")
+        super().__init__(name, 1, outputs)
+        self.engine = engine
+        self._worker = _Worker(name, engine, ports, sample_rate, live, output)
+        self.set_center_frequency(center_frequency)
+        self.connect(self, self._worker.batcher)
+        self.connect(self._worker, self if outputs else blocks.null_sink(gr.sizeof_gr_complex))
+        for port in ports:
+            self.expose_output(port, self._worker)
+
+    def listen(self, listener: Listener) -> None:
+        """Call `listener(event)` on the block's thread for each event. Cheaper than a message."""
+        self._worker.listeners.append(listener)
+
+    def on_stretch(self, listener: Callable[[Stretch], None]) -> None:
+        """Call `listener(stretch)` at the start, and after each gap or retune."""
+        self._worker.stretch_listeners.append(listener)
+
+    def finish(self) -> None:
+        """After the flowgraph was stopped: give listeners what was still queued."""
+        self._worker.drain()
+        self._worker.stop()
+
+    def set_sample_rate(self, sample_rate: float) -> None:
+        require_supported_rate(sample_rate)
+        self._worker.stretches.rate = sample_rate
+
+    def set_center_frequency(self, center_frequency: float | None) -> None:
+        self._worker.stretches.frequency = center_frequency or None  # Companion's 0 is unknown.
+
+    @property
+    def error(self) -> Exception | None:
+        return self._worker.error
+
+    @property
+    def counts(self) -> Counter[str]:
+        """What each stage has seen so far."""
+        counts = Counter({**self._worker.counts, **self.engine.counts})
+        if dropped := self._worker.batcher.dropped_samples():
+            counts["samples dropped"] = dropped
+        return counts

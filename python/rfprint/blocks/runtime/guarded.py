@@ -1,0 +1,64 @@
+"""The base of our Python blocks."""
+
+import logging
+from collections import Counter
+from typing import Any
+
+from gnuradio import gr
+
+from ... import _blocks
+from ...core.errors import InputError
+
+WORK_DONE = -1
+log = logging.getLogger("rfprint")
+
+# A flowgraph holds only the C++ half of a Python block, and crashes if the other is collected.
+_connected: set["GuardedBlock"] = set()
+
+
+class GuardedBlock(gr.basic_block):
+    """An exception in a plain Python block kills its thread, and the flowgraph never returns.
+
+    Here it is logged, kept in `error`, and ends the stream. Subclasses implement `process`,
+    which has the signature of `general_work`. Since `unlock()` empties the flowgraph's buffers
+    and zeroes `nitems_read` and `nitems_written`, every `start` follows a gap in the input.
+    """
+
+    def __init__(self, name: str, in_sig: Any, out_sig: Any) -> None:
+        super().__init__(name, in_sig, out_sig)
+        _connected.difference_update([b for b in _connected if _blocks.references(b.gateway) == 1])
+        self.error: Exception | None = None
+        self.counts: Counter[str] = Counter()
+        self._restarts = _blocks.Restarts()
+
+    def to_basic_block(self) -> Any:
+        _connected.add(self)
+        return super().to_basic_block()
+
+    def start(self) -> bool:
+        if self._restarts.start(self.gateway):
+            self.error = None
+            self.begin_run()
+        return True
+
+    def stop(self) -> bool:
+        _blocks.keep_large_output(self.gateway)
+        return True
+
+    def begin_run(self) -> None:
+        """Called when the flowgraph starts, but not when it is unlocked."""
+
+    def process(self, inputs: list[Any], outputs: list[Any]) -> int:
+        raise NotImplementedError
+
+    def general_work(self, inputs: list[Any], outputs: list[Any]) -> int:
+        try:
+            return self.process(inputs, outputs)
+        except Exception as error:
+            self.fail(error)
+            return WORK_DONE
+
+    def fail(self, error: Exception) -> None:
+        self.error = error
+        expected = isinstance(error, InputError | OSError)
+        log.error("%s stopped: %s", self.name(), error, exc_info=None if expected else error)

@@ -1,0 +1,84 @@
+"""Records as PMT messages, on ports whose queues stay bounded."""
+
+import time
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pmt
+
+from ... import _blocks
+from ...core.streams import Record, Samples
+from .guarded import GuardedBlock
+
+MAX_QUEUED = 1024
+PATIENCE_SECONDS = 10
+MAX_SYMBOLS_PER_KEY = 20_000
+_BYTE_KEYS = {"pdu"}
+_symbols: dict[str, set[str]] = defaultdict(set)
+
+
+def message_of(record: Record, samples: Samples | None = None) -> Any:
+    """A PMT dictionary, or with `samples` a PDU.
+
+    PMT never frees a symbol, so a flood of addresses would grow memory without end. Once a key
+    has had 20,000 different texts, further new ones travel as UTF-8 bytes.
+    """
+    bounded = dict(record)
+    for key, value in record.items():
+        if isinstance(value, str) and value not in _symbols[key]:
+            if len(_symbols[key]) < MAX_SYMBOLS_PER_KEY:
+                _symbols[key].add(value)
+            else:
+                bounded[key] = value.encode()
+    message = _blocks.to_pmt(bounded)
+    return message if samples is None else pmt.cons(message, _blocks.to_pmt(samples))
+
+
+def record_of(message: Any) -> Record:
+    """The Python dictionary in one of our messages, tags or PDUs."""
+    if pmt.is_pair(message) and pmt.is_uniform_vector(pmt.cdr(message)):
+        message = pmt.car(message)
+    if pmt.is_null(message):
+        return {}
+    record = pmt.to_python(message)
+    if not isinstance(record, dict):
+        raise TypeError("the message holds no dictionary")
+    for key, value in record.items():
+        if isinstance(value, np.ndarray) and value.dtype == np.uint8:
+            record[key] = value.tobytes() if key in _BYTE_KEYS else value.tobytes().decode()
+    return record
+
+
+class Outlet:
+    """A message output. When a subscriber falls behind, a file waits and a radio drops."""
+
+    def __init__(self, block: GuardedBlock, name: str, live: bool = False) -> None:
+        self._block, self._name, self._live = block, name, live
+        self._port = pmt.intern(name)
+        self._stalled = False
+        block.message_port_register_out(self._port)
+
+    def send(self, record: Record, samples: Samples | None = None) -> None:
+        queued = self._backlog()
+        if queued < 0:
+            return
+        if queued < MAX_QUEUED:
+            self._stalled = False
+        elif self._live or self._stalled or not self._wait_for_room():
+            self._block.counts[f"{self._name} messages dropped"] += 1
+            return
+        self._block.message_port_pub(self._port, message_of(record, samples))
+
+    def _backlog(self) -> int:
+        return _blocks.backlog(self._block.gateway, self._port)
+
+    def _wait_for_room(self) -> bool:
+        # A subscriber that has ended never drains, and must not hang the flowgraph.
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._backlog() >= MAX_QUEUED and not self._stalled:
+            if _blocks.asked_to_stop():  # The subscriber is paused too, so queue it regardless.
+                return True
+            time.sleep(0.001)
+            self._stalled = time.monotonic() > deadline
+        return not self._stalled

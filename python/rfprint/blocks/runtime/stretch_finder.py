@@ -1,0 +1,50 @@
+"""Notices gaps and retunes among the C++ batcher's batches."""
+
+import math
+import time
+from typing import Any
+
+from ...core.streams import EARLIEST_UNIX_TIME, Stretch
+
+
+class StretchFinder:
+    """`rate` and `frequency` may be set at any time. A later tag overrides them."""
+
+    def __init__(self, rate: float, frequency: float | None, live: bool) -> None:
+        self.rate, self.frequency, self._live = rate, frequency, live
+        self._tagged_rate = self._tagged_frequency = math.nan
+        self._stretch: Stretch | None = None
+        self._next = -1
+        self._tag_time_at_start = math.nan
+
+    def begun_by(self, batch: Any) -> Stretch | None:
+        """The stretch that this batch begins, or None where it continues the last."""
+        if math.isfinite(batch.rate) and batch.rate != self._tagged_rate:
+            self.rate = self._tagged_rate = batch.rate
+        if math.isfinite(batch.frequency) and batch.frequency != self._tagged_frequency:
+            self.frequency = self._tagged_frequency = batch.frequency
+        begun = None
+        if batch.after_unlock or not self._continues(batch.start, batch.time):
+            begun = self._stretch = self._begin(batch.start, batch.time)
+            self._tag_time_at_start = batch.time
+        self._next = batch.start + batch.count
+        return begun
+
+    def _continues(self, start: int, tag_time: float) -> bool:
+        stretch = self._stretch
+        if stretch is None or start != self._next:
+            return False
+        expected = self._tag_time_at_start + (start - stretch.start) / stretch.rate
+        on_time = math.isnan(tag_time) or abs(tag_time - expected) < 1e-5
+        return on_time and (stretch.rate, stretch.frequency) == (self.rate, self.frequency)
+
+    def _begin(self, start: int, tag_time: float) -> Stretch:
+        before = self._stretch
+        if before is None or start < self._next:
+            elapsed = start / self.rate
+        else:
+            elapsed = before.time + (start - before.start) / before.rate
+        unix_time = tag_time if tag_time > EARLIEST_UNIX_TIME else None
+        if unix_time is None and self._live:
+            unix_time = time.time()
+        return Stretch(self.rate, self.frequency, start, elapsed, unix_time)

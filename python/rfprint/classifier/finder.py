@@ -1,0 +1,159 @@
+"""The burst finder on plain arrays: where each transmission is, and 4 MS/s windows of it."""
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _kernels
+from ..core.streams import BURST_STREAM, Event, Record, Samples, Stretch, require_supported_rate
+from .statistics import WINDOW, WINDOW_RATE, FeatureSet, Rows
+
+# Floorless: no floor far below it is known, so it may be only noise.
+BURST, STEADY, FLOORLESS = range(3)
+_FEED_SECONDS = 0.05  # Bounds the windows held at once, however large the caller's array.
+
+
+def decibels(power: float) -> float:
+    return round(10 * math.log10(max(power, 1e-30)), 1)
+
+
+class Segment(NamedTuple):
+    kind: int
+    start: int  # From the start of the stretch.
+    length: int
+    offset: float
+    bandwidth: float
+    power: float
+    noise: float  # In the segment's own bandwidth.
+    core: float  # The width that holds 90% of the power.
+
+    @property
+    def end(self) -> int:
+        return self.start + self.length
+
+    @property
+    def is_floor(self) -> bool:
+        """It is the band itself, in which nothing stood out."""
+        return self.kind == FLOORLESS and self.power == self.noise
+
+    def record(self, stretch: Stretch) -> Record:
+        record = stretch.locate(stretch.start + self.start)
+        record["sample_count"] = self.length
+        record["duration"] = round(self.length / stretch.rate, 9)
+        record["offset_hz"] = float(round(self.offset))
+        if stretch.frequency is not None:
+            record["frequency_hz"] = stretch.frequency + record["offset_hz"]
+        record["bandwidth_hz"] = float(round(self.bandwidth))
+        record["snr_db"] = decibels(self.power / max(self.noise, 1e-10 * self.power, 1e-30))
+        record["power_db"] = decibels(self.power)
+        record["steady"] = self.kind == STEADY
+        return record
+
+
+class Findings(NamedTuple):
+    """Segment i has `counts[i]` windows of `lengths[i]` samples, end to end in `samples`."""
+
+    segments: list[Segment]
+    counts: NDArray[np.int32]
+    lengths: NDArray[np.int32]
+    samples: Samples
+
+    def describe(self, features: FeatureSet) -> Rows:
+        return features.describe(self.samples, self.lengths.repeat(self.counts))
+
+
+def _findings(raw: tuple[Any, ...]) -> Findings:
+    return Findings([Segment(*fields) for fields in raw[0]], *raw[1:])
+
+
+def _slicing(features: FeatureSet | None) -> tuple[int, int, bool]:
+    return (WINDOW, features.most_windows, features.isolate) if features else (0, 1, True)
+
+
+class SegmentFinder:
+    """Serves one stretch. Without `features`, each segment comes whole, as one window."""
+
+    def __init__(self, rate: float, features: FeatureSet | None) -> None:
+        require_supported_rate(rate)
+        self._kernel = _kernels.BurstFinder(rate, *_slicing(features))
+        self._step = int(rate * _FEED_SECONDS)
+
+    @property
+    def settled(self) -> int:
+        return self._kernel.settled
+
+    def feed(self, samples: Samples) -> Iterator[Findings]:
+        for start in range(0, len(samples), self._step):
+            raw = self._kernel.feed(samples[start : start + self._step])
+            if raw[0]:
+                yield _findings(raw)
+
+    def finish(self) -> Iterator[Findings]:
+        if (raw := self._kernel.finish())[0]:
+            yield _findings(raw)
+
+    def run(self, pieces: Iterable[Samples]) -> Iterator[Findings]:
+        for piece in pieces:
+            yield from self.feed(piece)
+        yield from self.finish()
+
+
+def slice_all(
+    samples: Samples, rate: float, offset: float, bandwidth: float, features: FeatureSet
+) -> Findings:
+    """All of `samples` as one segment, for when the finder sees nothing in them."""
+    return _findings(_kernels.slice_all(samples, rate, offset, bandwidth, *_slicing(features)))
+
+
+class FinderEngine:
+    """The `burst_finder` block's engine, and the base of the classifier's.
+
+    The finder meets segments out of order; events leave here in the order of their starts.
+    """
+
+    def __init__(self, features: FeatureSet | None = None) -> None:
+        self.counts: Counter[str] = Counter(segments=0)
+        self._features = features
+        self._waiting: list[tuple[int, int, Event]] = []
+        self._order = count()
+        self.settled = 0
+
+    def begin(self, stretch: Stretch) -> None:
+        self._stretch, self.settled = stretch, stretch.start
+        self._finder = SegmentFinder(stretch.rate, self._features)
+
+    def feed(self, samples: Samples) -> list[Event]:
+        return self._release(self._finder.feed(samples))
+
+    def finish(self) -> list[Event]:
+        return self._release(self._finder.finish())
+
+    def events_of(self, findings: Findings) -> Iterator[Event]:
+        slices = np.split(findings.samples, findings.lengths.cumsum()[:-1])
+        for segment, samples in zip(findings.segments, slices, strict=True):
+            if not segment.is_floor:
+                record = segment.record(self._stretch)
+                record.update(sample_rate=WINDOW_RATE, burst_id=self.counts["segments"])
+                if "frequency_hz" in record:
+                    record["center_frequency"] = record["frequency_hz"]
+                yield Event("bursts", record, samples)
+                yield Event(BURST_STREAM, record, samples)
+
+    def _release(self, found: Iterator[Findings]) -> list[Event]:
+        for findings in found:
+            for event in self.events_of(findings):
+                heapq.heappush(
+                    self._waiting, (event.record["start_sample"], next(self._order), event)
+                )
+                self.counts["segments"] += event.port != BURST_STREAM
+        self.settled = self._stretch.start + self._finder.settled
+        events = []
+        while self._waiting and self._waiting[0][0] < self.settled:
+            events.append(heapq.heappop(self._waiting)[2])
+        return events

@@ -1,0 +1,139 @@
+"""One alert for each episode in which a tone or an unknown signal holds a watched channel."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from ..ble.packets import CHANNEL_HZ
+from ..core.channels import Channel
+from ..core.errors import require
+from ..core.streams import Event, Record, Samples, Stretch
+from .labels import ClassifierEngine
+from .model import UNKNOWN, Classifier
+
+JAMMING_LABELS = ("cw", UNKNOWN)
+DEFAULT_AIRTIME = 0.5
+WINDOW_SECONDS = 0.5
+CALM_SECONDS = 5.0
+WHOLE_BAND = "the band"
+
+
+class ChannelLoad:
+    """Its clock runs only while the channel is heard, so a visit elsewhere ends no episode."""
+
+    def __init__(self) -> None:
+        self.clock = 0.0
+        self._spans: deque[tuple[float, float]] = deque()
+        self._busy = 0.0
+        self._jammed_until = -1.0
+
+    @property
+    def jammed(self) -> bool:
+        return self.clock < self._jammed_until
+
+    def add(self, start: float, end: float, limit: float) -> float | None:
+        """Spans come in the order of their starts. Returns the airtime if an episode begins."""
+        spans = self._spans
+        start = max(start, spans[-1][1]) if spans else start
+        if end <= start:
+            return None
+        spans.append((start, end))
+        self._busy += end - start
+        since = end - WINDOW_SECONDS
+        while spans[0][1] <= since:
+            first, last = spans.popleft()
+            self._busy -= last - first
+        airtime = (self._busy - max(0, since - spans[0][0])) / WINDOW_SECONDS
+        ongoing = start < self._jammed_until
+        if airtime < (limit / 2 if ongoing else limit):
+            return None
+        self._jammed_until = end + CALM_SECONDS
+        return None if ongoing else airtime
+
+
+class JammingDetector:
+    """Without `channels`, it watches the advertising channels in the band, or else the band."""
+
+    def __init__(self, channels: Sequence[Channel] = (), airtime: float = DEFAULT_AIRTIME) -> None:
+        require(0.01 <= airtime <= 0.99, "the jamming airtime must lie between 0.01 and 0.99")
+        self.channels, self.airtime = list(channels), airtime
+        self._loads: dict[str, ChannelLoad] = {}
+
+    @property
+    def jammed(self) -> list[str]:
+        return [name for name, load in list(self._loads.items()) if load.jammed]
+
+    def begin(self, stretch: Stretch, position: int) -> None:
+        wanted = self.channels or [Channel.named(f"ble:{number}") for number in CHANNEL_HZ]
+        centre = stretch.frequency
+        heard: dict[str, Channel | None] = {
+            channel.name: channel
+            for channel in wanted
+            if centre is not None and channel.overlaps(centre, stretch.rate)
+        }
+        if not heard and not self.channels:
+            heard[WHOLE_BAND] = None
+        self._rate, self._start = stretch.rate, position
+        self._watched = [
+            (name, channel, load := self._loads.setdefault(name, ChannelLoad()), load.clock)
+            for name, channel in heard.items()
+        ]
+
+    def advance(self, position: int) -> None:
+        for _, _, load, origin in self._watched:
+            load.clock = origin + (position - self._start) / self._rate
+
+    def add(self, segment: Record) -> list[Record]:
+        if segment["label"] not in JAMMING_LABELS:
+            return []
+        alerts = []
+        for name, channel, load, origin in self._watched:
+            if channel and not channel.holds(segment):
+                continue
+            start = origin + (segment["start_sample"] - self._start) / self._rate
+            if airtime := load.add(start, start + segment["duration"], self.airtime):
+                alerts.append(_alert(name, airtime, segment))
+        return alerts
+
+
+def _alert(channel: str, airtime: float, segment: Record) -> Record:
+    what = "a tone" if segment["label"] == "cw" else "an unknown signal"
+    kept = ("start_sample", "time", "unix_time", "offset_hz", "frequency_hz", "label", "power_db")
+    return {
+        "alert": "jamming",
+        **{key: segment[key] for key in kept if key in segment},
+        "channel": channel,
+        "airtime": round(airtime, 3),
+        "reason": f"{what} filled {airtime:.0%} of the last {WINDOW_SECONDS} s",
+    }
+
+
+class AlertingClassifier(ClassifierEngine):
+    """Adds jamming alerts. A `channel` is watched in place of the watch's own channels."""
+
+    def __init__(
+        self, model: Classifier, channel: Channel | None, noise: bool, jamming: JammingDetector
+    ) -> None:
+        super().__init__(model, channel, noise)
+        self.jamming, self._chosen = jamming, jamming.channels
+
+    def begin(self, stretch: Stretch) -> None:
+        super().begin(stretch)
+        self._aim()
+
+    def feed(self, samples: Samples) -> list[Event]:
+        if self._aimed_at != self.channel:
+            self._aim()
+        return self._with_alerts(super().feed(samples))
+
+    def finish(self) -> list[Event]:
+        return self._with_alerts(super().finish())
+
+    def _aim(self) -> None:
+        self._aimed_at = self.channel
+        self.jamming.channels = [self.channel] if self.channel else self._chosen
+        self.jamming.begin(self._stretch, self.settled)
+
+    def _with_alerts(self, events: list[Event]) -> list[Event]:
+        alerts = [alert for event in events for alert in self.jamming.add(event.record)]
+        self.jamming.advance(self.settled)
+        return events + [Event("alerts", alert) for alert in alerts]

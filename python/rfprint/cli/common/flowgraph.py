@@ -1,0 +1,74 @@
+"""Runs a source into our blocks until it ends, fails or is told to stop."""
+
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable
+
+from gnuradio import gr
+from gnuradio.blocks import head
+
+from ...blocks.runtime.engine_block import EngineBlock
+from ...core.progress import progress
+from .sources import Source
+
+
+def run_flowgraph(
+    source: Source,
+    blocks: list[EngineBlock],
+    finished: Callable[[], bool] = lambda: False,
+    quiet: bool = False,
+) -> Counter[str]:
+    """Returns the counts of every stage. `finished` is polled ten times a second.
+
+    SIGINT and SIGTERM are how a live run ends. On a recording they abandon the command.
+    """
+    graph = gr.top_block("rfprint")
+    tail = source.block
+    if source.limit:
+        tail = head(gr.sizeof_gr_complex, source.limit)
+        tail.set_min_output_buffer(0, 1 << 18)
+        graph.connect(source.block, tail)
+    for block in blocks:
+        graph.connect(tail, block)
+    stopped = threading.Event()
+    handlers = {
+        number: signal.signal(number, lambda *_: stopped.set())
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    total = source.recording.sample_count if source.recording else None
+    total = total and min(total, source.limit or total)
+    graph.start()
+    waiter = threading.Thread(target=graph.wait)
+    waiter.start()
+    try:
+        hidden = quiet or not total
+        with progress(
+            None, "reading", total=total, unit="S", unit_scale=True, disable=hidden
+        ) as bar:
+            while waiter.is_alive() and not stopped.is_set() and not finished():
+                waiter.join(0.1)
+                if any(block.error for block in blocks):
+                    break
+                if total:
+                    bar.update(blocks[0].counts["samples"] - bar.n)
+    finally:
+        graph.stop()
+        waiter.join()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    counts: Counter[str] = Counter()
+    for block in blocks:
+        if block.error:
+            raise block.error
+    if stopped.is_set() and source.recording:
+        raise KeyboardInterrupt
+    for block in blocks:
+        block.finish()
+    if error := getattr(source.block, "error", None):
+        raise error
+    for block in (*blocks, source.block):
+        for stage, count in getattr(block, "counts", {}).items():
+            counts[stage] = max(counts[stage], count)
+    return counts

@@ -1,0 +1,77 @@
+"""Arguments that several commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+from ...core.errors import InputError
+from ...core.units import parse_hertz
+
+Value = TypeVar("Value")
+
+
+def checked(parse: Callable[[str], Value]) -> Callable[[str], Value]:
+    """An argparse type that keeps the parser's own message."""
+
+    def convert(text: str) -> Value:
+        try:
+            return parse(text)
+        except InputError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return convert
+
+
+def between(low: float, high: float, kind: Callable[[str], float] = int) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= (value := kind(text)) <= high:
+            raise argparse.ArgumentTypeError(f"{text} must lie between {low:,} and {high:,}")
+        return value
+
+    return number
+
+
+hertz = checked(parse_hertz)
+seed = between(0, 2**32 - 1)
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("what a source does not state")
+    group.add_argument("--rate", type=hertz, help="sample rate, such as 20M")
+    group.add_argument("--freq", type=hertz, help="centre frequency, such as 2.423G")
+    group.add_argument("--format", help="cf32, ci16, ci8, cu8 or another SigMF datatype")
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON object per line")
+
+
+def add_pcapng_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--pcapng", type=Path, metavar="FILE", help="write packets for Wireshark")
+
+
+def share(low: float, high: float) -> Callable[[str], float]:
+    """`0.01` or `1%`."""
+
+    def fraction(text: str) -> float:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if not low <= value <= high:
+            least = f"{low:f}".rstrip("0")
+            raise argparse.ArgumentTypeError(
+                f"{text} must lie between {least} and {high} ({high:.0%})"
+            )
+        return value
+
+    return fraction
+
+
+false_reject = share(1e-6, 0.2)
+
+
+def add_kinds(parser: argparse.ArgumentParser, kinds: dict[str, tuple[ModuleType, str]]) -> None:
+    """Subcommands, each a module with `add_arguments` and `run`, and its summary."""
+    choices = parser.add_subparsers(dest="kind", required=True)
+    for name, (module, summary) in kinds.items():
+        module.add_arguments(choices.add_parser(name, help=summary, description=f"{summary}."))

@@ -1,0 +1,57 @@
+"""Results on stdout, as JSON Lines or as a table; counts and notes on stderr."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ...core.streams import Record
+from ...core.text import json_line, printable
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def alert_text(alert: Record) -> str:
+    subject = alert.get("device") or alert.get("channel")
+    return ": ".join(filter(None, ("alert", alert["alert"], subject, alert["reason"])))
+
+
+def report_counts(counts: Mapping[str, int], heading: str = "") -> None:
+    note(heading + "; ".join(f"{stage}: {count:,}" for stage, count in counts.items()))
+
+
+class Column(NamedTuple):
+    key: str
+    title: str
+    width: int
+    style: str = ""  # A format specification. Numbers that have one align right.
+
+
+class Printer:
+    """Prints each record at once, so output can be piped and memory stays flat."""
+
+    def __init__(self, columns: list[Column], as_json: bool) -> None:
+        self._columns, self._as_json = columns, as_json
+        self.printed = 0
+
+    def __call__(self, record: Record) -> None:
+        if self._as_json:
+            line = json_line(record)
+        else:
+            line = self._row([_cell(record.get(c.key), c.style) for c in self._columns])
+            if not self.printed:
+                line = self._row([column.title for column in self._columns]) + "\n" + line
+        sys.stdout.write(line + "\n")
+        sys.stdout.flush()
+        self.printed += 1
+
+    def _row(self, cells: list[str]) -> str:
+        return "  ".join(
+            cell.rjust(column.width) if column.style else cell.ljust(column.width)
+            for cell, column in zip(cells, self._columns, strict=True)
+        ).rstrip()
+
+
+def _cell(value: Any, style: str) -> str:
+    return "-" if value is None else printable(format(value, style))

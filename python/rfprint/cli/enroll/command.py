@@ -1,0 +1,144 @@
+"""rfprint enroll"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..._kernels import plan_repeatably
+from ...blocks.runtime.engine_block import EngineBlock
+from ...core.errors import InputError, require
+from ...core.progress import progress
+from ...fingerprint.devices.device import Device
+from ...fingerprint.devices.folder import DeviceFolder
+from ...fingerprint.enrolment.collection import Collection, Sender
+from ...fingerprint.enrolment.learning import LEAST_PACKETS, Enrolment
+from ...fingerprint.enrolment.storing import (
+    MOST_NAMED,
+    Existing,
+    describe,
+    learn_and_store,
+    needs_samples,
+)
+from ..common.ble_sources import marked_bursts, open_ble_source, why_no_packets
+from ..common.flowgraph import run_flowgraph
+from ..common.output import Column, Printer, note, report_counts
+from .live import Tally
+from .options import add_arguments, chosen_settings
+
+__all__ = ["add_arguments", "run"]
+
+COLUMNS = [
+    Column("device", "device", 17),
+    Column("address", "address", 17),
+    Column("method", "method", 8),
+    Column("packets", "packets", 7, "d"),
+    Column("channels", "channels", 8),
+    Column("nearest", "nearest device", 17),
+    Column("distance", "distance (sd)", 13, ".1f"),
+]
+
+
+def run(arguments: argparse.Namespace) -> None:
+    settings, folder = chosen_settings(arguments), DeviceFolder(arguments.devices)
+    if settings.method != "hardware" and not find_spec("torch"):  # Before a long capture is spent.
+        raise ModuleNotFoundError(name="torch")
+    plan_repeatably()  # So that one capture and one seed give one model.
+    whole = needs_samples(settings.method, _existing(arguments), folder)
+    collection = Collection(arguments.address, whole)
+    counts = _gather(collection, arguments)
+    enrolment = Enrolment(collection, settings, note)
+    try:
+        senders = _choose(enrolment.ready(), collection, counts, arguments)
+        stored = dict(_enrol_each(senders, enrolment, folder, arguments))
+        counts["devices enrolled"] = len(stored)
+    finally:
+        report_counts(counts)
+
+    printer, devices = Printer(COLUMNS, arguments.json), list(folder)
+    for path, device in stored.items():
+        printer(describe(device, path, devices, note))
+    wanted = set(arguments.address or []) - {device.address for device in stored.values()}
+    require(not wanted, f"not enrolled: {', '.join(sorted(wanted))}")
+
+
+def _gather(collection: Collection, arguments: argparse.Namespace) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    if arguments.bursts != "packets":
+        for name in arguments.source:
+            if arguments.bursts == "annotations":
+                collection.begin_capture()
+            for packet, label in marked_bursts(name, arguments):
+                collection.add(packet, arguments.name or label)
+                counts["bursts"] += 1
+        return counts + collection.counts
+    # Opened together, so that a mistake in the last is found before the first is read.
+    for source in [open_ble_source(name, arguments) for name in arguments.source]:
+        collection.begin_capture(source.receiver)
+        block = EngineBlock("enrol", collection, [], source.rate, source.frequency, source.live)
+        if source.radio:
+            source.block.on_outage = lambda cause: note(cause or "the radio is back")
+        if source.live:
+            with closing(Tally(collection, source, arguments)) as tally:
+                heard = run_flowgraph(source, [block], tally)
+        else:
+            heard = run_flowgraph(source, [block])
+        counts.update({stage: n for stage, n in heard.items() if stage not in collection.counts})
+    return Counter({**counts, **collection.counts})
+
+
+def _choose(
+    ready: list[Sender], collection: Collection, counts: Counter[str], arguments: argparse.Namespace
+) -> list[Sender]:
+    if not ready:
+        raise InputError(_why_none(collection, counts, arguments))
+    if arguments.name:
+        # Among marked bursts, a few may have failed to read as BLE, or the other way round.
+        ready = [s for s in ready if bool(s.address) == bool(ready[0].address)]
+        addresses = ", ".join(f"{s.address} ({s.packets})" for s in ready[:MOST_NAMED])
+        require(
+            len(ready) == 1,
+            f"--name fits one device, but {len(ready)} were heard: {addresses}; give --address",
+        )
+    counts["senders heard too seldom"] = len(collection.senders) - len(ready)
+    return ready
+
+
+def _why_none(collection: Collection, counts: Counter[str], arguments: argparse.Namespace) -> str:
+    if not collection.senders:
+        if arguments.address and (counts["CRC-valid packets"] or counts["bursts"]):
+            return f"no packet came from {', '.join(arguments.address)}; scan lists those heard"
+        if counts["bursts"]:
+            return "the bursts are not BLE and have no labels; give --name"
+        return why_no_packets(counts)
+    best = max(
+        collection.senders.values(), key=lambda sender: sender.packets + sender.flaws.total()
+    )
+    most = max(map(len, best.channels.values()), default=0)
+    flaws = "".join(f", and {count} {cause}" for cause, count in best.flaws.items())
+    return (
+        f"too few packets: {best.name} gave {most} usable on one channel{flaws}; "
+        f"enrolment needs {LEAST_PACKETS}, and 100 is better"
+    )
+
+
+def _enrol_each(
+    senders: list[Sender], enrolment: Enrolment, folder: DeviceFolder, arguments: argparse.Namespace
+) -> Iterator[tuple[Path, Device]]:
+    refusals = []
+    for sender in progress(senders, "learning", unit="device"):
+        try:
+            yield learn_and_store(sender, enrolment, folder, arguments.name, _existing(arguments))
+        except InputError as error:
+            refusals.append(f"{sender.name}: {error}")
+    failed = len(refusals) == len(senders)
+    for refusal in refusals[: -1 if failed else None]:
+        note(f"not enrolled: {refusal}")
+    if failed:
+        raise InputError(refusals[-1])
+
+
+def _existing(arguments: argparse.Namespace) -> Existing:
+    return "update" if arguments.update else "replace" if arguments.replace else "keep"

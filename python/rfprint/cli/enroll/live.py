@@ -1,0 +1,69 @@
+"""The running count, and the rule for stopping, when enroll listens to a radio."""
+
+import argparse
+import heapq
+import math
+import sys
+import time
+
+from tqdm import tqdm
+
+from ...ble.channel_receiver import channels_within
+from ...fingerprint.enrolment.collection import Collection, Sender
+from ..common.output import note, printable
+from ..common.sources import Source
+
+OPEN_SECONDS, PATIENT_SECONDS = 120, 600
+_MOST_SHOWN = 4
+
+
+class Tally:
+    """Call it to show the counts. It returns True when listening can stop.
+
+    With --address, that is when each has enough packets on every channel that is tuned to.
+    Otherwise a quick advertiser must not cut a slow one short, so the time decides.
+    """
+
+    def __init__(
+        self, collection: Collection, source: Source, arguments: argparse.Namespace
+    ) -> None:
+        self._collection, self._wanted = collection, arguments.address or []
+        self._enough = arguments.packets
+        self._channels = {n for at in source.frequencies for n in channels_within(source.rate, at)}
+        seconds = arguments.duration or (PATIENT_SECONDS if self._wanted else OPEN_SECONDS)
+        # The source counts --duration in samples. The margin only matters if those stop coming.
+        self._deadline = time.monotonic() + seconds + (30 if arguments.duration else 0)
+        self._shown = -math.inf
+        self._pace = 0.3 if sys.stderr.isatty() else 2.0
+        until = f"until each device has given {self._enough} packets, or " * bool(self._wanted)
+        note(f"collecting {until}for {seconds:g} s; Ctrl-C learns from what has been heard")
+        self._line = tqdm(bar_format="{desc}", dynamic_ncols=True, disable=None)
+
+    def __call__(self) -> bool:
+        now, senders = time.monotonic(), self._collection.senders
+        if now > self._shown + self._pace:
+            self._shown = now
+            self._show(list(senders.values()))
+        counts = [self._usable(senders[a]) if a in senders else 0 for a in self._wanted]
+        return now > self._deadline or min(counts, default=0) >= self._enough
+
+    def close(self) -> None:
+        self._show(list(self._collection.senders.values()))
+        self._line.close()
+
+    def _usable(self, sender: Sender) -> int:
+        return min(len(sender.channels.get(number, ())) for number in self._channels)
+
+    def _show(self, senders: list[Sender]) -> None:
+        most = heapq.nlargest(max(_MOST_SHOWN, len(self._wanted)), senders, key=self._usable)
+        counts = [
+            f"{sender.name} {self._usable(sender)}/{self._enough}"
+            + (f" (+{flawed} unusable)" if (flawed := sum(list(sender.flaws.values()))) else "")
+            for sender in most
+        ]
+        counts += [f"{len(senders) - len(most)} more"] * (len(senders) > len(most))
+        text = f"packets: {', '.join(counts) or 'none yet'}"
+        if self._line.disable:
+            note(text)
+        else:
+            self._line.set_description_str(printable(text))

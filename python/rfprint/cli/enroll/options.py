@@ -1,0 +1,96 @@
+"""The arguments of enroll, and the settings that they add up to."""
+
+import argparse
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+
+from ...ble.packets import parse_address
+from ...core.errors import InputError
+from ...fingerprint import settings
+from ...fingerprint.devices.device import parse_name
+from ...fingerprint.enrolment.collection import MOST_PACKETS
+from ...fingerprint.enrolment.learning import LEAST_PACKETS
+from ...fingerprint.spectral.banks import Scale
+from ..common.ble_sources import add_bursts_option
+from ..common.options import add_json_option, between, checked, false_reject, seed
+from ..common.sources import add_source_arguments
+
+_SPECTRAL_CHOICES = {
+    "emphasis": settings.Emphasis,
+    "scale": Scale,
+    "compression": settings.Compression,
+    "detector": settings.DetectorName,
+    "threshold_rule": settings.ThresholdRule,
+    "voting_rule": settings.VotingRule,
+}
+_SPECTRAL_NUMBERS = {"frame_us": float, "alpha": float, "filters": int}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser, several=True)
+    parser.add_argument("--devices", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--address",
+        type=checked(parse_address),
+        action="append",
+        help="enrol only this advertiser; may be repeated",
+    )
+    parser.add_argument(
+        "--packets",
+        type=between(LEAST_PACKETS, MOST_PACKETS),
+        default=100,
+        metavar="N",
+        help="with a radio and --address, stop at this many on each channel (default 100)",
+    )
+    parser.add_argument("--name", type=checked(parse_name), help="name the one device")
+    parser.add_argument(
+        "--method",
+        choices=get_args(settings.Method),
+        help="default: fused for BLE, spectral for other bursts",
+    )
+    parser.add_argument(
+        "--false-reject",
+        type=false_reject,
+        metavar="RATE",
+        help="the share of genuine packets that may be rejected (default 0.01)",
+    )
+    existing = parser.add_mutually_exclusive_group()
+    existing.add_argument("--update", action="store_true", help="add to an enrolled device")
+    existing.add_argument("--replace", action="store_true", help="discard an enrolled device")
+    add_bursts_option(parser)
+    add_json_option(parser)
+    parser.add_argument("--seed", type=seed)
+
+    base = parser.add_mutually_exclusive_group()
+    base.add_argument("--preset", choices=settings.PRESETS, default="default")
+    base.add_argument("--settings", type=Path, metavar="FILE", help="YAML, as evaluate writes it")
+    spectral = parser.add_argument_group("the spectral method")
+    for key, choices in _SPECTRAL_CHOICES.items():
+        spectral.add_argument(f"--{key.replace('_', '-')}", choices=get_args(choices))
+    for key, kind in _SPECTRAL_NUMBERS.items():
+        spectral.add_argument(f"--{key.replace('_', '-')}", type=kind)
+    spectral.add_argument("--epochs", type=int)
+    spectral.add_argument(
+        "--gpu", action="store_true", default=None, help="train on a GPU, if there is one"
+    )
+
+
+def chosen_settings(arguments: argparse.Namespace) -> settings.EnrollSettings:
+    def given(*keys: str) -> dict[str, object]:
+        return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
+
+    base = settings.PRESETS[arguments.preset]
+    if arguments.settings:
+        base = settings.read_settings(arguments.settings)
+    chosen = msgspec.to_builtins(base) | given("method", "false_reject")
+    chosen["spectral"] |= given(*_SPECTRAL_CHOICES, *_SPECTRAL_NUMBERS)
+    chosen["spectral"]["training"] |= given("epochs", "seed", "gpu")
+    spectral_only = given(*_SPECTRAL_CHOICES, *_SPECTRAL_NUMBERS, "epochs", "gpu")
+    if spectral_only and chosen["method"] != "spectral":
+        raise InputError(f"--{next(iter(spectral_only)).replace('_', '-')} needs --method spectral")
+    try:
+        return msgspec.convert(chosen, settings.EnrollSettings)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None

@@ -1,0 +1,156 @@
+"""rfprint evaluate fingerprint"""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+from typing import get_args
+
+from msgspec.structs import replace
+
+from ...ble.packets import CHANNEL_HZ
+from ...core.errors import require
+from ...evaluation.fingerprint.grid import PAPER_ALPHAS, paper_grid
+from ...evaluation.fingerprint.run import FingerprintOptions, FingerprintRun
+from ...evaluation.fingerprint.splits import LEAST_PACKETS
+from ...fingerprint.settings import (
+    DetectorName,
+    Emphasis,
+    EnrollSettings,
+    SpectralSettings,
+    read_settings,
+)
+from ...fingerprint.spectral.banks import Scale
+from ...fingerprint.spectral.energies import MAX_FFT_SIZE
+from ..common.options import between
+from ..common.output import Column, Printer, note
+from .options import add_common_arguments, data_of, runner_of, some_of, wants_subsample
+
+COLUMNS = [
+    Column("method", "by signal", 44),
+    Column("eer", "EER", 7, ".2%"),
+    Column("far", "FAR", 7, ".2%"),
+    Column("frr", "FRR", 7, ".2%"),
+    Column("f1", "F1", 6, ".4f"),
+]
+_SHOWN, _FEW_RADIOS, _FEW_PACKETS, _MOST_ALPHAS = 6, 5, 100, 101
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_common_arguments(parser, "device")
+    grid = parser.add_argument_group("the grid")
+    grid.add_argument(
+        "--grid",
+        choices=["paper", "main"],
+        default="paper",
+        help="the paper's 65 configurations (the default), or only the one that it proposes",
+    )
+    for name, choices in (("emphasis", Emphasis), ("scale", Scale), ("detector", DetectorName)):
+        grid.add_argument(
+            f"--{name}",
+            type=some_of(get_args(choices)),
+            action="extend",
+            metavar="A,B",
+            help=f"only these, of: {', '.join(get_args(choices))}",
+        )
+    grid.add_argument(
+        "--alphas",
+        type=alphas,
+        metavar="A,B",
+        help="pre-emphasis to try on the first configuration; or paper, the default for the whole "
+        "grid; or none",
+    )
+    grid.add_argument("--settings", type=Path, metavar="FILE", help="YAML, for what is not varied")
+    grid.add_argument("--frame-us", type=between(1, 100_000, float), help="(default 102.4)")
+    grid.add_argument("--fft-size", type=between(0, MAX_FFT_SIZE), help="pad each frame to this")
+    senders = parser.add_argument_group("the senders")
+    senders.add_argument(
+        "--impostors",
+        action="append",
+        metavar="PATTERN",
+        help="labels that are never enrolled (default: impostor*)",
+    )
+    senders.add_argument("--radios", type=between(1, 10_000), metavar="N", help="enrol only N")
+    senders.add_argument(
+        "--packets",
+        type=between(LEAST_PACKETS, 100_000),
+        default=1000,
+        metavar="N",
+        help="at most N for each device, and N more from held-out captures (default 1000)",
+    )
+    senders.add_argument("--channel", type=int, choices=CHANNEL_HZ, help="default: the busiest")
+
+
+def alphas(text: str) -> tuple[float, ...]:
+    if text in ("paper", "none"):
+        return PAPER_ALPHAS if text == "paper" else ()
+    values = tuple(dict.fromkeys(map(between(0, 1, float), text.split(","))))
+    if len(values) > _MOST_ALPHAS:
+        raise argparse.ArgumentTypeError(f"give at most {_MOST_ALPHAS}")
+    return values
+
+
+def _options(arguments: argparse.Namespace) -> FingerprintOptions:
+    settings = EnrollSettings(spectral=SpectralSettings(threshold_rule="f1"))
+    if arguments.settings:
+        settings = read_settings(arguments.settings)
+
+    def given(*keys: str) -> dict[str, object]:
+        return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
+
+    training = replace(settings.spectral.training, **given("seed", "gpu"))
+    spectral = replace(settings.spectral, training=training, **given("frame_us", "fft_size"))
+    only = (arguments.emphasis, arguments.scale, arguments.detector)
+    grid = paper_grid(spectral.alpha, *only)[: 1 if arguments.grid == "main" else None]
+    usual = PAPER_ALPHAS if grid == paper_grid(spectral.alpha) else ()
+    return FingerprintOptions(
+        grid,
+        usual if arguments.alphas is None else arguments.alphas,
+        replace(settings, spectral=spectral),
+        arguments.split,
+        arguments.hold_out,
+        arguments.impostors or ["impostor*"],
+        arguments.packets,
+        arguments.radios,
+        arguments.channel,
+        arguments.shuffle_labels,
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    data, options, runner = data_of(arguments), _options(arguments), runner_of(arguments)
+    evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
+    plans = evaluation.design.plans
+    require(not arguments.impostors or evaluation.design.outsiders, "no label matches --impostors")
+    note(
+        f"{len(plans):,} device(s), {len(evaluation.design.outsiders):,} separate impostor(s), "
+        f"{len(evaluation.catalogue.entries):,} packets, {len(options.grid)} configuration(s)"
+    )
+    for line in evaluation.omissions():
+        note(f"left out: {line}")
+    smaller = len(plans) > _FEW_RADIOS or max(len(plan.training) for plan in plans) > _FEW_PACKETS
+    subsample = f"--radios {_FEW_RADIOS} --packets {_FEW_PACKETS}" if smaller else None
+    if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
+        options = options._replace(radios=_FEW_RADIOS, packets=_FEW_PACKETS)
+        evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
+    if not arguments.estimate:
+        with closing(evaluation.workspace):
+            evaluation.work(runner)
+            _conclude(evaluation)
+
+
+def _conclude(evaluation: FingerprintRun) -> None:
+    from ...evaluation.fingerprint import findings  # These load slowly.
+    from ...evaluation.fingerprint.exports import export, name_of
+    from ...evaluation.fingerprint.report import report
+    from ...evaluation.fingerprint.results import FingerprintResults
+
+    results = FingerprintResults(evaluation)
+    export(results)
+    evaluation.workspace.write_text("index.html", report(results))
+    printer = Printer(COLUMNS, as_json=False)
+    for method in results.methods[:_SHOWN]:
+        summary = results.summary(method, "signal")
+        printer({"method": name_of(method), **{c.key: summary.mean(c.key) for c in COLUMNS[1:]}})
+    for line in (findings.verdict(results), *findings.warnings(results)):
+        note(line)
+    note(f"wrote {evaluation.workspace.folder / 'index.html'}")

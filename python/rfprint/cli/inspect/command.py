@@ -1,0 +1,149 @@
+"""rfprint inspect"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...ble.channel_receiver import channels_within
+from ...ble.hardware import TRAITS
+from ...classifier import model as classifiers
+from ...core.errors import require
+from ...core.model_file import kind_of
+from ...core.streams import Record
+from ...core.text import json_line, printable
+from ...fingerprint.devices import device as devices
+from ...fingerprint.traits.model import threshold
+from ...io.recordings.formats import open_recording
+from ...io.recordings.recording import Recording
+from ..common.options import add_file_options, add_json_option
+
+_MOST_LISTED = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument(
+        "--plot",
+        type=Path,
+        nargs="?",
+        const=True,
+        metavar="IMAGE",
+        help="draw a device's fingerprint (default: its file's name with .png, in this folder)",
+    )
+    add_file_options(parser)
+    add_json_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    path = arguments.file
+    if kind_of(path) == devices.KIND or path.suffix == devices.SUFFIX:
+        device = devices.load_device(path)
+        description = _describe_device(device)
+        if arguments.plot:
+            from .device_plot import plot_device
+
+            image = Path(f"{path.stem}.png") if arguments.plot is True else arguments.plot
+            plot_device(device, image)
+            description["plot"] = str(image)
+    elif kind_of(path) == classifiers.KIND or path.suffix == classifiers.SUFFIX:
+        require(not arguments.plot, "--plot draws a device, and this is a classifier")
+        description = _describe_classifier(classifiers.load_classifier(path))
+    else:
+        require(not arguments.plot, "--plot draws a device; for a recording, use classify --plot")
+        recording = open_recording(path, arguments.rate, arguments.freq, arguments.format)
+        description = _describe_recording(recording)
+    print(json_line(description) if arguments.json else "\n".join(_outline(description)))
+
+
+def _outline(description: Record, indent: str = "") -> Iterator[str]:
+    for key, value in description.items():
+        if isinstance(value, dict):
+            yield printable(f"{indent}{key}:")
+            yield from _outline(value, indent + "  ")
+        else:
+            yield printable(f"{indent}{key}: {_shown(value)}")
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value)) or "none"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return "not stated" if value is None else str(value)
+
+
+def _describe_recording(recording: Recording) -> Record:
+    frequencies = list(dict.fromkeys(capture.frequency for capture in recording.captures))
+    channels = {n for frequency in frequencies for n in channels_within(recording.rate, frequency)}
+    labels = Counter(annotation.label or "no label" for annotation in recording.annotations)
+    return {
+        "kind": "recording",
+        "format": recording.format.name,
+        "sample_rate": recording.rate,
+        "center_frequency": recording.frequency,
+        "samples": recording.sample_count,
+        "seconds": recording.sample_count / recording.rate,
+        "captures": len(recording.captures),
+        "receiver": recording.receiver,
+        "advertising_channels": sorted(channels),
+        "annotations": dict(labels.most_common(_MOST_LISTED)) or [],
+    }
+
+
+def _describe_classifier(model: classifiers.Classifier) -> Record:
+    return {
+        "kind": classifiers.KIND,
+        "preset": model.manifest.preset,
+        "features": len(model.features.features),
+        "labels": model.labels,
+        "trained_on": model.manifest.trained_on,
+        "bursts": model.manifest.examples or [],
+        "trees": len(model.arrays["tree_roots"]),
+        "support_vectors": len(model.arrays["svm_weights"]) if model.manifest.svm else 0,
+        "temperature": model.manifest.temperature,
+    }
+
+
+def _describe_device(device: devices.Device) -> Record:
+    return {
+        "kind": devices.KIND,
+        "name": device.name,
+        "address": device.address,
+        "method": device.method,
+        "false_reject": device.false_reject,
+        "captures": {
+            str(index): {
+                "time": datetime.fromtimestamp(origin.unix_time, timezone.utc).isoformat(
+                    " ", "seconds"
+                ),
+                "sample_rate": origin.rate,
+                "center_frequency": origin.frequency,
+                "receiver": origin.receiver,
+            }
+            for index, origin in enumerate(device.origins, 1)
+        },
+        "channels": {
+            str(number or "not BLE"): _describe_channel(channel, device.false_reject)
+            for number, channel in device.channels.items()
+        },
+    }
+
+
+def _describe_channel(channel: devices.ChannelModel, false_reject: float) -> Record:
+    description: Record = {"packets": channel.packets}
+    if channel.captures:
+        description["threshold"] = threshold(false_reject)
+        keys = [trait.key for trait in TRAITS]
+        description["traits"] = dict(zip(keys, channel.traits.mean.tolist(), strict=True))
+    if channel.spectra:
+        manifest = channel.spectra[-1].manifest
+        description |= {"threshold": manifest.threshold, "vote_share": manifest.vote_share}
+        description |= msgspec.to_builtins(manifest.framing)
+        description["bands"] = channel.spectra[-1].detector.inputs
+        description["settings"] = msgspec.to_builtins(manifest.settings)
+    return description

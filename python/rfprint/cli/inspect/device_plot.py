@@ -1,0 +1,82 @@
+"""Draws what was learned about a device."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ...ble.hardware import RESIDUAL_RATE, TRAITS
+from ...core.errors import require
+from ...fingerprint.devices.device import ChannelModel, Device
+from ...fingerprint.spectral.banks import Region
+from ...fingerprint.traits.model import threshold
+from ..common.output import printable
+
+
+def plot_device(device: Device, image: Path) -> None:
+    """One row for each channel."""
+    require(
+        image.suffix.lower() in (".png", ".svg", ".pdf"), f"{image} must end in .png, .svg or .pdf"
+    )
+    columns = {"fused": 4, "spectral": 3, "hardware": 2}[device.method]
+    figure = Figure((4.2 * columns, 0.4 + 3.2 * len(device.channels)), layout="constrained")
+    figure.suptitle(f"{printable(device.name)} ({device.method})", parse_math=False)
+    rows = figure.subplots(len(device.channels), columns, squeeze=False)
+    for axes, (number, channel) in zip(rows, device.channels.items(), strict=True):
+        where = f"Channel {number}: " if number else ""
+        if channel.spectra:
+            model, manifest = channel.spectra[-1], channel.spectra[-1].manifest
+            spectrum, rate = model.arrays["spectrum"], manifest.rate
+            _bank(axes, spectrum, model.weights, manifest.regions, rate, rate / 4 if number else 0)
+            axes[0].set_title(f"{where}mean spectrum")
+            _scores(axes[-1], model.arrays["scores"], manifest.threshold)
+            continue
+        if channel.residuals:
+            residual = channel.residuals[-1]
+            _bank(
+                axes,
+                residual.arrays["spectrum"],
+                residual.weights,
+                residual.manifest.regions,
+                RESIDUAL_RATE,
+                0,
+            )
+            axes[0].set_title(f"{where}spectrum of the residual")
+        _traits(axes[-2], channel, where)
+        _scores(axes[-1], channel.scores, threshold(device.false_reject))
+    figure.savefig(image, dpi=110)
+
+
+def _bank(
+    axes: Any, spectrum: Any, weights: Any, regions: list[Region], rate: float, centre: float
+) -> None:
+    edges = (np.linspace(-rate / 2, rate / 2, len(spectrum) + 1) - centre) / 1e6
+    axes[0].plot(edges[:-1], 20 * np.log10(np.maximum(spectrum, 1e-30)), linewidth=1)
+    axes[0].set(xlabel="MHz from the channel", ylabel="dB")
+    for row in weights:
+        axes[1].plot(edges[:-1], row, linewidth=0.6)
+    axes[1].set(xlabel="MHz from the channel", title="Filter bank (emphasized regions shaded)")
+    for first, end in np.clip(regions, 0, len(spectrum)).astype(int).reshape(-1, 2):
+        for axis in axes[:2]:
+            axis.axvspan(edges[first], edges[end], color="orange", alpha=0.2, linewidth=0)
+
+
+def _traits(axis: Any, channel: ChannelModel, where: str) -> None:
+    model = channel.traits
+    deviations = np.sqrt((model.latest.packet_covariance + model.covariances[0]).diagonal())
+    cells = [
+        [trait.words, trait.show(mean), trait.show(deviation)]
+        for trait, mean, deviation in zip(TRAITS, model.mean, deviations, strict=True)
+    ]
+    titles, widths = ["trait", "enrolled", "sd per packet"], [0.46, 0.27, 0.27]
+    axis.table(cells, colLabels=titles, colWidths=widths, bbox=[0, 0, 1, 1], edges="horizontal")
+    axis.set_title(f"{where}hardware traits")
+    axis.set_axis_off()
+
+
+def _scores(axis: Any, scores: Any, limit: float) -> None:
+    axis.hist(scores, bins=20)
+    axis.axvline(limit, color="red", label="threshold")
+    axis.set(xlabel="score", ylabel="enrolled packets", title="Score spread")
+    axis.legend()

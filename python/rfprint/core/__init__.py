@@ -1,0 +1,1 @@
+"""What every part shares: streams, errors, units, channel plans and the model file."""

@@ -1,0 +1,25 @@
+"""Writes that leave either the old file or the whole new one."""
+
+import os
+import secrets
+from pathlib import Path
+
+from .errors import require
+
+
+def write_atomically(path: Path, content: bytes, replace: bool) -> None:
+    require(replace or not path.exists(), f"{path} already exists")
+    path = path.resolve()  # Through a link, not over it.
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)

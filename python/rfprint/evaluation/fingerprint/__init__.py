@@ -1,0 +1,1 @@
+"""The fingerprint paper's experiments."""

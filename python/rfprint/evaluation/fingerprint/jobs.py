@@ -1,0 +1,81 @@
+"""The work on one device. A job carries its samples, so workers need no shared disk."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...ble.channel_receiver import Packet
+from ...core.errors import InputError
+from ...core.model_file import Arrays
+from ...core.streams import Samples
+from ...fingerprint.enrolment.collection import Collection
+from ...fingerprint.enrolment.learning import Enrolment
+from ...fingerprint.settings import DetectorName, EnrollSettings, SpectralSettings
+from ...fingerprint.spectral.detectors.autoencoder import Frames
+from ...fingerprint.spectral.energies import Framing
+from ...fingerprint.spectral.training import LearningSet
+from ...fingerprint.verdicts import verify_packet
+
+UNSCORED = float(np.finfo(np.float32).max)
+
+
+def score_frames(
+    training: Sequence[Samples],
+    held_out: Sequence[Samples],
+    scored: Sequence[Samples],
+    other_spectra: Sequence[Frames],
+    rate: float,
+    framing: Framing,
+    settings: SpectralSettings,
+    detectors: Sequence[DetectorName],
+) -> Arrays:
+    """Each detector's frame errors, end to end, and how many `frames` each packet has."""
+    features = LearningSet(training, held_out, rate, framing, settings, other_spectra)
+    models = {detector: features.model(detector) for detector in detectors}
+    errors: dict[str, list[Frames]] = {detector: [] for detector in detectors}
+    frames = []
+    for energies in map(features.bank, scored):
+        frames.append(len(energies))
+        for detector, model in models.items():
+            errors[detector].append(model.frame_errors(energies))
+    joined = {detector: np.concatenate(own) for detector, own in errors.items()}
+    return {"frames": np.array(frames), **joined}
+
+
+def judge_by_default(
+    captures: Sequence[Sequence[Packet]],
+    others: Sequence[Packet],
+    scored: Sequence[Packet],
+    settings: EnrollSettings,
+) -> Arrays:
+    """What `enroll` and `verify` would do. A device that `enroll` refuses accepts nothing."""
+    collection, pdu = Collection(), captures[0][0].pdu
+    for packets in captures:
+        collection.begin_capture()
+        for packet in packets:
+            # Senders are gathered by address, and a labelled device may use several.
+            collection.add(packet._replace(pdu=pdu), "device")
+    senders = list(collection.senders.values())
+    if pdu is None:
+        for packet in others:
+            collection.add(packet, "others")
+    scores, accepted = np.full(len(scored), UNSCORED), np.zeros(len(scored), bool)
+    threshold, refusal = np.full(len(scored), np.nan), ""
+    try:
+        if not senders:
+            raise InputError("its packets carry no address")
+        device = Enrolment(collection, settings).learn(senders[0])
+    except InputError as error:
+        refusal = str(error)
+    else:
+        for index, packet in enumerate(scored):
+            judgement = verify_packet(device, packet)
+            accepted[index] = judgement.verdict == "accept"
+            if judgement.score is not None:
+                scores[index], threshold[index] = judgement.score, judgement.threshold
+    return {
+        "scores": scores,
+        "accepted": accepted,
+        "thresholds": threshold,
+        "refusal": np.array(refusal),
+    }

@@ -1,0 +1,1 @@
+"""Who sent it: the authenticator and its verdicts."""

@@ -1,0 +1,144 @@
+"""The engine that turns samples into verdicts, device states and alerts."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..ble.channel_receiver import Packet, channels_of
+from ..ble.receiver import PacketReceiver
+from ..core.errors import require
+from ..core.streams import Event, Record, Samples, Stretch
+from .devices.device import NOT_BLE, Device
+from .devices.folder import DeviceFolder, Devices
+from .tracking.silence import SilenceDetector
+from .tracking.trackers import DeviceTrackers
+from .verdicts import PacketVerdict, verify_packet, warm_up
+
+PORTS = ["verdicts", "states", "alerts"]
+STATE_FILE = "state.json"
+_REFRESH_SECONDS = 2.0
+_UNENROLLED = PacketVerdict("unenrolled", "no enrolled device has this address")
+_UNNAMED = PacketVerdict("inconclusive", "it names no sender; give --claim")
+
+
+class Authenticator:
+    """`claim` judges every packet against one device. `state` keeps drift and states in a file.
+
+    When `live`, changes in a devices folder are picked up, and `state` defaults to a file in it.
+    """
+
+    def __init__(
+        self,
+        devices: str | Path | Devices,
+        claim: str | None = None,
+        false_reject: float | None = None,
+        state: str | Path | None = None,
+        live: bool = False,
+    ) -> None:
+        require(
+            not false_reject or 1e-6 <= false_reject <= 0.2,
+            "the false-reject rate must lie between 0.000001 and 0.2",
+        )
+        self.devices = devices if isinstance(devices, Devices) else DeviceFolder(devices)
+        self._folder = self.devices if live and isinstance(self.devices, DeviceFolder) else None
+        self._refreshed = time.monotonic()
+        if self._folder is not None:
+            state = state or self._folder.path / STATE_FILE
+        if live and self.devices:
+            warm_up(next(iter(self.devices)))
+        self.set_claim(claim)
+        self._false_reject = false_reject or None
+        self.watches = DeviceTrackers(Path(state) if state else None, self._false_reject)
+        self._receiver, self._streamed = PacketReceiver(), False
+        self.silence: SilenceDetector | None = None
+        self._verdicts = Counter({"accept": 0, "reject": 0, "inconclusive": 0, "unenrolled": 0})
+
+    def set_claim(self, claim: str | None) -> None:
+        self._claim = self.devices.claimed(claim).name if claim else None
+
+    def watch_for_silence(self, seconds: float, expected: Sequence[str] = ()) -> None:
+        """Alert when a device, or only one of `expected`, is not heard for this long."""
+        self.silence = SilenceDetector(self.devices, seconds, expected)
+
+    @property
+    def counts(self) -> Counter[str]:
+        received = self._receiver.counts if self._streamed else {}
+        return Counter({**received, **self._verdicts})
+
+    @property
+    def settled(self) -> int:
+        return self._receiver.settled
+
+    def begin(self, stretch: Stretch) -> None:
+        self._streamed = True
+        self._receiver.begin(stretch)
+        self._stretch, self._position = stretch, stretch.start
+
+    def feed(self, samples: Samples) -> list[Event]:
+        if self._folder is not None and time.monotonic() - self._refreshed > _REFRESH_SECONDS:
+            self._folder.refresh()
+            self._refreshed = time.monotonic()
+        events = [event for packet in self._receiver.feed(samples) for event in self.verify(packet)]
+        self._position += len(samples)
+        stretch = self._stretch
+        if self.silence and channels_of(stretch.rate, stretch.frequency):
+            for alert in self.silence.listened(len(samples) / stretch.rate):
+                events.append(Event("alerts", alert | stretch.locate(self._position - 1)))
+        return events
+
+    def finish(self) -> list[Event]:
+        return [event for packet in self._receiver.finish() for event in self.verify(packet)]
+
+    def close(self) -> None:
+        self.watches.save()
+
+    def verify(self, packet: Packet, label: str | None = None) -> list[Event]:
+        """The verdict first, then any change of state, then any alert.
+
+        A burst that carries no address claims to be the device named by its `label`.
+        """
+        record = packet.record()
+        if self._claim:
+            device = self.devices.by_name.get(self._claim)
+        elif record["address"]:
+            device = self.devices.by_address.get(record["address"])
+        else:
+            device = self.devices.by_name.get(label or "")
+        if device is not None:
+            return self._verify_as(device, packet, record)
+        return [self._verdict(record, None, _UNENROLLED if packet.pdu or label else _UNNAMED, None)]
+
+    def _verify_as(self, device: Device, packet: Packet, record: Record) -> list[Event]:
+        now = record.get("unix_time") or record["time"]
+        watch = self.watches.of(device)
+        evidence, channel = watch.kept.evidence, packet.channel or NOT_BLE
+        before = evidence.state if watch.verdicts else None
+        judgement = verify_packet(
+            device, packet, self._false_reject, *watch.expected_carrier(now, channel)
+        )
+        alert = watch.observe(now, channel, judgement)
+        self.watches.tick(now)
+        if self.silence and judgement.verdict != "reject":  # A clone cannot stand in for it.
+            self.silence.heard(device.name)
+        events = [self._verdict(record, device.name, judgement, evidence.state)]
+        if evidence.state != before or alert:
+            state = packet.stretch.locate(packet.start) | watch.record()
+            events.append(Event("states", state))
+            if alert:
+                events.append(Event("alerts", {"alert": alert, **state}))
+        return events
+
+    def _verdict(
+        self, record: Record, name: str | None, judgement: PacketVerdict, state: str | None
+    ) -> Event:
+        self._verdicts[judgement.verdict] += 1
+        record.update(
+            device=name,
+            score=judgement.score,
+            threshold=judgement.threshold,
+            verdict=judgement.verdict,
+            reason=judgement.reason,
+            state=state,
+        )
+        return Event("verdicts", record)

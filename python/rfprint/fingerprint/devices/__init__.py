@@ -1,0 +1,1 @@
+"""Enrolled devices, their files and their folder."""

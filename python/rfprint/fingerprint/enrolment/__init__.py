@@ -1,0 +1,1 @@
+"""From packets heard to a stored device."""

@@ -1,0 +1,119 @@
+"""An engine that enrols senders as they are heard, and learns on another thread."""
+
+import logging
+from collections import Counter, deque
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from importlib import import_module
+
+from ...ble.channel_receiver import Packet
+from ...ble.receiver import PacketReceiver
+from ...core.errors import InputError, require
+from ...core.streams import Event, Record, Samples
+from ..devices.folder import MAX_DEVICES, DeviceFolder
+from ..settings import EnrollSettings
+from .collection import Collection, Sender
+from .learning import Enrolment
+from .storing import Existing, describe, learn_and_store, needs_samples
+
+PORT = "enrolled"
+MOST_SPOOLED_BYTES = 1 << 30
+log = logging.getLogger("rfprint")
+
+# One for all engines, since torch's seed is global. Python lets it finish before it exits.
+_learner = ThreadPoolExecutor(1, "rfprint-learner")
+
+
+class BackgroundEnroller:
+    """Each address is tried once: at its `packets`-th usable packet, or when the input ends."""
+
+    def __init__(
+        self,
+        folder: DeviceFolder,
+        addresses: list[str],
+        name: str | None,
+        packets: int,
+        settings: EnrollSettings,
+        existing: Existing,
+    ) -> None:
+        require(not name or len(addresses) == 1, "a name fits one device, so give one address")
+        if settings.method != "hardware":
+            import_module("torch")  # Loading it holds up every Python block, so not mid-stream.
+        self._folder, self._addresses, self._name = folder, addresses, name
+        self._packets, self._settings, self._existing = packets, settings, existing
+        self._whole = needs_samples(settings.method, existing, folder)
+        self._collection = Collection(addresses, self._whole)
+        self._receiver = PacketReceiver()
+        self.begin = self._receiver.begin
+        self._tried: set[str] = set()
+        self._learning: deque[Future[Record]] = deque()
+        self._outcomes = Counter({"devices enrolled": 0})
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter({**self._collection.counts, **self._receiver.counts, **self._outcomes})
+
+    @property
+    def settled(self) -> int:
+        return self._receiver.settled
+
+    def feed(self, samples: Samples) -> list[Event]:
+        return self._gather(self._receiver.feed(samples))
+
+    def finish(self) -> list[Event]:
+        return self._gather(self._receiver.finish())
+
+    def conclude(self) -> list[Event] | None:
+        for sender in Enrolment(self._collection).ready():
+            if sender.name not in self._tried:
+                self._submit(sender)
+        if not self._learning:
+            for address in sorted(set(self._addresses) - self._tried):
+                log.warning("not enrolled: too few usable packets came from %s", address)
+            return None
+        wait([self._learning[0]], 0.05)
+        return self._finished()
+
+    def _gather(self, packets: list[Packet]) -> list[Event]:
+        for packet in packets:
+            if packet.address in self._tried or len(self._tried) >= MAX_DEVICES:
+                continue
+            self._collection.add(packet)
+            sender = self._collection.senders.get(packet.address or "")
+            if sender and sender.packets >= self._packets:
+                self._submit(sender)
+        if self._collection.spooled > MOST_SPOOLED_BYTES:  # Passers-by, over days.
+            self._collection = Collection(self._addresses, self._whole)
+            self._outcomes["times that unfinished senders were forgotten"] += 1
+        return self._finished()
+
+    def _submit(self, sender: Sender) -> None:
+        self._tried.add(sender.name)
+        snapshot = self._collection.snapshot()
+        self._learning.append(_learner.submit(self._learn, snapshot, sender.name))
+
+    def _learn(self, collection: Collection, address: str) -> Record:
+        folder, existing = self._folder, self._existing
+        notes: list[str] = []
+        try:
+            folder.refresh()
+            known = folder.holder_of(self._name or address, address)
+            if known and existing == "keep":
+                reason = f"{known.name} is enrolled already"
+                return {"address": address, "outcome": "kept", "reason": reason}
+            enrolment = Enrolment(collection, self._settings, notes.append)
+            sender = collection.senders[address]
+            path, device = learn_and_store(sender, enrolment, folder, self._name, existing)
+        except (InputError, OSError) as error:
+            log.warning("not enrolled: %s: %s", address, error)
+            return {"address": address, "outcome": "refused", "reason": str(error)}
+        record = describe(device, path, list(folder), notes.append)
+        record["too_alike"] = len(record["too_alike"])  # The notes name them.
+        return record | {"outcome": "enrolled", "reason": "; ".join(notes) or None}
+
+    def _finished(self) -> list[Event]:
+        events = []
+        while self._learning and self._learning[0].done():
+            record = self._learning.popleft().result()
+            self._outcomes[f"devices {record['outcome']}"] += 1
+            events.append(Event(PORT, record))
+        return events

@@ -1,0 +1,147 @@
+"""Gathers each sender's packets for enrolment, in bounded memory."""
+
+import copy
+import os
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...ble.channel_receiver import Packet
+from ...ble.hardware import HardwareFit
+from ...ble.receiver import PacketReceiver
+from ...core.streams import Event, Samples, Stretch
+from ..devices.device import NOT_BLE, Origin
+from ..verdicts import flaw_of
+
+MOST_PACKETS = 500  # For each sender, channel and capture. More add little.
+MOST_SENDERS = 4096
+_NOTHING = np.empty(0, np.complex64)
+
+
+class Heard(NamedTuple):
+    """One packet. Its samples and its fit's residual wait on disk."""
+
+    capture: int
+    fit: HardwareFit | None
+    residual: tuple[int, int]
+    samples: tuple[int, int]
+
+
+@dataclass
+class Sender:
+    address: str | None  # None for bursts that are not BLE.
+    name: str
+    channels: dict[int, list[Heard]] = field(default_factory=dict)
+    flaws: Counter[str] = field(default_factory=Counter)
+    kept: Counter[tuple[int, int]] = field(default_factory=Counter)  # By channel and capture.
+
+    @property
+    def packets(self) -> int:
+        return sum(map(len, self.channels.values()))
+
+    def copy(self) -> "Sender":
+        channels = {number: list(heard) for number, heard in self.channels.items()}
+        return Sender(self.address, self.name, channels)
+
+
+class Collection:
+    """An engine with no events. `addresses` keeps only those; `keep_samples` is for `spectral`."""
+
+    def __init__(self, addresses: list[str] | None = None, keep_samples: bool = False) -> None:
+        self.senders: dict[str, Sender] = {}
+        self.origins: list[Origin] = []
+        self._addresses, self._keep_samples = set(addresses or []), keep_samples
+        self._receiver = PacketReceiver()
+        self.counts = self._receiver.counts
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self.spooled = 0
+        self.begin_capture()
+
+    def begin_capture(self, receiver: str | None = None) -> None:
+        """What follows was recorded at another time or place."""
+        self._hardware = receiver
+        self._capture_at: dict[tuple[float, float | None], int] = {}
+
+    @property
+    def settled(self) -> int:
+        return self._receiver.settled
+
+    def begin(self, stretch: Stretch) -> None:
+        self._receiver.begin(stretch)
+
+    def feed(self, samples: Samples) -> list[Event]:
+        for packet in self._receiver.feed(samples):
+            self.add(packet)
+        return []
+
+    def finish(self) -> list[Event]:
+        for packet in self._receiver.finish():
+            self.add(packet)
+        return []
+
+    def add(self, packet: Packet, name: str | None = None) -> None:
+        """`name` is whose it is, where the burst is not BLE."""
+        address = packet.address
+        key = address or (None if packet.pdu else name)
+        if key is None or (self._addresses and address not in self._addresses):
+            return
+        if key not in self.senders:
+            self._make_room()
+            self.senders[key] = Sender(address, key)
+        sender = self.senders[key]
+        if flaw := flaw_of(packet):
+            cause = flaw.split(":")[0]
+            sender.flaws[cause] += 1
+            self.counts[cause] += 1
+            return
+        channel, capture = packet.channel or NOT_BLE, self._capture_of(packet.stretch)
+        if sender.kept[channel, capture] >= MOST_PACKETS:
+            return
+        sender.kept[channel, capture] += 1
+        fit, whole = packet.fit, self._keep_samples or packet.fit is None
+        heard = Heard(
+            capture,
+            fit and fit._replace(residual=_NOTHING),
+            self._put(fit.residual if fit else _NOTHING),
+            self._put(packet.conditioned() if whole else _NOTHING),
+        )
+        sender.channels.setdefault(channel, []).append(heard)
+
+    def snapshot(self) -> "Collection":
+        """What has been gathered so far, for another thread to learn from while this one grows."""
+        frozen = copy.copy(self)
+        frozen.senders = {key: sender.copy() for key, sender in self.senders.items()}
+        return frozen
+
+    def fits(self, packets: list[Heard]) -> list[HardwareFit]:
+        return [p.fit._replace(residual=self._get(p.residual)) for p in packets if p.fit]
+
+    def samples(self, packet: Heard) -> Samples:
+        return self._get(packet.samples)
+
+    def _capture_of(self, stretch: Stretch) -> int:
+        tuning = (stretch.rate, stretch.frequency)
+        if tuning not in self._capture_at:
+            self._capture_at[tuning] = len(self.origins)
+            self.origins.append(Origin(*tuning, stretch.unix_time or time.time(), self._hardware))
+        return self._capture_at[tuning]
+
+    def _make_room(self) -> None:
+        """A flood of random addresses pushes out only those heard least."""
+        if len(self.senders) >= MOST_SENDERS:
+            ranked = sorted(self.senders.items(), key=lambda item: item[1].packets)
+            self.senders = dict(ranked[MOST_SENDERS // 4 :])
+            self.counts["rare addresses forgotten"] += MOST_SENDERS // 4
+
+    def _put(self, samples: Samples) -> tuple[int, int]:
+        place = (self.spooled, len(samples))
+        self.spooled += self._spool.write(samples.tobytes())
+        return place
+
+    def _get(self, place: tuple[int, int]) -> Samples:
+        self._spool.flush()
+        return np.frombuffer(os.pread(self._spool.fileno(), 8 * place[1], place[0]), np.complex64)

@@ -1,0 +1,174 @@
+"""Turns the packets gathered from a sender into a device."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from ...ble.hardware import HardwareFit
+from ...core.errors import InputError, require
+from ...core.streams import Samples
+from ..devices.device import ChannelModel, Device
+from ..settings import EnrollSettings, Method
+from ..spectral.detectors.autoencoder import Frames
+from ..spectral.energies import Framing
+from ..spectral.model import SpectralModel
+from ..spectral.training import learn_spectrum, mean_spectrum, without_others
+from ..traits import training as traits
+from ..traits.model import TraitModel
+from ..traits.residual_training import learn_residual
+from .collection import Collection, Heard, Sender
+
+LEAST_PACKETS = 5
+_MOST_IMPOSTORS, _MOST_OTHERS, _BURSTS_FOR_A_SPECTRUM = 200, 40, 30
+
+
+class Enrolment:
+    """`note` hears of anything done otherwise than the settings ask."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        settings: EnrollSettings | None = None,
+        note: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        self._collection, self._note = collection, note
+        self._settings = settings or EnrollSettings()
+        self._spectra: dict[tuple[str, int, Framing], Frames] = {}
+
+    def ready(self) -> list[Sender]:
+        """The senders that were heard often enough, the most often first."""
+        senders = [sender for sender in self._collection.senders.values() if _usable(sender)]
+        return sorted(senders, key=lambda sender: -sender.packets)
+
+    def learn(self, sender: Sender, name: str | None = None, known: Device | None = None) -> Device:
+        """With `known`, the result is that device with this capture added."""
+        method = self._method_for(sender, known)
+        channels = dict(known.channels) if known else {}
+        for number, packets in sorted(sender.channels.items()):
+            if len(packets) < LEAST_PACKETS:
+                self._note(
+                    f"{sender.name}: channel {number} left out, with {len(packets)} packet(s)"
+                )
+                continue
+            before = channels.get(number)
+            learned = self._learn_channel(sender, number, method, before)
+            channels[number] = before.joined(learned) if before else learned
+        captures = sorted(
+            {packet.capture for heard in _usable(sender).values() for packet in heard}
+        )
+        origins = [self._collection.origins[capture] for capture in captures]
+        asked = self._settings.false_reject
+        return Device(
+            name or (known.name if known else sender.name),
+            sender.address,
+            method,
+            known.false_reject if known and asked == EnrollSettings().false_reject else asked,
+            channels,
+            (known.origins if known else []) + origins,
+        )
+
+    def _method_for(self, sender: Sender, known: Device | None) -> Method:
+        asked = self._settings.method
+        if known:
+            require(asked in (None, known.method), f"it was enrolled with --method {known.method}")
+            require(bool(known.address) == bool(sender.address), "only one of the two is BLE")
+            return known.method
+        require(
+            sender.address or asked in (None, "spectral"),
+            f"no BLE packet was found in its bursts, so --method {asked} cannot apply",
+        )
+        return asked or ("fused" if sender.address else "spectral")
+
+    def _learn_channel(
+        self, sender: Sender, number: int, method: Method, before: ChannelModel | None
+    ) -> ChannelModel:
+        channel, fits = ChannelModel(), []
+        known = list(before.captures) if before else []
+        for _, group in groupby(sender.channels[number], lambda packet: packet.capture):
+            if not (captured := self._collection.fits(list(group))):
+                continue
+            if split := traits.two_radios(captured):
+                raise InputError(
+                    f"more than one radio uses this address on channel {number}: {split}"
+                )
+            heard, captured = len(captured), traits.usual(captured)
+            require(
+                heard - len(captured) <= max(2, heard / 5),
+                f"more than one radio may use this address on channel {number}: "
+                f"{heard - len(captured)} of {heard} packets are unlike the rest",
+            )
+            if not captured:
+                continue
+            summary = traits.summarise(captured)
+            if known and (difference := traits.another_radio(TraitModel(known), summary)):
+                raise InputError(f"its captures come from two radios: {difference}")
+            known.append(summary)
+            channel.captures.append(summary)
+            fits += captured
+        if method == "spectral":
+            return ChannelModel(spectra=[self._learn_spectrum(sender, number)])
+        require(
+            len(fits) >= LEAST_PACKETS - 1,
+            f"only {len(fits)} of its packets on channel {number} agree with each other",
+        )
+        channel.scores = _scores(channel.traits, fits)
+        if method == "fused":
+            channel.residuals.append(learn_residual(fits, self._settings.spectral.training.seed))
+        return channel
+
+    def _learn_spectrum(self, sender: Sender, number: int) -> SpectralModel:
+        packets, settings = sender.channels[number], self._settings.spectral
+        rates = {self._collection.origins[packet.capture].rate for packet in packets}
+        require(len(rates) == 1, "the spectral method needs captures of one sample rate")
+        rate = rates.pop()
+        bursts = [self._collection.samples(packet) for packet in packets]
+        framing = settings.framing(rate, sorted(map(len, bursts))[len(bursts) // 10])
+        bursts = [burst for burst in bursts if len(burst) >= framing.frame_length]
+
+        others = self._others(sender, number, rate, framing)
+        if not others and (alone := without_others(settings)) != settings:
+            self._note(
+                f"{sender.name}: with no other device in the capture, emphasis is {alone.emphasis},"
+                f" the threshold {alone.threshold_rule} and the vote {alone.voting_rule}"
+            )
+            settings = alone
+        spectra = [self._spectrum(name, number, framing, heard) for name, heard in others.items()]
+        impostors: list[Samples] = []
+        if "f1" in (settings.threshold_rule, settings.voting_rule):
+            each = max(1, min(_MOST_IMPOSTORS, len(bursts) // 5) // len(others))
+            impostors = [
+                self._collection.samples(p) for heard in others.values() for p in heard[:each]
+            ]
+        false_reject = self._settings.false_reject
+        return learn_spectrum(bursts, rate, framing, settings, false_reject, spectra, impostors)
+
+    def _others(
+        self, sender: Sender, number: int, rate: float, framing: Framing
+    ) -> dict[str, list[Heard]]:
+        origins, others = self._collection.origins, {}
+        for other in self._collection.senders.values():
+            comparable = [
+                packet
+                for packet in other.channels.get(number, [])
+                if origins[packet.capture].rate == rate
+                and packet.samples[1] >= framing.frame_length
+            ]
+            if other is not sender and len(comparable) >= LEAST_PACKETS:
+                others[other.name] = comparable
+            if len(others) == _MOST_OTHERS:
+                break
+        return others
+
+    def _spectrum(self, name: str, number: int, framing: Framing, packets: list[Heard]) -> Frames:
+        key = (name, number, framing)
+        if key not in self._spectra:
+            bursts = map(self._collection.samples, packets[:_BURSTS_FOR_A_SPECTRUM])
+            self._spectra[key] = mean_spectrum(bursts, framing)
+        return self._spectra[key]
+
+
+def _usable(sender: Sender) -> dict[int, list[Heard]]:
+    return {n: heard for n, heard in sender.channels.items() if len(heard) >= LEAST_PACKETS}
+
+
+def _scores(model: TraitModel, fits: list[HardwareFit]) -> list[float]:
+    return [model.compare(fit.traits, fit.covariance).score() for fit in fits[:200]]

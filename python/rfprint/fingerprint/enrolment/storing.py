@@ -1,0 +1,59 @@
+"""Learns a sender into a devices folder, for the enroll command and the Enroller block."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+from ...core.errors import require
+from ...core.streams import Record
+from ..devices.device import Device, parse_name
+from ..devices.folder import MAX_DEVICES, DeviceFolder
+from ..settings import Method
+from ..traits.separation import TOO_ALIKE, neighbours
+from .collection import Sender
+from .learning import Enrolment
+
+# What becomes of a device that is enrolled already.
+Existing = Literal["keep", "update", "replace"]
+MOST_NAMED = 5
+
+
+def needs_samples(method: Method | None, existing: Existing, folder: DeviceFolder) -> bool:
+    """Whether a collection must keep whole packets, and not only their fits."""
+    updated = [device.method for device in folder] if existing == "update" else []
+    return "spectral" in (method, *updated)
+
+
+def learn_and_store(
+    sender: Sender, enrolment: Enrolment, folder: DeviceFolder, name: str | None, existing: Existing
+) -> tuple[Path, Device]:
+    known = folder.holder_of(name or parse_name(sender.name), sender.address)
+    require(not known or existing != "keep", "it is already enrolled; give --update or --replace")
+    require(known or existing != "update", "it is not enrolled, so it cannot be updated")
+    require(known or len(folder) < MAX_DEVICES, f"the folder holds {MAX_DEVICES:,} devices")
+    name = name or (known.name if known else parse_name(sender.name))
+    device = enrolment.learn(sender, name, known if existing == "update" else None)
+    return folder.store(device, replace=known is not None), device
+
+
+def describe(
+    device: Device, path: Path, devices: list[Device], note: Callable[[str], None]
+) -> Record:
+    near = neighbours(device, devices)
+    alike = [other for other in near if other.confused > TOO_ALIKE]
+    for other in alike[:MOST_NAMED]:
+        note(
+            f"too alike to separate: about {other.confused:.0%} of the packets of one of "
+            f"{device.name} and {other.name} would pass as the other"
+        )
+    return {
+        "device": device.name,
+        "address": device.address,
+        "method": device.method,
+        "packets": sum(channel.packets for channel in device.channels.values()),
+        "channels": ",".join(str(number) for number in device.channels if number) or None,
+        "nearest": near[0].name if near else None,
+        "distance": near[0].distance if near else None,
+        "too_alike": [other.name for other in alike],
+        "file": str(path),
+    }

@@ -1,0 +1,1 @@
+"""The paper's fingerprint: a filter bank for each device, and a detector on its bands."""

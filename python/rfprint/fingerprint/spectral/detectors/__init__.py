@@ -1,0 +1,1 @@
+"""One-class detectors. Each trainer sits beside the scorer of what it learns."""

@@ -1,0 +1,1 @@
+"""What is followed from packet to packet: carriers, evidence and states."""

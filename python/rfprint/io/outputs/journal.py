@@ -1,0 +1,33 @@
+"""A file that grows by whole entries."""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from ...core.errors import require
+
+
+class Journal:
+    """Each entry goes straight to the system, so a kill loses none and a full disk splits none."""
+
+    def __init__(self, path: Path, append: bool) -> None:
+        require(append or not path.is_file(), f"{path} already exists; choose another name")
+        self.path = path
+        self._file = path.open("ab", buffering=0)
+
+    def write(self, entry: bytes, unit: int | None = None) -> None:
+        """With `unit`, these are many entries of that size."""
+        written = 0
+        try:
+            while written < len(entry):
+                written += self._file.write(entry[written:])
+        except OSError as error:
+            status = os.fstat(self._file.fileno())
+            if written and stat.S_ISREG(status.st_mode):
+                with suppress(OSError):
+                    self._file.truncate(status.st_size - written % (unit or len(entry)))
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
+
+    def close(self) -> None:
+        self._file.close()

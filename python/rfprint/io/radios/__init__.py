@@ -1,0 +1,1 @@
+"""Live radios, each behind a driver in a process of its own."""

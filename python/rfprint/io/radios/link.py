@@ -1,0 +1,104 @@
+"""The command's end of a radio process."""
+
+import math
+import os
+import re
+import select
+import socket
+import struct
+import subprocess
+import sys
+from contextlib import suppress
+
+import msgspec
+
+from ...core.errors import InputError
+from .plan import RadioPlan
+from .process import FAILED, FRAME, Frame, serve
+
+STALL_SECONDS = 5
+OPENING_SECONDS = 30
+_LAUNCH = (
+    f"import sys; sys.path[:] = sys.argv[3:]; from {serve.__module__} import serve; "
+    "serve(int(sys.argv[1]), sys.argv[2])"
+)
+_OVERFLOWS = re.compile(r"\b(?:s?O)+\b")
+_COMPLAINT = re.compile(r"(?:error|what\(\)|warning) ?: *(.+)", re.IGNORECASE)
+
+
+class RadioLink:
+    """Its methods raise InputError once the radio is lost."""
+
+    def __init__(self, radio: RadioPlan) -> None:
+        self._radio = radio
+        self._socket, theirs = socket.socketpair()
+        patience = struct.pack("ll", STALL_SECONDS, 0)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, patience)
+        theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 22)
+        self._chatter, chatter = os.pipe()
+        os.set_blocking(self._chatter, False)
+        self._said = ""
+        words = [str(theirs.fileno()), msgspec.json.encode(radio).decode(), *sys.path]
+        with theirs, open(chatter, "wb") as output:
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _LAUNCH, *words],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl-C is for the command.
+            )
+
+    def start(self) -> None:
+        with suppress(OSError):  # The next read reports it.
+            self._socket.send(b"!")
+
+    def next_frame(self, seconds: float) -> Frame | None:
+        if not select.select([self._socket], [], [], seconds)[0]:
+            return None
+        frame = Frame(*FRAME.unpack(self._read(FRAME.size)))
+        if frame.kind == FAILED:
+            raise self._radio.failure(" ".join(self._read(frame.size).decode().split()))
+        return frame
+
+    def _read(self, size: int) -> bytearray:
+        self.read_into(memoryview(data := bytearray(size)))
+        return data
+
+    def read_into(self, target: memoryview) -> None:
+        while len(target):
+            try:
+                received = self._socket.recv_into(target, 0, socket.MSG_WAITALL)
+            except OSError:
+                received = 0
+            if not received:
+                raise self.lost("its driver stopped")
+            target = target[received:]
+
+    def overflows(self) -> int:
+        """How many the driver has reported since the last call. Drivers do not say how large."""
+        try:
+            text = os.read(self._chatter, 1 << 16).decode(errors="replace")
+        except BlockingIOError:
+            return 0
+        self._said = (self._said + text)[-2000:]
+        return "".join(_OVERFLOWS.findall(text)).count("O")
+
+    def lost(self, cause: str) -> InputError:
+        self.overflows()
+        complaints = _COMPLAINT.findall(self._said)
+        return self._radio.failure(f"{cause} ({complaints[-1].strip()})" if complaints else cause)
+
+    def close(self) -> None:
+        self._socket.close()
+        try:
+            self._process.wait(1)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)
+        os.close(self._chatter)
+
+
+def known(value: float) -> float | None:
+    return None if math.isnan(value) else value

@@ -1,0 +1,86 @@
+"""Writes SigMF. The metadata comes first, so a recording that is cut short still opens."""
+
+from datetime import datetime, timezone
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+from sigmf import SigMFFile
+
+from ...core.atomic import write_atomically
+from ...core.errors import require
+from ...core.streams import Samples
+from ..outputs.journal import Journal
+from .samples import SampleFormat
+
+
+def unused_paths(path: Path) -> tuple[Path, Path]:
+    """Of the metadata and of the data."""
+    stem = str(path).removesuffix(".sigmf-meta").removesuffix(".sigmf-data")
+    paths = Path(f"{stem}.sigmf-meta"), Path(f"{stem}.sigmf-data")
+    for target in paths:
+        require(not target.exists(), f"{target} already exists; choose another name")
+    return paths
+
+
+class SigmfWriter:
+    """A context manager. `fields` join the global object, under their full SigMF keys."""
+
+    def __init__(
+        self,
+        path: Path,
+        rate: float,
+        frequency: float | None,
+        format: str = "cf32",
+        fields: dict[str, Any] | None = None,
+        unix_time: float | None = None,
+    ) -> None:
+        self.meta_path, self.data_path = unused_paths(path)
+        self.format = SampleFormat(format)
+        self.sample_count = 0
+        self._global = {
+            "core:datatype": self.format.name,
+            "core:sample_rate": rate,
+            "core:recorder": "gr-rfprint",
+            **(fields or {}),
+        }
+        self._captures: dict[int, dict[str, Any]] = {}
+        self._annotations: list[dict[str, Any]] = []
+        self.meta_path.parent.mkdir(parents=True, exist_ok=True)
+        self.begin_capture(frequency, unix_time)
+        self._data = Journal(self.data_path, append=False)
+
+    def begin_capture(self, frequency: float | None, unix_time: float | None = None) -> None:
+        capture: dict[str, Any] = {"core:sample_start": self.sample_count}
+        if frequency is not None:
+            capture["core:frequency"] = frequency
+        if unix_time is not None:
+            moment = datetime.fromtimestamp(unix_time, timezone.utc)
+            capture["core:datetime"] = moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        self._captures[self.sample_count] = capture
+        self._write_meta()
+
+    def write(self, samples: Samples) -> None:
+        self._data.write(self.format.encode(samples), self.format.sample_bytes)
+        self.sample_count += len(samples)
+
+    def annotate(self, start: int, count: int, label: str, **core: Any) -> None:
+        """`core` takes further core keys without their prefix, such as `comment`."""
+        keys = {"sample_start": int(start), "sample_count": int(count), "label": label, **core}
+        self._annotations.append({f"core:{key}": value for key, value in keys.items()})
+
+    def _write_meta(self) -> None:
+        meta = {
+            "global": self._global,
+            "captures": list(self._captures.values()),
+            "annotations": sorted(self._annotations, key=lambda note: note["core:sample_start"]),
+        }
+        write_atomically(self.meta_path, SigMFFile(meta).dumps().encode() + b"\n", replace=True)
+
+    def __enter__(self) -> "SigmfWriter":
+        return self
+
+    def __exit__(self, kind: type | None, error: Any, trace: TracebackType | None) -> None:
+        self._data.close()
+        if self._annotations:
+            self._write_meta()

@@ -1,1 +1,0 @@
-"""Scoring, thresholds and model files. Nothing here imports a training library."""

@@ -1,0 +1,1 @@
+"""BLE radios, and the conditions that test a fingerprint."""

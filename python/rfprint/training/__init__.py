@@ -1,1 +1,0 @@
-"""Turns recordings into models, with torch, XGBoost and scikit-learn."""

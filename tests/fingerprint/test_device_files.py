@@ -1,0 +1,134 @@
+"""Device files: those of version 1 always load, and no damage gets past the loader."""
+
+import json
+import os
+import shutil
+
+import msgspec
+import numpy as np
+import pytest
+from ble_signals import OTHER_RADIO, packets
+from conftest import FUZZ_EXAMPLES
+from gnuradio import rfprint
+from gnuradio.rfprint.core.model_file import MAX_BYTES, write_model
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from gnuradio.rfprint.fingerprint.enrolment.collection import MOST_SENDERS, Collection
+from gnuradio.rfprint.fingerprint.verdicts import verify_packet
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from places import FIXTURES
+from safetensors import safe_open
+
+# Enrolled from ble_signals.RADIO. Never rewrite them: users' files are like these.
+VERSION_1 = FIXTURES / "devices-v1"
+FIXED_PDU = bytes([0x42, 37]) + bytes(range(37))
+
+
+GENUINE = packets(np.random.default_rng(30), 10, pdu=FIXED_PDU)
+
+
+@pytest.mark.parametrize("method", ["fused", "spectral"])
+def test_version_1_loads_and_still_tells_the_device_from_another(method):
+    device = rfprint.load_device(VERSION_1 / f"{method}.rfdevice")
+    assert (device.name, device.method) == (method, method)
+    assert {verify_packet(device, packet).verdict for packet in GENUINE} == {"accept"}
+    others = packets(np.random.default_rng(31), 10, OTHER_RADIO)
+    assert {verify_packet(device, packet).verdict for packet in others} == {"reject"}
+
+
+def contents(method):
+    with safe_open(VERSION_1 / f"{method}.rfdevice", "numpy") as file:
+        arrays = {name: file.get_tensor(name) for name in sorted(file.keys())}
+        return json.loads(file.metadata()["manifest"]), arrays
+
+
+def test_a_newer_or_oversized_or_foreign_file_is_refused(tmp_path):
+    path = tmp_path / "a.rfdevice"
+    write_model(path, "device", 2, *contents("fused"), replace=True)
+    with pytest.raises(rfprint.InputError, match="newer than this release"):
+        rfprint.load_device(path)
+    os.truncate(path, MAX_BYTES + 1)
+    with pytest.raises(rfprint.InputError, match="larger than the limit"):
+        rfprint.load_device(path)
+    path.write_bytes(b"cos\nsystem\n(S'touch " + bytes(tmp_path / "ran") + b"'\ntR.")  # A pickle.
+    with pytest.raises(rfprint.InputError, match="not a device file"):
+        rfprint.load_device(path)
+    assert not (tmp_path / "ran").exists()
+
+
+@settings(max_examples=FUZZ_EXAMPLES)
+@given(st.floats(0, 1, exclude_max=True), st.integers(0, 255))
+def test_a_cut_or_changed_file_is_refused_or_unchanged(tmp_path, place, change):
+    data = bytearray((VERSION_1 / "fused.rfdevice").read_bytes())
+    at = int(place**3 * len(data))  # Mostly in the header.
+    data[at] ^= change
+    (tmp_path / "a.rfdevice").write_bytes(data if change else data[:at])
+    try:
+        device = rfprint.load_device(tmp_path / "a.rfdevice")
+    except rfprint.InputError:
+        return
+    assert verify_packet(device, GENUINE[0]) == verify_packet(
+        rfprint.load_device(VERSION_1 / "fused.rfdevice"), GENUINE[0]
+    )
+
+
+def leaves(node):
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from leaves(node[key])
+
+
+ARRAY_CHANGES = [
+    lambda array: array[:-1],
+    lambda array: array[None],
+    lambda array: array[:0],
+    lambda array: -array,
+    lambda array: array * 0,
+    lambda array: array.astype(np.int64),
+    lambda array: array.astype(np.float32),
+    lambda array: array.astype(bool),
+    lambda array: np.full_like(array, 2**31 - 1),
+]
+VALUES = st.sampled_from([None, -1, 0, 1, 7, 2**31, 2**70, 0.5, 1e300, "", "../x", "raw", [], {}])
+
+
+@settings(max_examples=FUZZ_EXAMPLES)
+@given(
+    st.sampled_from(["fused", "spectral"]),
+    st.integers(0, 10**4),
+    VALUES | st.sampled_from(ARRAY_CHANGES),
+)
+def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(tmp_path, method, index, change):
+    manifest, arrays = contents(method)
+    if callable(change):
+        name = list(arrays)[index % len(arrays)]
+        arrays[name] = change(arrays[name])
+    else:
+        places = list(leaves(manifest))
+        node, key = places[index % len(places)]
+        node[key] = change
+    path = tmp_path / "a.rfdevice"
+    write_model(path, "device", 1, msgspec.Raw(json.dumps(manifest).encode()), arrays, replace=True)
+    try:
+        device = rfprint.load_device(path)
+    except rfprint.InputError:
+        return
+    assert verify_packet(device, GENUINE[0]).verdict in ("accept", "reject", "inconclusive")
+
+
+def test_two_files_for_one_device_are_refused(tmp_path):
+    for name in "ab":
+        shutil.copy(VERSION_1 / "fused.rfdevice", tmp_path / f"{name}.rfdevice")
+    with pytest.raises(rfprint.InputError, match="two devices are named"):
+        DeviceFolder(tmp_path)
+
+
+def test_a_flood_of_addresses_neither_grows_enrolment_nor_hides_a_device():
+    collection, rng = Collection(), np.random.default_rng(0)
+    for index in range(3 * MOST_SENDERS):
+        collection.add(GENUINE[0]._replace(pdu=FIXED_PDU[:2] + rng.bytes(37)))
+        if index % 1000 == 0:
+            collection.add(GENUINE[1])
+    assert len(collection.senders) <= MOST_SENDERS
+    assert collection.senders[GENUINE[1].address].packets == 13

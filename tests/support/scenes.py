@@ -1,0 +1,35 @@
+"""Simulated bands for the classifier's tests."""
+
+import numpy as np
+from gnuradio import rfprint
+from gnuradio.rfprint.classifier.labels import ClassifierEngine
+from gnuradio.rfprint.core.streams import Stretch
+from gnuradio.rfprint.simulation.ism.bands import KINDS, Emission, render
+from gnuradio.rfprint.simulation.ism.bluetooth import le_packet
+from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
+
+
+def band(rate, milliseconds, *signals, receiver="hackrf", agc=False, seed=1):
+    """Each signal is (kind, start in us, length in us, offset in MHz, SNR in dB)."""
+    rng = np.random.default_rng(seed)
+    emissions = []
+    for kind, start, length, offset, snr_db in signals:
+        make = (lambda r, d: le_packet(r, d, "1M")) if kind == "ble" else KINDS[kind].make
+        emissions.append(
+            Emission(kind, make(rng, length * 1e-6), start * 1e-6, offset * 1e6, snr_db)
+        )
+    return render(
+        rng, emissions, milliseconds * 1e-3, FrontEnd.draw(rng, receiver, rate, agc)
+    ).samples
+
+
+def classify(samples, rate, pieces=1, model=None, **options):
+    engine = ClassifierEngine(rfprint.load_classifier(model), **options)
+    engine.begin(Stretch(rate))
+    parts = np.array_split(np.asarray(samples, np.complex64), pieces)
+    events = [event for part in parts for event in engine.feed(part)] + engine.finish()
+    return [event.record for event in events]
+
+
+def labels(records):
+    return [record["label"] for record in records]
