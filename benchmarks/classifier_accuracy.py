@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from gnuradio import rfprint
+from gnuradio.rfprint.classifier.engine import ClassifierEngine
 from gnuradio.rfprint.classifier.examples import examples_in, stack_rows
-from gnuradio.rfprint.classifier.labels import ClassifierEngine, predict
+from gnuradio.rfprint.classifier.labels import predict
 from gnuradio.rfprint.classifier.training.simulated_examples import noise_examples
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.simulation.ism.bands import (

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio import rfprint
-from gnuradio.rfprint.classifier.labels import ClassifierEngine
+from gnuradio.rfprint.classifier.engine import ClassifierEngine
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
 from gnuradio.rfprint.simulation.ism.bands import busy_band

@@ -4,7 +4,7 @@ Each scene is a second of a band 30% busy. The jammer sits on channel 38 for the
 """
 
 import numpy as np
-from gnuradio.rfprint.classifier.jamming import AlertingClassifier, JammingDetector
+from gnuradio.rfprint.classifier.engine import ClassifierEngine
 from gnuradio.rfprint.classifier.model import load_classifier
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.simulation.ism.bands import JAMMER_KINDS, busy_band
@@ -16,7 +16,7 @@ RATE, SCENES = 4e6, 3
 def alerts(model, jammer, seed):
     rng = np.random.default_rng(seed)
     scene = busy_band(rng, FrontEnd.draw(rng, "pluto", RATE), 1.0, jammer=jammer)
-    engine = AlertingClassifier(model, None, False, JammingDetector())
+    engine = ClassifierEngine(model)
     engine.begin(Stretch(RATE, 2426e6 - 0.3 * RATE))
     return sum(event.port == "alerts" for event in engine.feed(scene.samples) + engine.finish())
 

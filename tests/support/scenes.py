@@ -2,7 +2,7 @@
 
 import numpy as np
 from gnuradio import rfprint
-from gnuradio.rfprint.classifier.labels import ClassifierEngine
+from gnuradio.rfprint.classifier.engine import ClassifierEngine
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.simulation.ism.bands import KINDS, Emission, render
 from gnuradio.rfprint.simulation.ism.bluetooth import le_packet
@@ -28,7 +28,7 @@ def classify(samples, rate, pieces=1, model=None, **options):
     engine.begin(Stretch(rate))
     parts = np.array_split(np.asarray(samples, np.complex64), pieces)
     events = [event for part in parts for event in engine.feed(part)] + engine.finish()
-    return [event.record for event in events]
+    return [event.record for event in events if event.port == "segments"]
 
 
 def labels(records):

@@ -1,6 +1,6 @@
 """Cuts every transmission out of a band."""
 
-from ..classifier.finder import FinderEngine
+from ..classifier.engine import BurstEngine
 from .runtime.engine_block import EngineBlock
 
 
@@ -15,7 +15,7 @@ class burst_finder(EngineBlock):
     ) -> None:
         super().__init__(
             "burst_finder",
-            FinderEngine(),
+            BurstEngine(),
             ["bursts"],
             sample_rate,
             center_frequency,

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..classifier.jamming import DEFAULT_AIRTIME, AlertingClassifier, JammingDetector
+from ..classifier.engine import ClassifierEngine
+from ..classifier.jamming import DEFAULT_AIRTIME, JammingDetector
 from ..classifier.model import Classifier, load_classifier
 from ..core.channels import Channel
 from .runtime.engine_block import EngineBlock
@@ -20,7 +21,7 @@ class signal_classifier(EngineBlock):
     `jamming_airtime` of a channel: `channel`, or those in `watch`, or the advertising channels.
     """
 
-    engine: AlertingClassifier
+    engine: ClassifierEngine
 
     def __init__(
         self,
@@ -38,7 +39,7 @@ class signal_classifier(EngineBlock):
         jamming = JammingDetector([Channel.named(name) for name in watch], jamming_airtime)
         super().__init__(
             "signal_classifier",
-            AlertingClassifier(
+            ClassifierEngine(
                 classifier, Channel.named(channel) if channel else None, noise, jamming
             ),
             ["segments", "alerts"],

@@ -1,18 +1,15 @@
 """The burst finder on plain arrays: where each transmission is, and 4 MS/s windows of it."""
 
-import heapq
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from ..core.streams import BURST_STREAM, Event, Record, Samples, Stretch, require_supported_rate
-from .statistics import WINDOW, WINDOW_RATE, FeatureSet, Rows
+from ..core.streams import Record, Samples, Stretch, require_supported_rate
+from .statistics import WINDOW, FeatureSet, Rows
 
 # Floorless: no floor far below it is known, so it may be only noise.
 BURST, STEADY, FLOORLESS = range(3)
@@ -109,51 +106,3 @@ def slice_all(
 ) -> Findings:
     """All of `samples` as one segment, for when the finder sees nothing in them."""
     return _findings(_kernels.slice_all(samples, rate, offset, bandwidth, *_slicing(features)))
-
-
-class FinderEngine:
-    """The `burst_finder` block's engine, and the base of the classifier's.
-
-    The finder meets segments out of order; events leave here in the order of their starts.
-    """
-
-    def __init__(self, features: FeatureSet | None = None) -> None:
-        self.counts: Counter[str] = Counter(segments=0)
-        self._features = features
-        self._waiting: list[tuple[int, int, Event]] = []
-        self._order = count()
-        self.settled = 0
-
-    def begin(self, stretch: Stretch) -> None:
-        self._stretch, self.settled = stretch, stretch.start
-        self._finder = SegmentFinder(stretch.rate, self._features)
-
-    def feed(self, samples: Samples) -> list[Event]:
-        return self._release(self._finder.feed(samples))
-
-    def finish(self) -> list[Event]:
-        return self._release(self._finder.finish())
-
-    def events_of(self, findings: Findings) -> Iterator[Event]:
-        slices = np.split(findings.samples, findings.lengths.cumsum()[:-1])
-        for segment, samples in zip(findings.segments, slices, strict=True):
-            if not segment.is_floor:
-                record = segment.record(self._stretch)
-                record.update(sample_rate=WINDOW_RATE, burst_id=self.counts["segments"])
-                if "frequency_hz" in record:
-                    record["center_frequency"] = record["frequency_hz"]
-                yield Event("bursts", record, samples)
-                yield Event(BURST_STREAM, record, samples)
-
-    def _release(self, found: Iterator[Findings]) -> list[Event]:
-        for findings in found:
-            for event in self.events_of(findings):
-                heapq.heappush(
-                    self._waiting, (event.record["start_sample"], next(self._order), event)
-                )
-                self.counts["segments"] += event.port != BURST_STREAM
-        self.settled = self._stretch.start + self._finder.settled
-        events = []
-        while self._waiting and self._waiting[0][0] < self.settled:
-            events.append(heapq.heappop(self._waiting)[2])
-        return events

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from ..ble.packets import CHANNEL_HZ
 from ..core.channels import Channel
 from ..core.errors import require
-from ..core.streams import Event, Record, Samples, Stretch
-from .labels import ClassifierEngine
-from .model import UNKNOWN, Classifier
+from ..core.streams import Record, Stretch
+from .model import UNKNOWN
 
 JAMMING_LABELS = ("cw", UNKNOWN)
 DEFAULT_AIRTIME = 0.5
@@ -62,15 +61,17 @@ class JammingDetector:
     def jammed(self) -> list[str]:
         return [name for name, load in list(self._loads.items()) if load.jammed]
 
-    def begin(self, stretch: Stretch, position: int) -> None:
-        wanted = self.channels or [Channel.named(f"ble:{number}") for number in CHANNEL_HZ]
+    def begin(self, stretch: Stretch, position: int, instead: Sequence[Channel] = ()) -> None:
+        """Any channels given `instead` are watched in place of its own."""
+        chosen = instead or self.channels
+        wanted = chosen or [Channel.named(f"ble:{number}") for number in CHANNEL_HZ]
         centre = stretch.frequency
         heard: dict[str, Channel | None] = {
             channel.name: channel
             for channel in wanted
             if centre is not None and channel.overlaps(centre, stretch.rate)
         }
-        if not heard and not self.channels:
+        if not heard and not chosen:
             heard[WHOLE_BAND] = None
         self._rate, self._start = stretch.rate, position
         self._watched = [
@@ -105,35 +106,3 @@ def _alert(channel: str, airtime: float, segment: Record) -> Record:
         "airtime": round(airtime, 3),
         "reason": f"{what} filled {airtime:.0%} of the last {WINDOW_SECONDS} s",
     }
-
-
-class AlertingClassifier(ClassifierEngine):
-    """Adds jamming alerts. A `channel` is watched in place of the watch's own channels."""
-
-    def __init__(
-        self, model: Classifier, channel: Channel | None, noise: bool, jamming: JammingDetector
-    ) -> None:
-        super().__init__(model, channel, noise)
-        self.jamming, self._chosen = jamming, jamming.channels
-
-    def begin(self, stretch: Stretch) -> None:
-        super().begin(stretch)
-        self._aim()
-
-    def feed(self, samples: Samples) -> list[Event]:
-        if self._aimed_at != self.channel:
-            self._aim()
-        return self._with_alerts(super().feed(samples))
-
-    def finish(self) -> list[Event]:
-        return self._with_alerts(super().finish())
-
-    def _aim(self) -> None:
-        self._aimed_at = self.channel
-        self.jamming.channels = [self.channel] if self.channel else self._chosen
-        self.jamming.begin(self._stretch, self.settled)
-
-    def _with_alerts(self, events: list[Event]) -> list[Event]:
-        alerts = [alert for event in events for alert in self.jamming.add(event.record)]
-        self.jamming.advance(self.settled)
-        return events + [Event("alerts", alert) for alert in alerts]

@@ -1,45 +1,65 @@
-"""From samples to labelled segments: the engine of the `signal_classifier` block."""
+"""The rules that turn a model's beliefs into a label, for every path that gives one."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.channels import Channel
 from ..core.errors import require
-from ..core.streams import Event, Record, Samples, Stretch
+from ..core.streams import Record
 from ..io.recordings.recording import Recording
 from .examples import Example, annotated_examples, stack_rows
-from .finder import FLOORLESS, FinderEngine, Findings, Segment
+from .finder import FLOORLESS, Findings, Segment
 from .model import NOISE, UNKNOWN, Classifier
-from .statistics import WINDOW
+from .statistics import WINDOW, WINDOW_RATE
 
 LEAST_CONFIDENCE = 0.5
 SHORTEST_CW = 250e-6  # A briefer tone is a pulse, or a glimpse of a sweep.
 _WIDEST_CW = 0.6e6  # As the spectrogram's window widens a tone. A slow sweep is wider.
 _CONFIDENCE_WITHOUT_FLOOR = 0.9
-_LONGEST_NOISE = 0.05
 
 
-def _could_be_cw(segment: Segment, duration: float) -> bool:
-    return duration >= SHORTEST_CW and (segment.core < _WIDEST_CW or segment.kind == FLOORLESS)
+class Outline(NamedTuple):
+    """What the rules need to know of a segment, beside the model's beliefs."""
+
+    duration: float = SHORTEST_CW
+    core_hz: float = 0.0  # The width that holds 90% of the power.
+    above_floor: bool = True
+
+    @classmethod
+    def of(cls, segment: Segment, rate: float) -> "Outline":
+        return cls(segment.length / rate, segment.core, segment.kind != FLOORLESS)
+
+    @classmethod
+    def read(cls, burst: Record) -> "Outline":
+        """From a `burst` tag. Where it is silent, no label is ruled out but `noise`."""
+        usual = cls._field_defaults
+        return cls(**{key: burst[key] for key in usual if type(burst.get(key)) is type(usual[key])})
+
+    def record(self) -> Record:
+        """The keys that a `burst` tag needs beside the segment's own."""
+        return {"core_hz": float(round(self.core_hz)), "above_floor": self.above_floor}
+
+    @property
+    def could_be_cw(self) -> bool:
+        return self.duration >= SHORTEST_CW and (self.core_hz < _WIDEST_CW or not self.above_floor)
 
 
 def choose_labels(
     model: Classifier,
     probabilities: NDArray[np.float32],
     counts: ArrayLike,
-    could_be_cw: list[bool],
-    above_floor: list[bool],
+    outlines: Sequence[Outline],
 ) -> list[tuple[str, float]]:
     """A label and its confidence for each segment, from its `counts[i]` windows."""
     choices = []
-    votes = model.vote(probabilities, counts).tolist()
-    for vote, tone_like, heard in zip(votes, could_be_cw, above_floor, strict=True):
+    for vote, outline in zip(model.vote(probabilities, counts).tolist(), outlines, strict=True):
+        heard = outline.above_floor
         beliefs = dict(zip(model.labels, vote, strict=True))
         if heard:  # Whatever stands above the floor is a transmission, however like noise it is.
             beliefs[UNKNOWN] += beliefs.pop(NOISE, 0)
-        if not tone_like:
+        if not outline.could_be_cw:
             beliefs[UNKNOWN] += beliefs.pop("cw", 0)
         label = max(beliefs, key=beliefs.__getitem__)
         confidence = beliefs[label]
@@ -53,18 +73,19 @@ def choose_labels(
     return choices
 
 
+def label_findings(model: Classifier, findings: Findings, rate: float) -> list[tuple[str, float]]:
+    probabilities = model.window_probabilities(findings.describe(model.features))
+    outlines = [Outline.of(segment, rate) for segment in findings.segments]
+    return choose_labels(model, probabilities, findings.counts, outlines)
+
+
 def predict(model: Classifier, examples: Sequence[Example]) -> list[tuple[str, float]]:
     """The label and confidence that live use would give each example."""
     if not examples:
         return []
     rows, counts = stack_rows(examples)
-    return choose_labels(
-        model,
-        model.window_probabilities(rows),
-        counts,
-        [_could_be_cw(example.segment, example.duration) for example in examples],
-        [example.segment.kind != FLOORLESS for example in examples],
-    )
+    outlines = [Outline(e.duration, e.segment.core, e.segment.kind != FLOORLESS) for e in examples]
+    return choose_labels(model, model.window_probabilities(rows), counts, outlines)
 
 
 def join_windows(
@@ -75,25 +96,25 @@ def join_windows(
     `first` counts the windows that came before these.
     """
     probabilities = np.nan_to_num(probabilities).clip(0, 1)
-    if burst is None:
-        best = probabilities.argmax(axis=1)
-        runs = np.diff(np.r_[0, np.flatnonzero(np.diff(best)) + 1, len(best)])
-        for start, count, vote in zip(
-            first + runs.cumsum() - runs, runs, model.vote(probabilities, runs), strict=True
-        ):
-            place = {"start_sample": int(start) * WINDOW, "sample_count": int(count) * WINDOW}
-            yield place | {
-                "windows": int(count),
-                "label": model.labels[vote.argmax()],
-                "confidence": round(float(vote.max()), 4),
-            }
+    if burst is not None:
+        windows = len(probabilities)
+        ((label, confidence),) = choose_labels(
+            model, probabilities, [windows], [Outline.read(burst)]
+        )
+        if label != NOISE:
+            yield burst | {"windows": windows, "label": label, "confidence": confidence}
         return
-    duration = burst.get("duration")
-    long_enough = not isinstance(duration, float) or duration >= SHORTEST_CW
-    ((label, confidence),) = choose_labels(
-        model, probabilities, [len(probabilities)], [long_enough], [True]
-    )
-    yield burst | {"windows": len(probabilities), "label": label, "confidence": confidence}
+    best = probabilities.argmax(axis=1)
+    starts = np.r_[0, np.flatnonzero(np.diff(best)) + 1].tolist()
+    runs = np.diff([*starts, len(best)]).tolist()
+    outlines = [  # With no finder, only the model can say what stands above the floor.
+        Outline(run * WINDOW / WINDOW_RATE, above_floor=model.labels[best[start]] != NOISE)
+        for start, run in zip(starts, runs, strict=True)
+    ]
+    choices = choose_labels(model, probabilities, runs, outlines)
+    for start, run, (label, confidence) in zip(starts, runs, choices, strict=True):
+        place = {"start_sample": (first + start) * WINDOW, "sample_count": run * WINDOW}
+        yield place | {"windows": run, "label": label, "confidence": confidence}
 
 
 def label_annotations(model: Classifier, recording: Recording) -> Iterator[Record]:
@@ -107,69 +128,3 @@ def label_annotations(model: Classifier, recording: Recording) -> Iterator[Recor
             start=note.start - stretch.start, length=note.length
         ).record(stretch)
         yield {**record, "label": label, "confidence": confidence, "annotation": note.label}
-
-
-class ClassifierEngine(FinderEngine):
-    """Events leave by "segments", in the order of their starts.
-
-    With `noise`, the times at which nothing is on the air are reported too.
-    """
-
-    def __init__(
-        self, model: Classifier, channel: Channel | None = None, noise: bool = False
-    ) -> None:
-        super().__init__(model.features)
-        self.model, self.channel, self.noise = model, channel, noise
-
-    def begin(self, stretch: Stretch) -> None:
-        if self.channel and stretch.frequency is None:
-            self.channel.require_within(stretch.rate, None)
-        super().begin(stretch)
-        self._covered = stretch.start
-
-    def feed(self, samples: Samples) -> list[Event]:
-        return self._fill_gaps(super().feed(samples), last=False)
-
-    def finish(self) -> list[Event]:
-        return self._fill_gaps(super().finish(), last=True)
-
-    def events_of(self, findings: Findings) -> Iterator[Event]:
-        segments = findings.segments
-        choices = choose_labels(
-            self.model,
-            self.model.window_probabilities(findings.describe(self.model.features)),
-            findings.counts,
-            [_could_be_cw(segment, segment.length / self._stretch.rate) for segment in segments],
-            [segment.kind != FLOORLESS for segment in segments],
-        )
-        for segment, (label, confidence) in zip(segments, choices, strict=True):
-            record = segment.record(self._stretch)
-            if label != NOISE and (not self.channel or self.channel.holds(record)):
-                record["label"], record["confidence"] = label, confidence
-                yield Event("segments", record)
-
-    def _fill_gaps(self, events: list[Event], last: bool) -> list[Event]:
-        filled = []
-        for event in events:
-            start = event.record["start_sample"]
-            filled += [*self._noise_until(start, whole=True), event]
-            self._covered = max(self._covered, start + event.record["sample_count"])
-        filled += self._noise_until(self.settled, whole=last)
-        if self.noise:
-            self.settled = min(self.settled, self._covered)
-        return filled
-
-    def _noise_until(self, end: int, whole: bool) -> Iterator[Event]:
-        longest = int(_LONGEST_NOISE * self._stretch.rate)
-        while end - self._covered >= (1 if whole else longest):
-            start, self._covered = self._covered, min(end, self._covered + longest)
-            if self.noise:
-                yield Event("segments", self._noise_record(start, self._covered - start))
-
-    def _noise_record(self, start: int, length: int) -> Record:
-        stretch = self._stretch
-        record = stretch.locate(start)
-        record.update(sample_count=length, duration=round(length / stretch.rate, 9), offset_hz=0.0)
-        if stretch.frequency is not None:
-            record["frequency_hz"] = stretch.frequency
-        return {**record, "bandwidth_hz": stretch.rate, "label": NOISE, "confidence": 1.0}

@@ -1,4 +1,4 @@
-"""Everything that a user may choose about enrolment and training."""
+"""Everything that a user may choose about enrolment."""
 
 import math
 from pathlib import Path
@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ..classifier.statistics import Preset
 from ..core.errors import require
 from ..core.yaml_files import read_yaml
 from .spectral.banks import Scale
@@ -59,14 +58,6 @@ class EnrollSettings(Struct, frozen=True, forbid_unknown_fields=True):
     method: Method | None = None  # By default fused for BLE, and spectral for other bursts.
     false_reject: FalseReject = 0.01
     spectral: SpectralSettings = SpectralSettings()
-
-
-class TrainSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    """For the classifier."""
-
-    preset: Preset = "extended"
-    wifi_svm: bool = True
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
 
 PRESETS = {

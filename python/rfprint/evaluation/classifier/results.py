@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from ...classifier.examples import Example
 from ...classifier.finder import decibels
 from ...classifier.statistics import FEATURE_SETS
-from ...fingerprint.settings import TrainSettings
+from ...classifier.training.settings import TrainSettings
 from ..captures import ACROSS
 from ..metrics import Curves, Trials, cautious_interval
 from .data import KeptBurst

@@ -1,0 +1,175 @@
+"""The engines of the `burst_finder` and `signal_classifier` blocks, and their parts."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count
+
+import numpy as np
+
+from ..core.channels import Channel
+from ..core.streams import BURST_STREAM, Event, Record, Samples, Stretch
+from .finder import Findings, SegmentFinder
+from .jamming import JammingDetector
+from .labels import Outline, label_findings
+from .model import NOISE, Classifier
+from .statistics import WINDOW_RATE, FeatureSet
+
+_LONGEST_NOISE = 0.05
+
+
+class OrderedFinder:
+    """Serves one stretch. The finder meets segments out of order; `events_of` turns them into
+    events, which leave here in the order of their starts."""
+
+    def __init__(
+        self,
+        stretch: Stretch,
+        features: FeatureSet | None,
+        events_of: Callable[[Findings], Iterable[Event]],
+    ) -> None:
+        self._finder, self._events_of = SegmentFinder(stretch.rate, features), events_of
+        self._waiting: list[tuple[int, int, Event]] = []
+        self._order = count()
+        self._start = self.settled = stretch.start
+
+    def feed(self, samples: Samples) -> list[Event]:
+        return self._release(self._finder.feed(samples))
+
+    def finish(self) -> list[Event]:
+        return self._release(self._finder.finish())
+
+    def _release(self, found: Iterator[Findings]) -> list[Event]:
+        for findings in found:
+            for event in self._events_of(findings):
+                entry = (event.record["start_sample"], next(self._order), event)
+                heapq.heappush(self._waiting, entry)
+        self.settled = self._start + self._finder.settled
+        events = []
+        while self._waiting and self._waiting[0][0] < self.settled:
+            events.append(heapq.heappop(self._waiting)[2])
+        return events
+
+
+class IdleTime:
+    """Serves one stretch, and names the time between its segments `noise`."""
+
+    def __init__(self, stretch: Stretch) -> None:
+        self._stretch, self.covered = stretch, stretch.start
+
+    def fill(self, events: list[Event], settled: int, last: bool) -> list[Event]:
+        filled = []
+        for event in events:
+            start = event.record["start_sample"]
+            filled += [*self._noise_until(start, whole=True), event]
+            self.covered = max(self.covered, start + event.record["sample_count"])
+        return [*filled, *self._noise_until(settled, whole=last)]
+
+    def _noise_until(self, end: int, whole: bool) -> Iterator[Event]:
+        longest = int(_LONGEST_NOISE * self._stretch.rate)
+        while end - self.covered >= (1 if whole else longest):
+            start, self.covered = self.covered, min(end, self.covered + longest)
+            yield Event("segments", self._record(start, self.covered - start))
+
+    def _record(self, start: int, length: int) -> Record:
+        stretch = self._stretch
+        record = stretch.locate(start)
+        record.update(sample_count=length, duration=round(length / stretch.rate, 9), offset_hz=0.0)
+        if stretch.frequency is not None:
+            record["frequency_hz"] = stretch.frequency
+        return {**record, "bandwidth_hz": stretch.rate, "label": NOISE, "confidence": 1.0}
+
+
+class BurstEngine:
+    """Each segment leaves whole and unlabelled, by "bursts" and by the stream."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter(segments=0)
+        self.settled = 0
+
+    def begin(self, stretch: Stretch) -> None:
+        self._stretch, self.settled = stretch, stretch.start
+        self._finder = OrderedFinder(stretch, None, self._bursts_of)
+
+    def feed(self, samples: Samples) -> list[Event]:
+        return self._sent(self._finder.feed(samples))
+
+    def finish(self) -> list[Event]:
+        return self._sent(self._finder.finish())
+
+    def _bursts_of(self, findings: Findings) -> Iterator[Event]:
+        slices = np.split(findings.samples, findings.lengths.cumsum()[:-1])
+        for segment, samples in zip(findings.segments, slices, strict=True):
+            if not segment.is_floor:
+                record = segment.record(self._stretch)
+                record.update(Outline.of(segment, self._stretch.rate).record())
+                record.update(sample_rate=WINDOW_RATE, burst_id=self.counts["segments"])
+                if "frequency_hz" in record:
+                    record["center_frequency"] = record["frequency_hz"]
+                self.counts["segments"] += 1
+                yield Event("bursts", record, samples)
+                yield Event(BURST_STREAM, record, samples)
+
+    def _sent(self, events: list[Event]) -> list[Event]:
+        self.settled = self._finder.settled
+        return events
+
+
+class ClassifierEngine:
+    """Labelled segments leave by "segments" in the order of their starts, and jamming by "alerts".
+
+    A `channel` keeps only what overlaps it, and is watched in place of `jamming`'s own channels.
+    With `noise`, the times at which nothing is on the air are reported too. Both may be changed
+    while it runs.
+    """
+
+    def __init__(
+        self,
+        model: Classifier,
+        channel: Channel | None = None,
+        noise: bool = False,
+        jamming: JammingDetector | None = None,
+    ) -> None:
+        self.model, self.channel, self.noise = model, channel, noise
+        self.jamming = jamming or JammingDetector()
+        self.counts: Counter[str] = Counter(segments=0)
+        self.settled = 0
+
+    def begin(self, stretch: Stretch) -> None:
+        if self.channel and stretch.frequency is None:
+            self.channel.require_within(stretch.rate, None)
+        self._stretch, self.settled = stretch, stretch.start
+        self._finder = OrderedFinder(stretch, self.model.features, self._segments_of)
+        self._idle = IdleTime(stretch)
+        self._aim()
+
+    def feed(self, samples: Samples) -> list[Event]:
+        if self._aimed_at != self.channel:
+            self._aim()
+        return self._complete(self._finder.feed(samples), last=False)
+
+    def finish(self) -> list[Event]:
+        return self._complete(self._finder.finish(), last=True)
+
+    def _aim(self) -> None:
+        self._aimed_at = self.channel
+        self.jamming.begin(self._stretch, self.settled, [self.channel] if self.channel else [])
+
+    def _segments_of(self, findings: Findings) -> Iterator[Event]:
+        choices = label_findings(self.model, findings, self._stretch.rate)
+        for segment, (label, confidence) in zip(findings.segments, choices, strict=True):
+            record = segment.record(self._stretch)
+            if label != NOISE and (not self.channel or self.channel.holds(record)):
+                record["label"], record["confidence"] = label, confidence
+                self.counts["segments"] += 1
+                yield Event("segments", record)
+
+    def _complete(self, segments: list[Event], last: bool) -> list[Event]:
+        """Adds the idle time and the alerts."""
+        events, self.settled = segments, self._finder.settled
+        with_idle = self._idle.fill(segments, self.settled, last)
+        if self.noise:
+            events, self.settled = with_idle, min(self.settled, self._idle.covered)
+        alerts = [alert for event in segments for alert in self.jamming.add(event.record)]
+        self.jamming.advance(self.settled)
+        return events + [Event("alerts", alert) for alert in alerts]
