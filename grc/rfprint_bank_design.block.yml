@@ -23,19 +23,26 @@ parameters:
     dtype: raw
     default: '[]'
     hide: part
+-   id: coverage
+    label: Filters Cover
+    dtype: string
+    default: whole-band
+    options: [whole-band, regions]
+    option_labels: [The whole band, The regions only]
+    hide: part
 
-value: ${ rfprint.design_bank(fft_size, filters, scale, regions) }
+value: ${ rfprint.design_bank(fft_size, filters, scale, regions, coverage) }
 
 asserts:
 - ${ 1 <= filters <= fft_size }
 
 templates:
     imports: from gnuradio import rfprint
-    var_make: self.${id} = ${id} = rfprint.design_bank(${fft_size}, ${filters}, ${scale}, ${regions})
+    var_make: self.${id} = ${id} = rfprint.design_bank(${fft_size}, ${filters}, ${scale}, ${regions}, ${coverage})
 
 documentation: |-
     A variable that holds weights for Fast Filter Bank and Emphasized Filter Bank.
 
-    Emphasized Regions is a list of (first, end) bins, counted from -rate/2. They get most of the filters, spaced on Scale, and linear filters cover the rest. With none, Scale covers the whole band.
+    Emphasized Regions is a list of (first, end) bins, counted from -rate/2. They get most of the filters, spaced on Scale, and linear filters cover the rest, unless Filters Cover is The regions only. With none, Scale covers the whole band.
 
 file_format: 1

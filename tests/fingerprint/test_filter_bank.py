@@ -144,6 +144,12 @@ def test_each_scale_spaces_the_emphasized_filters_its_own_way(scale, trend):
     assert weights.any(axis=0).all()
 
 
+def test_a_bank_can_keep_to_its_regions():
+    weights = rfprint.design_bank(2048, 64, "mel", [(100, 400), (1000, 1900)], "regions")
+    assert np.flatnonzero(weights.any(axis=0)).tolist() == [*range(100, 400), *range(1000, 1900)]
+    assert np.bincount(weights.argmax(axis=1) >= 1000).tolist() == [16, 48]
+
+
 def test_emphasis_finds_where_a_spectrum_varies_and_where_it_differs():
     spectrum = np.ones(64)
     spectrum[16:32:2] = 3

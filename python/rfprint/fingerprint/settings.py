@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from ..core.errors import require
 from ..core.yaml_files import read_yaml
-from .spectral.banks import Scale
+from .spectral.banks import Coverage, Scale
 from .spectral.energies import MAX_FFT_SIZE, Framing
 
 Method = Literal["fused", "hardware", "spectral"]
@@ -40,6 +40,7 @@ class SpectralSettings(Struct, frozen=True, forbid_unknown_fields=True):
     emphasis: Emphasis = "mean-difference"
     emphasis_windows: Annotated[int, Meta(ge=2, le=4096)] = 128
     scale: Scale = "inverse-mel"
+    coverage: Coverage = "whole-band"
     filters: Annotated[int, Meta(ge=2, le=512)] = 64
     compression: Compression = "none"
     detector: DetectorName = "autoencoder"

@@ -32,6 +32,7 @@ from ..statistics import Preset, Rows
 LEAST_BURSTS, LEAST_WINDOWS = 5, 40
 HELD_OUT = 0.2
 _MOST_SVM_ROWS, _SVM_FEATURES = 12_000, 20
+_SVM_C = 10  # Ours: the paper gives no settings for its WiFi SVM.
 _BOOSTING: dict[str, dict[str, Any]] = {
     "paper": {
         "rounds": 5,
@@ -143,7 +144,7 @@ def _fit_svm(
     rows, second = rows[keep][:, chosen], second[keep]
     centre, scale = rows.mean(axis=0), 1 / np.maximum(rows.std(axis=0), 1e-9)
     scaled, gamma = (rows - centre) * scale, 0.5 / len(chosen)
-    svm = SVC(C=10, gamma=gamma).fit(scaled, second)
+    svm = SVC(C=_SVM_C, gamma=gamma).fit(scaled, second)
     odds = LogisticRegression().fit(svm.decision_function(scaled)[:, None], second)
     slope, shift = float(odds.coef_[0, 0]), float(odds.intercept_[0])
     return WifiSvm(gamma, slope * float(svm.intercept_[0]) + shift), {

@@ -12,7 +12,7 @@ from ...fingerprint import settings
 from ...fingerprint.devices.device import parse_name
 from ...fingerprint.enrolment.collection import MOST_PACKETS
 from ...fingerprint.enrolment.learning import LEAST_PACKETS
-from ...fingerprint.spectral.banks import Scale
+from ...fingerprint.spectral.banks import Coverage, Scale
 from ..common.ble_sources import add_bursts_option
 from ..common.options import add_json_option, between, checked, false_reject, seed
 from ..common.sources import add_source_arguments
@@ -20,6 +20,7 @@ from ..common.sources import add_source_arguments
 _SPECTRAL_CHOICES = {
     "emphasis": settings.Emphasis,
     "scale": Scale,
+    "coverage": Coverage,
     "compression": settings.Compression,
     "detector": settings.DetectorName,
     "threshold_rule": settings.ThresholdRule,

@@ -19,7 +19,7 @@ from ...fingerprint.settings import (
     SpectralSettings,
     read_settings,
 )
-from ...fingerprint.spectral.banks import Scale
+from ...fingerprint.spectral.banks import Coverage, Scale
 from ...fingerprint.spectral.energies import MAX_FFT_SIZE
 from ..common.options import between
 from ..common.output import Column, Printer, note
@@ -62,6 +62,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     grid.add_argument("--settings", type=Path, metavar="FILE", help="YAML, for what is not varied")
     grid.add_argument("--frame-us", type=between(1, 100_000, float), help="(default 102.4)")
     grid.add_argument("--fft-size", type=between(0, MAX_FFT_SIZE), help="pad each frame to this")
+    grid.add_argument(
+        "--coverage",
+        choices=get_args(Coverage),
+        help="regions puts filters only inside the emphasized ones (default whole-band)",
+    )
     senders = parser.add_argument_group("the senders")
     senders.add_argument(
         "--impostors",
@@ -98,7 +103,8 @@ def _options(arguments: argparse.Namespace) -> FingerprintOptions:
         return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
 
     training = replace(settings.spectral.training, **given("seed", "gpu"))
-    spectral = replace(settings.spectral, training=training, **given("frame_us", "fft_size"))
+    fixed = given("frame_us", "fft_size", "coverage")
+    spectral = replace(settings.spectral, training=training, **fixed)
     only = (arguments.emphasis, arguments.scale, arguments.detector)
     grid = paper_grid(spectral.alpha, *only)[: 1 if arguments.grid == "main" else None]
     usual = PAPER_ALPHAS if grid == paper_grid(spectral.alpha) else ()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ...core.errors import require
 
 Scale = Literal["inverse-mel", "mel", "gammatone", "linear"]
+Coverage = Literal["whole-band", "regions"]
 Region = tuple[int, int]  # Bins [first, end), counted from -rate/2.
 
 EMPHASIZED_SHARE = 0.75
@@ -23,12 +24,15 @@ def design_bank(
     filters: int = 64,
     scale: Scale = "inverse-mel",
     regions: list[Region] | None = None,
+    coverage: Coverage = "whole-band",
 ) -> NDArray[np.float32]:
     """Weights for `band_energies`. With no regions, `scale` covers the whole band.
 
+    With `coverage="regions"`, every filter lies inside them and the rest of the band is unseen.
     Regions share their filters by width and get one each at least, so the count is approximate.
     """
     require(scale in get_args(Scale), f"scale must be one of {', '.join(get_args(Scale))}")
+    require(coverage in get_args(Coverage), "coverage must be whole-band or regions")
     require(1 <= filters <= fft_size, f"filters must lie between 1 and the FFT size, {fft_size}")
     emphasized = sorted(regions or [(0, fft_size)])
     edges = [0, *(edge for region in emphasized for edge in region), fft_size]
@@ -37,12 +41,12 @@ def design_bank(
         f"regions must lie apart from each other, within bins 0 to {fft_size}",
     )
     covered = sum(end - first for first, end in emphasized)
-    share = max(EMPHASIZED_SHARE, covered / fft_size)
+    share = 1 if coverage == "regions" else max(EMPHASIZED_SHARE, covered / fft_size)
     rows = []
     for index, (first, end) in enumerate(pairwise(edges)):
-        if first == end:
-            continue
         is_emphasized = index % 2 == 1
+        if first == end or (coverage == "regions" and not is_emphasized):
+            continue
         density = share / covered if is_emphasized else (1 - share) / (fft_size - covered)
         count = min(end - first, max(1, round(filters * density * (end - first))))
         shapes = _filters(end - first, count, scale if is_emphasized else "linear")

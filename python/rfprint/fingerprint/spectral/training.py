@@ -49,7 +49,8 @@ def choose_bank(
         regions = mean_difference_regions(spectrum, np.array(others), window)
     elif settings.emphasis == "window-variance":
         regions = window_variance_regions(spectrum, window)
-    return design_bank(size, min(settings.filters, size), settings.scale, regions), regions
+    filters = min(settings.filters, size)
+    return design_bank(size, filters, settings.scale, regions, settings.coverage), regions
 
 
 def learn_bands(learning: Frames, held_out: Frames, settings: SpectralSettings) -> Arrays:
