@@ -33,7 +33,8 @@ def table(titles, rows):
 def classify(model, samples, rate):
     engine = ClassifierEngine(model)
     engine.begin(Stretch(rate))
-    return [event.record for event in engine.feed(samples) + engine.finish()]
+    events = engine.feed(samples) + engine.finish()
+    return [event.record for event in events if event.port == "segments"]
 
 
 def generators(seed, purpose, count):

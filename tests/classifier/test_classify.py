@@ -6,6 +6,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.classifier.labels import join_windows
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from scenes import band, classify, labels
@@ -75,6 +76,24 @@ def test_the_single_stages_give_the_same_labels(samples):
     assert [r["start_sample"] for r in records] == [
         r["start_sample"] for r in classify(samples, RATE)
     ]
+
+
+@pytest.mark.parametrize(
+    ("burst", "belief", "expected"),
+    [
+        ({"core_hz": 2e5, "duration": 1e-3}, {"cw": 1}, ["cw"]),
+        ({}, {"cw": 1}, ["cw"]),
+        ({"core_hz": 2e6, "duration": 1e-3}, {"cw": 1}, ["unknown"]),
+        ({"core_hz": 2e5, "duration": 1e-4}, {"cw": 1}, ["unknown"]),
+        ({"above_floor": True}, {"noise": 1}, ["unknown"]),
+        ({"above_floor": False}, {"zigbee": 0.7, "noise": 0.3}, []),
+        (None, {"zigbee": 0.4, "cw": 0.3, "bluetooth": 0.3}, ["unknown"]),
+    ],
+)
+def test_the_stages_apply_every_rule_of_the_ready_made_block(burst, belief, expected):
+    model = rfprint.load_classifier()
+    window = np.float32([[belief.get(label, 0) for label in model.labels]])
+    assert labels(join_windows(model, window, burst, 0)) == expected
 
 
 def test_the_aggregator_joins_untagged_windows_into_runs():
