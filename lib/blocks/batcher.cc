@@ -1,7 +1,6 @@
-#include <gnuradio/block_detail.h>
 #include <gnuradio/io_signature.h>
 #include <gnuradio/rfprint/batcher.h>
-#include <gnuradio/rfprint/restarts.h>
+#include <gnuradio/rfprint/internals.h>
 
 #include <algorithm>
 #include <chrono>
@@ -21,8 +20,6 @@ bool is_scalar(const pmt::pmt_t& value) {
 double scalar(const pmt::pmt_t& value) {
     return pmt::is_uint64(value) ? pmt::to_uint64(value) : pmt::to_double(value);
 }
-
-bool has_ended(const gr::block& block) { return block.detail() && block.detail()->done(); }
 
 // Copies, and returns how many samples were unusable. Beyond 1e15, powers overflow a float.
 int copy_finite(const float* __restrict from, int count, float* __restrict to) {
@@ -50,8 +47,8 @@ public:
 
     void set_consumer(const gr::basic_block_sptr& consumer) override {
         consumer_ = std::dynamic_pointer_cast<gr::block>(consumer);
-        // The scheduler rests a source that gave nothing for 250 ms. This one waits in take().
-        if (const auto block = consumer_.lock()) block->set_blkd_input_timer_value(0);
+        if (const auto block = consumer_.lock())
+            internals::never_rest(*block);  // It waits in take().
     }
 
     std::unique_ptr<Batch> take(double seconds) override {
@@ -99,7 +96,7 @@ public:
 
     int general_work(int, gr_vector_int& available, gr_vector_const_void_star& inputs,
                      gr_vector_void_star&) override {
-        if (const auto consumer = consumer_.lock(); consumer && has_ended(*consumer))
+        if (const auto consumer = consumer_.lock(); consumer && internals::has_ended(*consumer))
             return WORK_DONE;
         std::unique_lock lock(mutex_);
         const auto has_room = [this] { return queue_.size() < queued_batches_; };
@@ -126,8 +123,7 @@ public:
     }
 
 private:
-    // A block that was disconnected stays in the graph for as long as it has had message links.
-    bool ended() const { return !detail() || !detail()->input(0) || has_ended(*this); }
+    bool ended() const { return !internals::has_input(*this) || internals::has_ended(*this); }
 
     double rate() const { return std::isnan(rate_) ? stated_rate_ : rate_; }
 
@@ -190,7 +186,7 @@ private:
     const pmt::pmt_t rate_key_ = pmt::intern("rx_rate"), frequency_key_ = pmt::intern("rx_freq"),
                      time_key_ = pmt::intern("rx_time");
     std::weak_ptr<gr::block> consumer_;
-    Restarts restarts_;
+    internals::Restarts restarts_;
     bool unlocked_ = false;
     std::int64_t position_ = 0;  // Unlike nitems_read(), it survives unlock().
     std::vector<tag_t> tags_;

@@ -1,7 +1,7 @@
 #include <gnuradio/io_signature.h>
 #include <gnuradio/rfprint/fast_filter_bank.h>
+#include <gnuradio/rfprint/internals.h>
 #include <gnuradio/rfprint/kernels/filter_bank.h>
-#include <gnuradio/rfprint/restarts.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -35,7 +35,7 @@ public:
     }
 
     bool stop() override {
-        keep_large_output(*this);
+        internals::keep_large_output(*this);
         request_large_input_buffer();
         return true;
     }

@@ -199,7 +199,7 @@ def test_a_broker_that_never_answers_stalls_nothing(attack, air_devices, rfprint
         done = rfprint_command("monitor", attack, *TUNING, *words)
         publisher = mqtt.MqttPublisher(mqtt.Broker.named(url), "hall")
         for _ in range(mqtt.MOST_QUEUED + 7):
-            publisher.publish_event("alert", None, "{}")
+            publisher.write({"event": "alert"})
         assert publisher.counts["MQTT messages dropped"] == 7
         publisher.close()
     assert len(of_kind(done.records, "verdict")) == 25

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .. import _blocks
 from ..classifier.labels import join_windows
 from ..classifier.model import Classifier, load_classifier
 from ..core.errors import require
@@ -13,6 +12,7 @@ from ..core.streams import Record
 from ..fingerprint.spectral.thresholds import burst_score
 from .runtime.burst_tags import BurstStart, burst_starts
 from .runtime.guarded import GuardedBlock
+from .runtime.internals import last_items
 from .runtime.messages import Outlet, record_of
 
 MOST_FRAMES = 1 << 20
@@ -64,7 +64,7 @@ class aggregator(GuardedBlock):
         return super().start()
 
     def forecast(self, wanted: int, inputs: int) -> list[int]:
-        return [2 if self._kept_back and _blocks.last_items(self.gateway) < 0 else 1]
+        return [2 if self._kept_back and last_items(self) < 0 else 1]
 
     def _begin(self, burst: BurstStart | None) -> None:
         self._pieces: list[Any] = []
@@ -79,7 +79,7 @@ class aggregator(GuardedBlock):
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         errors, used = inputs[0], 0
         starts = burst_starts(self, len(errors))
-        last = _blocks.last_items(self.gateway) == len(errors)
+        last = last_items(self) == len(errors)
         # An untagged run ends with the stream. Keeping one item back earns us a last call.
         self._kept_back = bool(self._model) and not (last or starts or self._tagged)
         errors = errors[: len(errors) - self._kept_back]

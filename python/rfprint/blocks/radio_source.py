@@ -11,8 +11,9 @@ from ..core.errors import InputError
 from ..io.radios.link import OPENING_SECONDS, STALL_SECONDS, RadioLink, known
 from ..io.radios.plan import RadioPlan
 from ..io.radios.process import ENDED, OPENED, Frame
-from .recording_source import never_rest, tag_tuning
+from .recording_source import tag_tuning
 from .runtime.guarded import WORK_DONE, GuardedBlock
+from .runtime.internals import never_rest
 
 _LONGEST_PAUSE = 10.0
 

@@ -1,8 +1,5 @@
 // PMT conversions. GNU Radio's own go through Python lists, and cost more than a packet lasts.
-#include <gnuradio/basic_block.h>
-#include <gnuradio/block_registry.h>
-
-#include <algorithm>
+#include <pmt/pmt.h>
 
 #include "../arrays.h"
 
@@ -43,21 +40,9 @@ Samples samples_of(const pmt::pmt_t& vector) {
     return Samples(count, samples);
 }
 
-// The longest queue among a port's subscribers, or -1 where it has none.
-long backlog(const gr::basic_block_sptr& block, const pmt::pmt_t& port) {
-    long longest = -1;
-    for (auto rest = block->message_subscribers(port); pmt::is_pair(rest); rest = pmt::cdr(rest)) {
-        const auto target = pmt::car(rest);
-        const auto subscriber = global_block_registry.block_lookup(pmt::car(target));
-        longest = std::max<long>(longest, subscriber->nmsgs(pmt::cdr(target)));
-    }
-    return longest;
-}
-
 }  // namespace
 
 void bind_messages(py::module_& module) {
     module.def("to_pmt", &to_pmt, "value"_a);
     module.def("samples_of", &samples_of, "vector"_a);
-    module.def("backlog", &backlog, "block"_a, "port"_a);
 }

@@ -1,10 +1,6 @@
-#include <gnuradio/block_detail.h>
-#include <gnuradio/buffer_reader.h>
 #include <gnuradio/rfprint/batcher.h>
 #include <gnuradio/rfprint/fast_filter_bank.h>
-#include <gnuradio/rfprint/restarts.h>
-
-#include <boost/thread/thread.hpp>
+#include <gnuradio/rfprint/internals.h>
 
 #include "../arrays.h"
 
@@ -46,24 +42,16 @@ PYBIND11_MODULE(_blocks, module) {
         .def("exhausted", &batcher::exhausted)
         .def("dropped_samples", &batcher::dropped_samples);
 
-    py::class_<Restarts>(module, "Restarts")
+    auto inner = module.def_submodule("internals");
+    py::class_<internals::Restarts>(inner, "Restarts")
         .def(py::init())
-        .def("start", &Restarts::start, "block"_a);
-    module.def("keep_large_output", &keep_large_output, "block"_a);
-
-    // How many items are left once the input has ended, or -1 while more may come.
-    module.def("last_items", [](gr::block& block) {
-        const auto reader = block.detail()->input(0);
-        const gr::thread::scoped_lock lock(*reader->mutex());
-        return reader->done() ? reader->items_available() : -1;
-    });
-
-    // True on a block's thread once stop() or lock() is waiting for it.
-    module.def("asked_to_stop", &boost::this_thread::interruption_requested);
-
-    // Not counting this call's own.
-    module.def("references",
-               [](gr::basic_block& block) { return block.shared_from_this().use_count() - 1; });
+        .def("start", &internals::Restarts::start, "block"_a);
+    inner.def("keep_large_output", &internals::keep_large_output, "block"_a);
+    inner.def("never_rest", &internals::never_rest, "source"_a);
+    inner.def("last_items", &internals::last_items, "block"_a);
+    inner.def("asked_to_stop", &internals::asked_to_stop);
+    inner.def("references", &internals::references, "block"_a);
+    inner.def("backlog", &internals::backlog, "block"_a, "port"_a);
 
     bind_messages(module);
 }

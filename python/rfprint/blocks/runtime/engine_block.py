@@ -11,6 +11,7 @@ from gnuradio import blocks, gr
 from ... import _blocks
 from ...core.streams import BURST_STREAM, Engine, Event, Samples, Stretch, require_supported_rate
 from .guarded import WORK_DONE, GuardedBlock, log
+from .internals import end_together
 from .message_hier import MessageHier
 from .messages import Outlet, message_of
 from .stretch_finder import StretchFinder
@@ -39,7 +40,7 @@ class _Worker(GuardedBlock):
         self.batcher = _blocks.batcher(
             batch_size, QUEUED_BATCHES if live else _FILE_QUEUE, rate, live
         )
-        self.batcher.set_consumer(self.gateway)
+        end_together(self.batcher, self)
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []
         self.stretch_listeners: list[Callable[[Stretch], None]] = []

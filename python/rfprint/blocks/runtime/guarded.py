@@ -6,14 +6,11 @@ from typing import Any
 
 from gnuradio import gr
 
-from ... import _blocks
 from ...core.errors import InputError
+from . import internals
 
 WORK_DONE = -1
 log = logging.getLogger("rfprint")
-
-# A flowgraph holds only the C++ half of a Python block, and crashes if the other is collected.
-_connected: set["GuardedBlock"] = set()
 
 
 class GuardedBlock(gr.basic_block):
@@ -26,23 +23,23 @@ class GuardedBlock(gr.basic_block):
 
     def __init__(self, name: str, in_sig: Any, out_sig: Any) -> None:
         super().__init__(name, in_sig, out_sig)
-        _connected.difference_update([b for b in _connected if _blocks.references(b.gateway) == 1])
+        internals.release_unused_blocks()
         self.error: Exception | None = None
         self.counts: Counter[str] = Counter()
-        self._restarts = _blocks.Restarts()
+        self._restarts = internals.Restarts()
 
     def to_basic_block(self) -> Any:
-        _connected.add(self)
+        internals.keep_alive(self)
         return super().to_basic_block()
 
     def start(self) -> bool:
-        if self._restarts.start(self.gateway):
+        if self._restarts.is_new_run(self):
             self.error = None
             self.begin_run()
         return True
 
     def stop(self) -> bool:
-        _blocks.keep_large_output(self.gateway)
+        internals.keep_large_output(self)
         return True
 
     def begin_run(self) -> None:

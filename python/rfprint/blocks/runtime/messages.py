@@ -10,6 +10,7 @@ import pmt
 from ... import _blocks
 from ...core.streams import Record, Samples
 from .guarded import GuardedBlock
+from .internals import asked_to_stop, backlog
 
 MAX_QUEUED = 1024
 PATIENCE_SECONDS = 10
@@ -71,13 +72,13 @@ class Outlet:
         self._block.message_port_pub(self._port, message_of(record, samples))
 
     def _backlog(self) -> int:
-        return _blocks.backlog(self._block.gateway, self._port)
+        return backlog(self._block, self._port)
 
     def _wait_for_room(self) -> bool:
         # A subscriber that has ended never drains, and must not hang the flowgraph.
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._backlog() >= MAX_QUEUED and not self._stalled:
-            if _blocks.asked_to_stop():  # The subscriber is paused too, so queue it regardless.
+            if asked_to_stop():  # The subscriber is paused too, so queue it regardless.
                 return True
             time.sleep(0.001)
             self._stalled = time.monotonic() > deadline

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ...ble.packets import CHANNEL_HZ
+from ...blocks.pipe_source import PipeSource
 from ...blocks.radio_source import RadioSource
-from ...blocks.recording_source import PipeSource, recording_source
+from ...blocks.recording_source import recording_source
 from ...core.channels import Channel
 from ...core.errors import require
 from ...core.units import megahertz

@@ -15,11 +15,13 @@ from ...classifier.model import Classifier, load_classifier
 from ...core.errors import require
 from ...core.streams import Event, Record
 from ...fingerprint.devices.folder import DeviceFolder
+from ...io.outputs.dispatcher import Dispatcher
 from ..common.flowgraph import run_flowgraph
 from ..common.output import note, report_counts
 from ..common.sources import Source, open_source
-from .options import add_arguments, apply_config
-from .outputs import Outputs
+from .config import apply_config
+from .options import add_arguments
+from .outputs import open_outputs
 from .status import Status
 from .table import alert_line, heartbeat_line, render
 
@@ -44,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
         _classifier(source, model, arguments) if model else None,
     )
     with ExitStack() as stack:
-        outputs = Outputs(arguments, stack)
+        outputs = open_outputs(arguments, stack)
         _Monitor(status, outputs, arguments).run()
     for name, counts in {**status.counts(), "outputs": outputs.counts}.items():
         if counts:
@@ -64,6 +66,13 @@ def _check(arguments: argparse.Namespace) -> None:
     if arguments.classify is False:
         for key in ("model", "watch"):
             require(not getattr(arguments, key), f"--{key} needs classification")
+    settings = (
+        arguments.mqtt_password_file,
+        arguments.mqtt_ca,
+        arguments.mqtt_cert,
+        arguments.mqtt_key,
+    )
+    require(arguments.mqtt or not any(settings), "MQTT settings need a broker; give --mqtt")
 
 
 def _verifier(
@@ -95,7 +104,7 @@ def _classifier(
 
 
 class _Monitor:
-    def __init__(self, status: Status, outputs: Outputs, arguments: argparse.Namespace) -> None:
+    def __init__(self, status: Status, outputs: Dispatcher, arguments: argparse.Namespace) -> None:
         self._status, self._outputs = status, outputs
         self._period, self._json = arguments.heartbeat, arguments.json
         self._next_beat, self._next_draw = time.monotonic() + self._period, 0.0

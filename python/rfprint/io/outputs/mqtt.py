@@ -4,7 +4,7 @@ import logging
 import secrets
 import ssl
 import time
-from collections import Counter
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote, urlsplit
@@ -13,6 +13,9 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from ...core.errors import InputError, require
+from ...core.streams import Record
+from ...core.text import json_line
+from .output import Output
 
 # How many messages may be waiting when one of each kind joins. Nothing can crowd out an alert.
 MOST_ROUTINE, MOST_STATES, MOST_QUEUED = 1_000, 5_000, 10_000
@@ -65,8 +68,10 @@ def tls_context(ca: Path | None, certificate: Path | None, key: Path | None) -> 
     return context
 
 
-class MqttPublisher:
+class MqttPublisher(Output):
     """Alerts and states wait for an absent broker. The rest are dropped and counted."""
+
+    loss = "MQTT messages dropped"
 
     def __init__(
         self,
@@ -74,13 +79,14 @@ class MqttPublisher:
         sensor: str,
         password: bytes | None = None,
         tls: ssl.SSLContext | None = None,
+        kinds: Collection[str] = (),
     ) -> None:
+        super().__init__(kinds)
         require(broker.user or not password, "a password needs a user: mqtts://USER@HOST")
         require(
             not password or broker.tls or broker.host in ("localhost", "127.0.0.1", "::1"),
             "mqtt:// would send the password unencrypted; use mqtts://",
         )
-        self.counts: Counter[str] = Counter()
         self._name = f"{broker.host}:{broker.port}"
         self._root = f"{broker.prefix}/{topic_level(sensor)}"
         self._queued = self._acknowledged = 0  # Each is written by one thread.
@@ -101,8 +107,8 @@ class MqttPublisher:
         client.connect_async(broker.host, broker.port, keepalive=30)
         client.loop_start()
 
-    def publish_event(self, kind: str, device: str | None, payload: str) -> None:
-        """Call from one thread at a time."""
+    def write(self, event: Record) -> None:
+        kind, device, payload = event["event"], event.get("device"), json_line(event)
         if kind == "state" and device:
             self._publish(f"states/{topic_level(device)}", payload, MOST_STATES, retain=True)
         elif kind == "alert":
@@ -115,12 +121,12 @@ class MqttPublisher:
             self._queued += 1
             self._client.publish(f"{self._root}/{topic}", payload, qos=1, retain=retain)
         else:
-            self.counts["MQTT messages dropped"] += 1
+            self.counts[self.loss] += 1
 
     def close(self) -> None:
         self._flush()
         if unsent := max(0, self._queued - self._acknowledged):
-            self.counts["MQTT messages dropped"] += unsent
+            self.counts[self.loss] += unsent
         elif self._client.is_connected():
             self._publish("status", "offline", MOST_QUEUED, retain=True)
             self._flush()
