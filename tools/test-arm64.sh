@@ -47,5 +47,5 @@ link _blocks "$folder"/objects/*blocks-* "$libraries"/lib{gnuradio-runtime,gnura
 
 "$folder/qemu-python" -c 'import platform; print("Testing on", platform.machine())'
 "$folder/qemu-python" -m pytest -q -p no:cacheprovider --timeout 3000 -k 'not scan and not command' "$@" \
-    tests/ble tests/classifier/test_{statistics,burst_finder}.py \
+    tests/ble tests/kernels tests/classifier/test_{statistics,burst_finder}.py \
     tests/fingerprint/test_{filter_bank,device_files}.py

@@ -8,10 +8,12 @@
 
 #include "../dsp/simd.h"
 #include "../dsp/transform.h"
+#include "feature_table.h"
 
 namespace gr::rfprint {
 namespace {
 
+using namespace feature;
 using Complex = std::complex<float>;
 constexpr float tiny = 1e-9f, pi = float(M_PI);
 constexpr int statistics_span = 128;  // Approximate entropy costs the square of this.
@@ -55,9 +57,14 @@ RFPRINT_INLINE int quarter(float* a, int count) {
     return count / 4;
 }
 
-RFPRINT_INLINE float rms(const float* a, int count) {
+RFPRINT_INLINE float root_mean_square(const float* a, int count) {
     return std::sqrt(dot(a, a, count) / std::max(1, count));
 }
+
+struct AtLag {
+    Column column;
+    int lag;
+};
 
 // One window at unit power, and room to work on it.
 struct Work {
@@ -66,7 +73,7 @@ struct Work {
     float *i, *q, *a, *b, *spectrum;
     float* out;
 
-    RFPRINT_INLINE void put(float value) { *out++ = value; }
+    RFPRINT_INLINE void put(Column column, float value) { out[column] = value; }
 
     // The power spectrum of (re + j im), in which a unit tone peaks at 1.
     RFPRINT_INLINE void take_spectrum(const float* re, const float* im, int count) {
@@ -90,11 +97,25 @@ struct Work {
     }
 
     // The strongest line of a real signal above 40 kHz: its share of the power, and its place.
-    RFPRINT_INLINE void put_strongest_line() {
+    RFPRINT_INLINE void put_strongest_line(Column share, Column megahertz) {
         const int first = size / 100 + 1, count = size / 2 + 1 - first;
         const float peak = largest(spectrum + first, count);
-        put(peak / (mean(spectrum + first, count) * length + tiny));
-        put(4.0f * (std::find(spectrum + first, spectrum + size / 2, peak) - spectrum) / size);
+        put(share, peak / (mean(spectrum + first, count) * length + tiny));
+        put(megahertz,
+            4.0f * (std::find(spectrum + first, spectrum + size / 2, peak) - spectrum) / size);
+    }
+
+    // The RMS of `values` when averaged over 1, 4 and 16 us. It overwrites them.
+    RFPRINT_INLINE void put_swings(std::initializer_list<Column> columns, float* values,
+                                   int count) {
+        for (const Column column : columns) {
+            count = quarter(values, count);
+            put(column, root_mean_square(values, count));
+        }
+    }
+
+    RFPRINT_INLINE float both_lines(double megahertz) const {
+        return line(megahertz) + line(-megahertz);
     }
 
     // a + jb = x[n + lag] conj(x[n])
@@ -110,37 +131,37 @@ struct Work {
 };
 
 RFPRINT_INLINE void describe_envelope(Work& w) {
-    int count = w.length;
+    const int count = w.length;
 #pragma omp simd
     for (int n = 0; n < count; ++n) {
         const float power = w.i[n] * w.i[n] + w.q[n] * w.q[n];
         w.a[n] = power - 1, w.b[n] = std::sqrt(power);
     }
     const float variance = dot(w.a, w.a, count) / count;
-    w.put(variance);
-    w.put(mean(w.b, count));
-    for (const int lag : {1, 2, 4})
-        w.put(dot(w.a, w.a + lag, count - lag) / (variance * count + tiny));
+    w.put(envelope_variance, variance);
+    w.put(envelope_mean, mean(w.b, count));
+    for (const auto [column, lag] :
+         {AtLag{envelope_echo_1, 1}, {envelope_echo_2, 2}, {envelope_echo_4, 4}})
+        w.put(column, dot(w.a, w.a + lag, count - lag) / (variance * count + tiny));
     w.take_spectrum(w.a, nullptr, count);
     // The symbol rates of Barker-spread and CCK 802.11b.
-    for (const double rate : {1.0, 1.375, 2.0}) w.put(w.line(rate));
-    w.put_strongest_line();
-    for (int scale = 0; scale < 3; ++scale) {
-        count = quarter(w.a, count);
-        w.put(rms(w.a, count));
-    }
+    w.put(envelope_line_1000k, w.line(1.0));
+    w.put(envelope_line_1375k, w.line(1.375));
+    w.put(envelope_line_2000k, w.line(2.0));
+    w.put_strongest_line(envelope_top_line, envelope_top_line_mhz);
+    w.put_swings({envelope_swing_1us, envelope_swing_4us, envelope_swing_16us}, w.a, count);
 }
 
 RFPRINT_INLINE void describe_spectrum_and_echoes(Work& w) {
     w.take_spectrum(w.i, w.q, w.length);
     const float total = mean(w.spectrum, w.size) * w.size + tiny;
-    w.put(largest(w.spectrum, w.size));
-    w.put(total * total / (w.size * dot(w.spectrum, w.spectrum, w.size) + tiny));
+    w.put(spectrum_peak, largest(w.spectrum, w.size));
+    w.put(spectrum_spread, total * total / (w.size * dot(w.spectrum, w.spectrum, w.size) + tiny));
     float flatness = 0;
     for (int band = 0; band < 16; ++band)
         flatness +=
             std::log(mean(w.spectrum + band * w.size / 16, w.size / 16) * w.size / total + 1e-4f);
-    w.put(flatness / 16);
+    w.put(spectrum_flatness, flatness / 16);
 
     // The transform of a power spectrum is the autocorrelation.
     w.take_spectrum(w.spectrum, nullptr, w.size);
@@ -149,42 +170,55 @@ RFPRINT_INLINE void describe_spectrum_and_echoes(Work& w) {
     const float scale = 1 / (w.spectrum[0] + 1e-30f);
     for (int lag = 0; lag <= lags; ++lag)
         echo[lag] = std::sqrt(w.spectrum[lag] * scale) * w.length / (w.length - lag);
-    for (const int lag : {1, 2, 3, 4, 6, 8, 13, 16, 32}) w.put(echo[lag]);
+    for (const auto [column, lag] : {AtLag{echo_1, 1},
+                                     {echo_2, 2},
+                                     {echo_3, 3},
+                                     {echo_4, 4},
+                                     {echo_6, 6},
+                                     {echo_8, 8},
+                                     {echo_13, 13},
+                                     {echo_16, 16},
+                                     {echo_32, 32}})
+        w.put(column, echo[lag]);
     // An OFDM symbol of 802.11 repeats its cyclic prefix after 3.2 us, which is 12.8 samples.
     const float beside = (echo[10] + echo[11] + echo[15] + echo[17]) / 4;
-    w.put(echo[13] - beside);
-    w.put((echo[13] - beside) * std::sqrt(float(w.length)));
-    w.put(echo[lags]);
-    w.put(largest(echo + 18, lags - 17));
-    w.put(mean(echo + 18, lags - 17));
+    w.put(prefix_echo, echo[13] - beside);
+    w.put(prefix_significance, (echo[13] - beside) * std::sqrt(float(w.length)));
+    w.put(far_echo_last, echo[lags]);
+    w.put(far_echo_peak, largest(echo + 18, lags - 17));
+    w.put(far_echo_mean, mean(echo + 18, lags - 17));
 }
 
 RFPRINT_INLINE void describe_cycles(Work& w) {
     w.take_spectrum(w.a, w.b, w.multiply_delayed(13));
-    for (const double rate : {1 / 4.0, 1 / 3.6}) w.put(w.line(rate) + w.line(-rate));
+    w.put(prefix_line_250k, w.both_lines(1 / 4.0));
+    w.put(prefix_line_278k, w.both_lines(1 / 3.6));
     w.take_spectrum(w.a, w.b, w.multiply_delayed(1));
-    for (const double rate : {1.0, 1.375, 2.0}) w.put(w.line(rate) + w.line(-rate));
+    w.put(delay_line_1000k, w.both_lines(1.0));
+    w.put(delay_line_1375k, w.both_lines(1.375));
+    w.put(delay_line_2000k, w.both_lines(2.0));
 
     // Squaring leaves one line of BPSK, and of MSK two lines a symbol rate apart.
 #pragma omp simd
     for (int n = 0; n < w.length; ++n)
         w.a[n] = w.i[n] * w.i[n] - w.q[n] * w.q[n], w.b[n] = 2 * w.i[n] * w.q[n];
     w.take_spectrum(w.a, w.b, w.length);
-    w.put(largest(w.spectrum, w.size));
+    w.put(square_line, largest(w.spectrum, w.size));
     std::copy_n(w.spectrum, w.size / 2, w.spectrum + w.size);
-    for (const int apart : {w.size / 4, w.size / 2}) {
+    for (const Column column : {square_pair_1000k, square_pair_2000k}) {
+        const int apart = w.size / (column == square_pair_1000k ? 4 : 2);
         float pair = 0;
 #pragma omp simd reduction(max : pair)
         for (int k = 0; k < w.size; ++k) {
             const float both = w.spectrum[k] * w.spectrum[k + apart];
             pair = both > pair ? both : pair;
         }
-        w.put(std::sqrt(pair));
+        w.put(column, std::sqrt(pair));
     }
 }
 
 RFPRINT_INLINE void describe_frequency(Work& w) {
-    int count = w.multiply_delayed(1);
+    const int count = w.multiply_delayed(1);
     const float re = mean(w.a, count), im = mean(w.b, count), norm = std::hypot(re, im) + tiny;
     float* swing = w.a;  // MHz from the carrier.
 #pragma omp simd
@@ -201,27 +235,31 @@ RFPRINT_INLINE void describe_frequency(Work& w) {
         trend += value * (n - count / 2);
     }
     const float variance = mean(w.b, count) + tiny;
-    w.put(std::sqrt(variance));
-    w.put(size / count);
-    w.put(std::abs(third) / count / (variance * std::sqrt(variance)));
-    w.put(std::log1p(fourth / count / (variance * variance)));
-    w.put(std::abs(trend) * 12 / count / count);
-    for (const int lag : {1, 2, 3, 4, 6, 8, 12, 16})
-        w.put(dot(swing, swing + lag, count - lag) / (variance * count));
+    w.put(frequency_deviation, std::sqrt(variance));
+    w.put(frequency_mean_size, size / count);
+    w.put(frequency_skew, std::abs(third) / count / (variance * std::sqrt(variance)));
+    w.put(frequency_kurtosis, std::log1p(fourth / count / (variance * variance)));
+    w.put(frequency_trend, std::abs(trend) * 12 / count / count);
+    for (const auto [column, lag] : {AtLag{frequency_echo_1, 1},
+                                     {frequency_echo_2, 2},
+                                     {frequency_echo_3, 3},
+                                     {frequency_echo_4, 4},
+                                     {frequency_echo_6, 6},
+                                     {frequency_echo_8, 8},
+                                     {frequency_echo_12, 12},
+                                     {frequency_echo_16, 16}})
+        w.put(column, dot(swing, swing + lag, count - lag) / (variance * count));
     // 802.15.4 sends shifts of one 32-chip sequence, so its symbols recur every 16 us.
     float recurs = 0;
     for (int lag = 56; lag <= 72; lag += 8)
         recurs = std::max(recurs, std::abs(dot(swing, swing + lag, count - lag)));
-    w.put(recurs / (variance * count));
+    w.put(frequency_echo_16us, recurs / (variance * count));
 
     for (int n = 0; n < count; ++n) w.b[n] = w.b[n] / variance - 1;
     w.take_spectrum(w.b, nullptr, count);
-    w.put(w.line(1.0));
-    w.put_strongest_line();
-    for (int scale = 0; scale < 3; ++scale) {
-        count = quarter(swing, count);
-        w.put(rms(swing, count));
-    }
+    w.put(frequency_line_1000k, w.line(1.0));
+    w.put_strongest_line(frequency_top_line, frequency_top_line_mhz);
+    w.put_swings({frequency_swing_1us, frequency_swing_4us, frequency_swing_16us}, swing, count);
 }
 
 RFPRINT_HOT void describe(Work& w) {
@@ -229,7 +267,7 @@ RFPRINT_HOT void describe(Work& w) {
     describe_spectrum_and_echoes(w);
     describe_cycles(w);
     describe_frequency(w);
-    w.put(std::log2(float(w.length)));
+    w.put(log_length, std::log2(float(w.length)));
 }
 
 // Noise 36 dB down, the same for every window. Below it lie each radio's own small flaws, or the
@@ -264,15 +302,7 @@ void extended_features(const Complex* window, int length, float* out) {
     thread_local std::vector<float> room;
     room.resize(6 * size + 4 * longest_lag);
     float* at = room.data();
-    Work work{length,
-              size,
-              fft,
-              at,
-              at + size,
-              at + 2 * size,
-              at + 3 * size,
-              at + 4 * size,
-              out + statistic_count};
+    Work work{length, size, fft, at, at + size, at + 2 * size, at + 3 * size, at + 4 * size, out};
     level(reinterpret_cast<const float*>(window), dither().data(), length, work.i, work.q);
 
     Complex middle[statistics_span];

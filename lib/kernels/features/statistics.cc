@@ -9,6 +9,7 @@
 
 #include "../dsp/simd.h"
 #include "../dsp/transform.h"
+#include "feature_table.h"
 
 namespace gr::rfprint {
 namespace {
@@ -167,8 +168,11 @@ RFPRINT_HOT void describe_histogram(const float* values, int count, float* out) 
         const float share = float(bins[bin]) / count;
         entropy -= share * std::log2(share);
     }
-    out[0] = occupied, out[1] = double(centre) / count, out[2] = double(left) / count;
-    out[8] = entropy, out[13] = double(bins[middle]) / count;
+    out[feature::pdf_occupied_bins] = occupied,
+    out[feature::pdf_centre_area] = double(centre) / count,
+    out[feature::pdf_left_area] = double(left) / count;
+    out[feature::shannon_entropy] = entropy,
+    out[feature::pdf_centre_bin] = double(bins[middle]) / count;
 }
 
 RFPRINT_HOT void describe_spectrum(const float* pairs, int size, float* out) {
@@ -183,13 +187,18 @@ RFPRINT_HOT void describe_spectrum(const float* pairs, int size, float* out) {
     int strong = 0;
     for (int k = 0; k < size; ++k)
         strong += pairs[2 * k] * pairs[2 * k] + pairs[2 * k + 1] * pairs[2 * k + 1] > 0.01f * peak;
-    out[10] = strong;
-    out[12] = squares > 0 ? sum * sum / (size * squares) : 0;
+    out[feature::fft_points] = strong;
+    out[feature::bandwidth] = squares > 0 ? sum * sum / (size * squares) : 0;
 }
 
 double root_ratio(double above, double below) { return below > 0 ? std::sqrt(above / below) : 0; }
 
 }  // namespace
+
+#define RFPRINT_NAME(name) #name,
+const std::vector<const char*> statistic_names = {RFPRINT_STATISTICS(RFPRINT_NAME)};
+const std::vector<const char*> modulation_names = {RFPRINT_MODULATION_FEATURES(RFPRINT_NAME)};
+#undef RFPRINT_NAME
 
 void window_statistics(const std::complex<float>* window, int length, float* out) {
     thread_local Scratch scratch;
@@ -202,15 +211,16 @@ void window_statistics(const std::complex<float>* window, int length, float* out
     describe_histogram(values, 2 * length, out);
     const Moments m = moments_of(values, length);
     const double mobility = root_ratio(m.variance[1], m.variance[0]);
-    out[3] = std::min<double>(m.variance[0], FLT_MAX);
-    out[4] = std::min<double>(m.magnitude, FLT_MAX);
-    out[5] = std::min<double>(std::sqrt(m.power), FLT_MAX);
-    out[6] = mobility;
-    out[7] = mobility > 0 ? root_ratio(m.variance[2], m.variance[1]) / mobility : 0;
-    out[11] = m.crossings;
+    out[feature::activity] = std::min<double>(m.variance[0], FLT_MAX);
+    out[feature::absolute_mean] = std::min<double>(m.magnitude, FLT_MAX);
+    out[feature::rms] = std::min<double>(std::sqrt(m.power), FLT_MAX);
+    out[feature::mobility] = mobility;
+    out[feature::complexity] =
+        mobility > 0 ? root_ratio(m.variance[2], m.variance[1]) / mobility : 0;
+    out[feature::zero_crossings] = m.crossings;
 
     rank_samples(s, length, 0.2 * std::sqrt(m.in_phase_variance));
-    out[9] = approximate_entropy(s, length);
+    out[feature::approximate_entropy] = approximate_entropy(s, length);
 
     Transform& fft = Transform::holding(length);
     float* padded = reinterpret_cast<float*>(fft.in());

@@ -72,6 +72,11 @@ bool has_passband(const Spectrum& smooth, const Spectrum& bare, float plateau, f
 
 }  // namespace
 
+bool is_spur(const Spectrogram& gram, double power, const Survey& around) {
+    constexpr double spur_bandwidth = 4e6;
+    return power < around.crest * spur_bandwidth / gram.bin_width();
+}
+
 double envelope_kurtosis(const Spectrogram& gram, Index block) {
     std::vector<Complex> samples(std::min<Index>(gram.block_rows * gram.bins, gram.samples.size()));
     gram.samples.read(block * gram.block_rows * gram.bins, samples.size(), samples.data());

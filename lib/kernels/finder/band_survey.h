@@ -11,6 +11,16 @@ struct Band {
     int first, end;
     int width() const { return end - first; }
     bool holds(int bin) const { return bin >= first && bin < end; }
+    int gap_to(Band other) const { return std::max(first - other.end, other.first - end); }
+    Band joined(Band other) const {
+        return {std::min(first, other.first), std::max(end, other.end)};
+    }
+    Band widened(int by, int bins) const {
+        return {std::max(0, first - by), std::min(bins, end + by)};
+    }
+    static Band around(int bin, int reach, int bins) {
+        return Band{bin, bin + 1}.widened(reach, bins);
+    }
 };
 
 struct Tone {
@@ -30,6 +40,9 @@ struct Survey {
 
 // `remembered` is the lowest level seen earlier, or 0. `block` is one without bursts.
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block);
+
+// A tone weaker than the noise in 4 MHz is taken for the receiver's own.
+bool is_spur(const Spectrogram& gram, double power, const Survey& around);
 
 // Of one block's samples: 1 for FM, 2 for noise, and more for pulses.
 double envelope_kurtosis(const Spectrogram& gram, Index block);

@@ -117,8 +117,9 @@ void Slicer::cut(const SampleHistory& samples, Index start, double centre, doubl
              step_, length, reinterpret_cast<float*>(out));
 }
 
-void Slicer::add(const SampleHistory& samples, const Segment& segment,
-                 const std::vector<Tone>& tones, const Spectrogram* gram, Findings& found) {
+void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
+                 Findings& found) {
+    const Segment& segment = heard.segment;
     const bool whole = !slicing_.window, wide = segment.core > widest_core;
     const Index edge = whole ? 0 : std::min<Index>(edge_seconds * rate_, segment.count / 8);
     const Index head = whole ? 0 : std::min(segment.head, segment.count / 2);
@@ -154,7 +155,7 @@ void Slicer::add(const SampleHistory& samples, const Segment& segment,
         cut(samples, start, centre, cutoff, length, window);
         if (!slicing_.isolate || length < shortest_window) continue;
         const double in_slice = segment.power * std::min(1.0, slice_rate / segment.bandwidth);
-        for (const Tone& tone : tones) {
+        for (const Tone& tone : heard.tones) {
             const double away = std::remainder(tone.frequency - centre, rate_);
             if (std::abs(away) < cutoff + 0.4e6 && tone.power > 0.01 * in_slice)
                 remove_tone(window, length, away / slice_rate);

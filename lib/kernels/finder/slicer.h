@@ -9,13 +9,18 @@
 
 namespace gr::rfprint {
 
+struct Heard {
+    Segment segment;
+    std::vector<Tone> tones;  // Those under it, which its windows should be rid of.
+};
+
 class Slicer {
 public:
     Slicer(double rate, Slicing slicing);
 
     // `gram`, if given, lets the windows of a steady signal avoid the packets on top of it.
-    void add(const SampleHistory& samples, const Segment& segment, const std::vector<Tone>& tones,
-             const Spectrogram* gram, Findings& found);
+    void add(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
+             Findings& found);
 
 private:
     const std::vector<float>& filter(double cutoff);

@@ -53,6 +53,10 @@ RFPRINT_HOT void average(const Ring<float>& rows, Index first, int count, int si
 
 }  // namespace
 
+RFPRINT_HOT void raise_to(float* __restrict values, const float* __restrict least, int count) {
+    for (int k = 0; k < count; ++k) values[k] = values[k] > least[k] ? values[k] : least[k];
+}
+
 SlidingExtreme::SlidingExtreme(int span, int width, bool least)
     : span_(span),
       width_(width),
@@ -126,6 +130,24 @@ Index Spectrogram::sample_of(double row) const {
     return row >= row_count ? samples.size() : Index((row + 0.25) * bins);
 }
 
+Index Spectrogram::block_start(Index block) const {
+    return finished && block >= block_count ? samples.size() : block * block_size();
+}
+
+Index Spectrogram::quietest(Blocks among) const {
+    Index best = among.first;
+    for (Index block = among.first; block < among.end; ++block)
+        if (*totals[block] < *totals[best]) best = block;
+    return best;
+}
+
+Spectrum Spectrogram::highest_steady(Blocks among) const {
+    Spectrum highest(bins, 0);
+    for (Index block = among.first; block < among.end; ++block)
+        raise_to(highest.data(), steady[block], bins);
+    return highest;
+}
+
 Index Spectrogram::samples_to_next_block() const {
     return (row_count + block_rows) * bins + bins / 2 - samples.size();
 }
@@ -139,6 +161,7 @@ void Spectrogram::append(const Complex* more, Index count) {
 }
 
 void Spectrogram::finish() {
+    finished = true;
     const int rows = std::max<Index>(0, (samples.size() - bins / 2) / bins - row_count);
     if (rows) add_rows(rows);
     if (rows && !block_count) add_block(rows);

@@ -16,6 +16,11 @@ using Index = std::int64_t;
 using Complex = std::complex<float>;
 using Spectrum = std::vector<float>;
 
+struct Blocks {
+    Index first, end;
+    Index count() const { return end - first; }
+};
+
 // The latest rows of a table without end. Memory is touched only as it is used.
 template <typename T>
 class Ring {
@@ -77,12 +82,17 @@ public:
     Ring<float> totals;     // By block: its power, or that of the gaps that stand in for it.
     Ring<float> steady;     // By block: the part that lasts, noise included.
     Index row_count = 0, block_count = 0, steady_count = 0;
+    bool finished = false;
 
     double bin_width() const { return rate / bins; }
     int bins_in(double hertz) const { return int(hertz / bin_width() + 0.5); }
     double frequency_of(double bin) const { return (bin - bins / 2) * bin_width(); }
     Index sample_of(double row) const;
+    Index block_size() const { return block_rows * bins; }
+    Index block_start(Index block) const;
     Index samples_to_next_block() const;
+    Index quietest(Blocks among) const;
+    Spectrum highest_steady(Blocks among) const;
 
     void append(const Complex* more, Index count);  // At most samples_to_next_block().
     void finish();
@@ -111,6 +121,13 @@ inline float sum(const float* values, int first, int end) {
 #pragma omp simd reduction(+ : total)
     for (int k = first; k < end; ++k) total += values[k];
     return total;
+}
+
+void raise_to(float* values, const float* least, int count);
+
+template <typename T, typename Test>
+void erase_if(std::vector<T>& items, Test test) {
+    items.erase(std::remove_if(items.begin(), items.end(), test), items.end());
 }
 
 inline float quantile(Spectrum values, double share) {

@@ -1,6 +1,7 @@
 # Two extensions, so that work on plain arrays never loads the GNU Radio runtime.
 file(GLOB kernel_bindings CONFIGURE_DEPENDS kernels/*.cc)
 pybind11_add_module(_kernels NO_EXTRAS ${kernel_bindings})
+target_compile_options(_kernels PRIVATE -Wno-psabi)
 target_link_libraries(_kernels PRIVATE rfprint-kernels)
 
 file(GLOB block_bindings CONFIGURE_DEPENDS blocks/*.cc)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._kernels import describe_windows
+from .._kernels import MODULATION_FEATURES, STATISTICS, describe_windows
 from ..core.errors import InputError, require
 from ..core.streams import Samples
 
@@ -13,61 +13,6 @@ WINDOW = 1250
 WINDOW_RATE = 4e6
 MAX_WINDOW = 16384
 Rows = NDArray[np.float32]
-
-STATISTICS = (
-    "pdf_occupied_bins",
-    "pdf_centre_area",
-    "pdf_left_area",
-    "activity",
-    "absolute_mean",
-    "rms",
-    "mobility",
-    "complexity",
-    "shannon_entropy",
-    "approximate_entropy",
-    "fft_points",
-    "zero_crossings",
-    "bandwidth",
-    "pdf_centre_bin",
-)
-_SCALES = ("1us", "4us", "16us")
-_SYMBOL_RATES = ("1000k", "1375k", "2000k")
-MODULATION_FEATURES = (
-    "envelope_variance",
-    "envelope_mean",
-    *(f"envelope_echo_{lag}" for lag in (1, 2, 4)),
-    *(f"envelope_line_{rate}" for rate in _SYMBOL_RATES),
-    "envelope_top_line",
-    "envelope_top_line_mhz",
-    *(f"envelope_swing_{scale}" for scale in _SCALES),
-    "spectrum_peak",
-    "spectrum_spread",
-    "spectrum_flatness",
-    *(f"echo_{lag}" for lag in (1, 2, 3, 4, 6, 8, 13, 16, 32)),
-    "prefix_echo",
-    "prefix_significance",
-    "far_echo_last",
-    "far_echo_peak",
-    "far_echo_mean",
-    "prefix_line_250k",
-    "prefix_line_278k",
-    *(f"delay_line_{rate}" for rate in _SYMBOL_RATES),
-    "square_line",
-    "square_pair_1000k",
-    "square_pair_2000k",
-    "frequency_deviation",
-    "frequency_mean_size",
-    "frequency_skew",
-    "frequency_kurtosis",
-    "frequency_trend",
-    *(f"frequency_echo_{lag}" for lag in (1, 2, 3, 4, 6, 8, 12, 16)),
-    "frequency_echo_16us",
-    "frequency_line_1000k",
-    "frequency_top_line",
-    "frequency_top_line_mhz",
-    *(f"frequency_swing_{scale}" for scale in _SCALES),
-    "log_length",
-)
 
 
 class FeatureSet(NamedTuple):

@@ -22,6 +22,8 @@ struct Segment {
     double power, noise;        // Mean square of the signal, and of the noise in its band.
     double core;                // The width that holds 90% of the power.
     std::int64_t head;          // Samples at the start that windows should skip.
+
+    std::int64_t end() const { return start + count; }
 };
 
 // Segments, and for each of them `counts[i]` windows of `lengths[i]` samples at 4 MS/s.

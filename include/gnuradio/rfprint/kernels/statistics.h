@@ -1,10 +1,13 @@
 #pragma once
 
 #include <complex>
+#include <vector>
 
 namespace gr::rfprint {
 
-constexpr int statistic_count = 14;
+// The columns of a row: the statistics, and in an extended row the modulation features after them.
+extern const std::vector<const char*> statistic_names, modulation_names;
+
 constexpr int min_window = 4, max_window = 16384;
 
 // The paper's 14 statistics of one window, as docs/statistics.md defines them.
@@ -12,8 +15,7 @@ constexpr int min_window = 4, max_window = 16384;
 void window_statistics(const std::complex<float>* window, int length, float* out);
 
 // The 14 on the levelled middle of a 4 MS/s window, then features of its modulation.
-// None depends on the gain. Their names are in features/statistics.py.
-constexpr int extended_count = statistic_count + 59;
+// None depends on the gain.
 void extended_features(const std::complex<float>* window, int length, float* out);
 
 }  // namespace gr::rfprint

@@ -23,7 +23,8 @@ Array<float> describe_windows(const Samples& samples, const Array<int>& lengths,
         if (length[index] < min_window || length[index] > max_window)
             throw py::value_error("a window must hold 4 to 16,384 samples");
     if (total != samples.size()) throw py::value_error("the lengths must add up to the samples");
-    const py::ssize_t width = extended ? extended_count : statistic_count, count = lengths.size();
+    const py::ssize_t width = statistic_names.size() + (extended ? modulation_names.size() : 0);
+    const py::ssize_t count = lengths.size();
     Array<float> rows({count, width});
     float* out = rows.mutable_data();
     const auto* window = samples.data();
@@ -103,6 +104,8 @@ Array<float> sum_kernels(const Array<float>& rows, const Array<float>& vectors,
 }  // namespace
 
 void bind_classifier(py::module_& module) {
+    module.attr("STATISTICS") = py::tuple(py::cast(statistic_names));
+    module.attr("MODULATION_FEATURES") = py::tuple(py::cast(modulation_names));
     module.def("describe_windows", &describe_windows, "samples"_a, "lengths"_a, "extended"_a);
     module.def("rbf_sums", &sum_kernels, "rows"_a, "vectors"_a, "weights"_a, "gamma"_a);
     py::class_<Forest>(module, "Forest").def(py::init(&make_forest)).def("margins", &margins);

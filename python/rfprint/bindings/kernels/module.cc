@@ -3,11 +3,13 @@
 void bind_ble(py::module_&);
 void bind_classifier(py::module_&);
 void bind_dense_network(py::module_&);
+void bind_fast_math(py::module_&);
 void bind_filter_bank(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
     bind_ble(module);
     bind_classifier(module);
     bind_dense_network(module);
+    bind_fast_math(module);
     bind_filter_bank(module);
 }

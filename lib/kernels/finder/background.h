@@ -1,0 +1,31 @@
+// What a burst must stand above: the steady spectrum around one block.
+#pragma once
+
+#include "band_survey.h"
+
+namespace gr::rfprint {
+
+class Background {
+public:
+    explicit Background(const Spectrogram& gram) : gram_(gram) {}
+
+    void reset(Index first_row, Index end_row);  // Before work on these rows.
+    void move_to(Index block);
+
+    float operator[](int bin) const { return power_[bin]; }
+    const float* weights() const { return weights_.data(); }  // The reciprocals.
+    float least_in(Band band) const;
+    float sum_in(Band band) const { return sum(power_.data(), band.first, band.end); }
+    float total() const { return sum_in({0, gram_.bins}); }
+    float faintest() const { return faintest_; }  // It stands in where there is no noise.
+    bool silent() const { return silent_; }
+
+private:
+    const Spectrogram& gram_;
+    Index block_ = -1;
+    float faintest_ = 0;
+    bool silent_ = false;
+    Spectrum power_, weights_;
+};
+
+}  // namespace gr::rfprint

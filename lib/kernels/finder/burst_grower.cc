@@ -1,0 +1,195 @@
+#include "burst_grower.h"
+
+#include <cmath>
+
+#include "../dsp/simd.h"
+
+namespace gr::rfprint {
+namespace {
+
+constexpr float hidden = -1;
+constexpr double widest_shift = 0.6e6;  // How far FSK strays from wherever its seed fell.
+
+RFPRINT_HOT float mean_rise(const float* power, const float* explained, const float* weight,
+                            Band band, float excess) {
+    constexpr float least_seen = 0.35f;
+    float total = 0, count = 0;
+#pragma omp simd reduction(+ : total, count) simdlen(8)
+    for (int k = band.first; k < band.end; ++k) {
+        const float seen = explained[k] < excess ? 1 : 0;
+        total += seen * power[k] * weight[k], count += seen;
+    }
+    return count > least_seen * band.width() ? total / count : hidden;
+}
+
+RFPRINT_HOT void add_seen(const float* power, const float* explained, int bins, float excess,
+                          float* __restrict totals, float* __restrict counts) {
+    for (int k = 0; k < bins; ++k) {
+        const float seen = explained[k] < excess ? 1 : 0;
+        totals[k] += seen * power[k], counts[k] += seen;
+    }
+}
+
+}  // namespace
+
+float BurstGrower::rise_in(Index row, Band band, float excess) const {
+    return mean_rise(gram_.power[row], gram_.explained[row], background_.weights(), band, excess);
+}
+
+float BurstGrower::mean_rise_of(const Burst& burst, Band band, float excess) const {
+    constexpr int most_rows = 16;
+    constexpr float least_rise = 2;
+    float total = 0;
+    int count = 0;
+    for (Index row = burst.first; row < burst.end; row += burst.rows() / most_rows + 1)
+        if (const float here = rise_in(row, band, excess); here != hidden) total += here, ++count;
+    return std::max(least_rise, total / std::max(1, count));
+}
+
+// The last row of the burst in one direction: where the evidence for it peaks.
+Index BurstGrower::reach(Index from, int direction, Index limit, Band band, float rise,
+                         float excess) const {
+    // Evidence is the log of a row's rise over the threshold.
+    constexpr float given_up = 2, most_against = -3, most_for = 0.7f, cost_of_hidden = 0.01f;
+    constexpr float plainly_on = 2, never_zero = 1e-9f;
+    const float threshold = (rise - 1) / std::log(rise);  // As likely the burst as the background.
+    Index last = from;
+    float deficit = 0;
+    for (Index row = from + direction; row != limit && deficit < given_up; row += direction) {
+        const float here = rise_in(row, band, excess);
+        if (here == hidden)
+            deficit += cost_of_hidden;
+        else if (here < plainly_on * threshold || deficit > 0)
+            deficit -= std::clamp(std::log(here / threshold + never_zero), most_against, most_for);
+        if (here != hidden && deficit <= 0) deficit = 0, last = row;
+    }
+    return last;
+}
+
+// Takes the spectrum in thirds. Their median ignores what overlaps only a part of the burst,
+// and their least is what lasts throughout.
+void BurstGrower::measure(Burst& burst, float excess) {
+    constexpr int thirds = 3, least_rows_in_part = 8;
+    constexpr float least_seen = 0.2f, drowning_background = 4;
+    const Index rows = burst.rows();
+    const int parts = rows >= thirds * least_rows_in_part ? thirds : 1;
+    parts_.assign(2 * thirds * bins_, 0);
+    for (Index row = 0; row < rows; ++row) {
+        float* totals = &parts_[2 * bins_ * (row * parts / rows)];
+        add_seen(gram_.power[burst.first + row], gram_.explained[burst.first + row], bins_, excess,
+                 totals, totals + bins_);
+    }
+    burst.excess.resize(bins_), typical_.resize(bins_), lasting_.resize(bins_);
+    for (int k = 0; k < bins_; ++k) {
+        float total = 0, count = 0, least = INFINITY, most = 0, all = 0;
+        int seen = 0;
+        for (int part = 0; part < parts; ++part) {
+            const float* totals = &parts_[2 * bins_ * part];
+            if (!totals[bins_ + k]) continue;
+            const float mean = totals[k] / totals[bins_ + k];
+            least = std::min(least, mean), most = std::max(most, mean), all += mean, ++seen;
+            total += totals[k], count += totals[bins_ + k];
+        }
+        const bool visible =
+            count > least_seen * rows && background_[k] < drowning_background * excess;
+        burst.excess[k] = visible ? total / count - background_[k] : 0;
+        lasting_[k] = seen ? least : 0;
+        const float median =
+            seen == thirds ? std::max(least, all - least - most) : all / std::max(1, seen);
+        typical_[k] = visible ? std::max(0.0f, median - background_[k]) : hidden;
+    }
+}
+
+// The bins on each side of `top` that hold more than `least`, across gaps of up to `gap` bins.
+Band BurstGrower::spread(const Burst& burst, int top, float least, int gap) const {
+    constexpr float floor_doubt = 0.5f, row_doubt = 2.5f;  // Of the background.
+    constexpr int misses_forgiven = 3;                     // By each bin that is on.
+    const int near = gram_.bins_in(widest_shift);
+    const float doubt = floor_doubt + row_doubt / std::sqrt(float(burst.rows()));
+    int edges[2] = {top, top};
+    for (const int side : {0, 1}) {
+        const int direction = side ? 1 : -1;
+        for (int k = top + direction, missed = 0; k >= 0 && k < bins_ && missed <= gap;
+             k += direction) {
+            if (typical_[k] == hidden) continue;
+            const float value =
+                std::abs(k - top) <= near ? std::max(typical_[k], burst.excess[k]) : typical_[k];
+            if (value > std::max(least, doubt * background_[k]))
+                edges[side] = k, missed = std::max(0, missed - misses_forgiven);
+            else
+                ++missed;
+        }
+    }
+    return {edges[0], edges[1] + 1};
+}
+
+Band BurstGrower::band_around(Burst& burst, int bin) const {
+    // How far under its peak a band ends.
+    constexpr float narrow_depth = 100, wide_depth = 200, crowded_depth = 25;
+    constexpr int narrow_gap = 2;
+    constexpr double widest_null = 1.5e6;  // That a room makes.
+    constexpr float peak_over_pedestal = 8, edge_over_pedestal = 3;
+    constexpr double pedestal_widths = 1.5;
+
+    const int narrow = gram_.bins_in(widest_narrow), null = gram_.bins_in(widest_null);
+    const Band near = Band::around(bin, gram_.bins_in(widest_shift), bins_);
+    int top = bin;
+    for (int k = near.first; k < near.end; ++k)
+        if (burst.excess[k] > burst.excess[top]) top = k;
+    const float peak = burst.peak = std::max(burst.excess[top], background_.faintest());
+    const Band band = spread(burst, top, peak / narrow_depth, narrow_gap);
+    if (band.width() <= narrow) return band;
+
+    // A narrow signal on a wide one?
+    const float pedestal =
+        quantile({typical_.begin() + band.first, typical_.begin() + band.end}, 0.5);
+    if (peak > peak_over_pedestal * pedestal && band.width() > pedestal_widths * narrow) {
+        const float least = std::max(peak / narrow_depth, edge_over_pedestal * pedestal);
+        if (const Band upper = spread(burst, top, least, 1); upper.width() <= narrow * 3 / 4)
+            return upper;
+    }
+    const Band wide = spread(burst, top, peak / wide_depth, null);
+    if (wide.width() <= gram_.bins_in(widest_wifi)) return wide;
+    return spread(burst, top, peak / crowded_depth, null);  // Its skirts may touch a neighbour.
+}
+
+Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
+    constexpr int most_passes = 3, rows_before = 3;
+    constexpr float sharp_rise = 10;
+    constexpr double shortest_rows = 0.5, band_filling = 0.6;
+
+    Burst burst{};
+    Band band = Band::around(seed.bin, gram_.bins_in(widest_shift), bins_);
+    burst.first = std::max(lowest, seed.row - 1), burst.end = std::min(highest, seed.row + 2);
+    const float excess = seed.rise * background_.least_in(band);
+    float rise = 0;
+    for (int pass = 0; pass < most_passes; ++pass) {
+        rise = mean_rise_of(burst, band, excess);
+        const Index first = reach(seed.row, -1, lowest - 1, band, rise, excess);
+        const Index end = reach(seed.row, 1, highest, band, rise, excess) + 1;
+        if (pass && first == burst.first && end == burst.end) break;
+        burst.first = first, burst.end = end;
+        measure(burst, excess);
+        burst.band = band_around(burst, seed.bin).joined({seed.bin, seed.bin + 1});
+        // Never narrower than a frequency shift, which a run of equal bits may hold for long.
+        band = band.joined(burst.band);
+    }
+    const auto share = [&](Index row) {
+        if (row < lowest || row >= highest) return 0.0f;
+        return std::clamp((rise_in(row, band, excess) - 1) / (rise - 1), 0.0f, 1.0f);
+    };
+    burst.start = burst.first ? burst.first + 1 - share(burst.first) - share(burst.first - 1) : 0;
+    burst.stop = burst.end < gram_.row_count
+                     ? burst.end - 1 + share(burst.end - 1) + share(burst.end)
+                     : burst.end;
+    burst.stop = std::max(burst.stop, burst.start + shortest_rows);
+    burst.rises = burst.first >= lowest + rows_before &&
+                  rise_in(burst.first - rows_before, band, INFINITY) < rise / sharp_rise;
+    burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
+    burst.background = background_.sum_in(burst.band);
+    burst.strongest = excess;
+    burst.floorless = background_.silent() && burst.band.width() > bins_ * band_filling;
+    return burst;
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,35 @@
+// Grows a seed into a burst, by finding its rows and its band in turn.
+#pragma once
+
+#include "burst.h"
+#include "seeds.h"
+
+namespace gr::rfprint {
+
+class BurstGrower {
+public:
+    BurstGrower(const Spectrogram& gram, const Background& background)
+        : gram_(gram), background_(background), bins_(gram.bins) {}
+
+    // It stays within rows `lowest` to `highest`.
+    Burst grow(const Seed& seed, Index lowest, Index highest);
+
+    // For each bin, the power that lasts throughout the burst last grown.
+    const Spectrum& lasting() const { return lasting_; }
+
+private:
+    // `excess` is the burst's power in a bin. Cells where more is explained already are hidden.
+    float rise_in(Index row, Band band, float excess) const;
+    float mean_rise_of(const Burst& burst, Band band, float excess) const;
+    Index reach(Index from, int direction, Index limit, Band band, float rise, float excess) const;
+    void measure(Burst& burst, float excess);
+    Band spread(const Burst& burst, int top, float least, int gap) const;
+    Band band_around(Burst& burst, int bin) const;
+
+    const Spectrogram& gram_;
+    const Background& background_;
+    const int bins_;
+    Spectrum typical_, lasting_, parts_;
+};
+
+}  // namespace gr::rfprint

@@ -1,0 +1,31 @@
+// Turns traced bursts into segments, and leaves out those that are the receiver's own doing.
+#pragma once
+
+#include "burst.h"
+#include "slicer.h"
+
+namespace gr::rfprint {
+
+class BurstSegments {
+public:
+    explicit BurstSegments(const Spectrogram& gram) : gram_(gram) {}
+
+    // The bursts come strongest first, from blocks that end at `end_block`.
+    std::vector<Heard> of(const std::vector<Burst>& bursts, const Survey& around, Index end_block);
+
+    Index last_heard() const { return last_heard_; }  // The last sample of any burst.
+
+private:
+    struct PassingTone {  // Too brief to be steady, but packets may still lie on top of it.
+        Index start, end;
+        Tone tone;
+    };
+
+    std::vector<Tone> tones_under(Index start, Index end, const Survey& around) const;
+
+    const Spectrogram& gram_;
+    std::vector<PassingTone> passing_tones_;
+    Index last_heard_ = -1;
+};
+
+}  // namespace gr::rfprint

@@ -1,0 +1,132 @@
+#include "ghosts.h"
+
+#include <cmath>
+
+namespace gr::rfprint {
+namespace {
+
+constexpr float ghost_depth = 50;  // A ghost is at least this much weaker than its cause.
+
+// A fast AGC makes a burst's opening so much stronger that it is found apart from the rest.
+bool joined_to_opening(const Spectrogram& gram, const Burst& burst, Burst& other) {
+    constexpr double agc_seconds = 24e-6;  // It settles within this; no packet is so short.
+    constexpr double settling_rows = 0.5;
+    constexpr int start_doubt = 2;
+    if (burst.band.gap_to(other.band) >= 0) return false;
+    const bool brief = other.stop - other.start < agc_seconds * gram.bin_width();
+    if (brief && std::abs(burst.first - other.end) <= 1 && burst.end > other.end + click_rows) {
+        const double start = other.start, settled = other.stop + settling_rows;
+        other = burst;
+        other.start = start, other.head = settled - start;
+        return true;
+    }
+    if (burst.rows() <= click_rows && std::abs(burst.first - other.first) <= start_doubt &&
+        other.end > burst.end + click_rows) {
+        other.start = std::min(other.start, burst.start);
+        other.head = burst.stop + settling_rows - other.start;
+        return true;
+    }
+    return false;
+}
+
+// Two that start and stop together may be parts of one wide signal, with a null between them.
+bool joined_in_band(const Spectrogram& gram, const Burst& burst, Burst& other) {
+    constexpr double widest_gap = 2.5e6;
+    constexpr float deepest_fade = 30;
+    const int band_edge = gram.bins / 10;
+    const auto is_wide = [&](Band band) {
+        const bool cut_off = band.first <= band_edge || band.end >= gram.bins - band_edge;
+        return band.width() > gram.bins_in(widest_narrow) || cut_off;
+    };
+    const Band both = burst.band.joined(other.band);
+    const bool joins =
+        is_wide(other.band) || (is_wide(burst.band) && other.peak < deepest_fade * burst.peak);
+    if (!joins || burst.band.gap_to(other.band) > gram.bins_in(widest_gap) ||
+        both.width() > gram.bins_in(widest_wifi))
+        return false;
+    for (int k = burst.band.first; k < burst.band.end; ++k)
+        other.excess[k] = std::max(other.excess[k], burst.excess[k]);
+    other.band = both;
+    other.power = sum(other.excess.data(), both.first, both.end);
+    return true;
+}
+
+}  // namespace
+
+void explain(Spectrogram& gram, const Background& background, const Burst& burst,
+             const Spectrum& lasting) {
+    constexpr double widest_skirt = 2e6;
+    constexpr int window_bins = 2;  // The spectrogram's window spreads everything this far.
+    constexpr float image_depth = 300, lasting_margin = 1.3f, lasting_depth = 100;
+    constexpr float skirt_share = 2e-3f, far_share = 1e-5f;  // Of its peak.
+    // Switching on and off splatters, by the inverse square of the distance.
+    constexpr float edge_depth = 8, near_splatter = 0.1f, far_splatter = 3e-4f;
+
+    const int bins = gram.bins;
+    const Band band = burst.band;
+    const int skirt = std::min(band.width() / 2, gram.bins_in(widest_skirt)) + window_bins;
+    Spectrum during(bins), at_edges(bins);
+    for (int k = 0; k < bins; ++k) {
+        const float away = std::max(band.first - k, k + 1 - band.end);
+        if (away <= 0) {
+            during[k] = std::max({burst.peak, burst.strongest, burst.excess[k]});
+            at_edges[k] = during[k] / edge_depth;
+            continue;
+        }
+        const int mirror = (bins - k) & (bins - 1);
+        const float image = band.holds(mirror) ? burst.excess[mirror] / image_depth : 0;
+        const float throughout =
+            std::min(lasting_margin * (lasting[k] - background[k]), burst.peak / lasting_depth);
+        const float leak = burst.peak * (away <= skirt ? skirt_share : far_share);
+        during[k] = std::max({throughout, image, leak});
+        const float distance = away + window_bins;
+        at_edges[k] = burst.peak * std::max(far_splatter, near_splatter / (distance * distance));
+    }
+    for (Index row = burst.first; row < burst.end; ++row)
+        raise_to(gram.explained[row], during.data(), bins);
+    for (const Index row : {burst.first - 1, burst.first, burst.end - 1, burst.end})
+        if (row >= 0 && row < gram.row_count) raise_to(gram.explained[row], at_edges.data(), bins);
+}
+
+bool is_click(const Spectrogram& gram, const Background& background, const Burst& burst) {
+    constexpr float chance_deviations = 12, chance_peak = 10;
+    constexpr float flare_depth = 300, highest_flare = 30;
+    constexpr float explained_depth = 10;
+    constexpr int near_rows = 2;
+
+    const Index rows = burst.rows();
+    const float cells = float(rows) * burst.band.width();
+    if (burst.power < burst.background * chance_deviations / std::sqrt(cells) &&
+        burst.peak < chance_peak * background.least_in(burst.band))
+        return true;
+    // A strong steady signal's phase noise flares now and then.
+    const float steady = background.total();
+    if (rows < gram.block_rows &&
+        burst.power < std::min(steady / flare_depth, highest_flare * burst.background))
+        return true;
+    if (rows > click_rows) return false;
+    const int middle = (burst.band.first + burst.band.end) / 2;
+    for (Index row = std::max<Index>(0, burst.first - near_rows);
+         row < std::min(gram.row_count, burst.end + near_rows); ++row)
+        if (gram.explained[row][middle] > burst.peak / explained_depth) return true;
+    // A break in a steady signal spreads at most that signal's own power.
+    return burst.power < steady;
+}
+
+bool absorbed(const Spectrogram& gram, const Burst& burst, std::vector<Burst>& stronger) {
+    constexpr int least_slack = 2, rows_for_each_slack = 50, touching_bins = 2;
+    for (Burst& other : stronger) {
+        if (joined_to_opening(gram, burst, other)) return true;
+        const Index slack = least_slack + other.rows() / rows_for_each_slack;
+        if (burst.first < other.first - slack || burst.end > other.end + slack) continue;
+        const bool together = burst.first <= other.first + slack && burst.end >= other.end - slack;
+        const bool touches = burst.band.gap_to(other.band) <= touching_bins;
+        if (burst.power < other.power / ghost_depth &&
+            (together || touches || burst.rows() <= click_rows))
+            return true;
+        if (together && joined_in_band(gram, burst, other)) return true;
+    }
+    return false;
+}
+
+}  // namespace gr::rfprint

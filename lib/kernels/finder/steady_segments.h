@@ -1,0 +1,38 @@
+// The segments of signals that outlast any packet: tones, jammers, video links and sweeps.
+#pragma once
+
+#include "slicer.h"
+
+namespace gr::rfprint {
+
+class SteadySegments {
+public:
+    explicit SteadySegments(const Spectrogram& gram) : gram_(gram) {}
+
+    void add_sweep(Blocks blocks, Band band);
+
+    // Those in one piece of the stream. The sweeps that were added lie within it.
+    std::vector<Heard> of(Blocks piece, const Survey& around);
+
+    // What looks like the floor may be a signal that fills the band and never pauses.
+    Heard whole_band(Blocks piece, const Survey& around) const;
+
+private:
+    struct Sweep {
+        Blocks blocks;
+        Band band;
+    };
+
+    Segment measure(Blocks blocks, Band band, const Survey& around) const;
+    std::vector<Segment> runs_in(Blocks piece, Band band, const Survey& around) const;
+    double dc_share(const Segment& segment, Blocks piece) const;
+    void add_humps(Blocks piece, const Survey& around, std::vector<Heard>& heard) const;
+    void add_tone(Blocks piece, const Tone& tone, const Survey& around,
+                  std::vector<Heard>& heard) const;
+    std::vector<Heard> without_ghosts(const std::vector<Heard>& heard) const;
+
+    const Spectrogram& gram_;
+    std::vector<Sweep> sweeps_;
+};
+
+}  // namespace gr::rfprint
