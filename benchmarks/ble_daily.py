@@ -5,6 +5,7 @@ from itertools import count
 
 import numpy as np
 from ble_accuracy import enrol, heard
+from gnuradio.rfprint.fingerprint.reasons import Reason
 from gnuradio.rfprint.fingerprint.tracking.trackers import DeviceTrackers
 from gnuradio.rfprint.fingerprint.traits.model import (
     Comparison,
@@ -15,7 +16,7 @@ from gnuradio.rfprint.fingerprint.traits.model import (
 from gnuradio.rfprint.fingerprint.verdicts import PacketVerdict
 from gnuradio.rfprint.simulation.ble.conditions import BleScene
 
-CHANNEL, HZ_PER_PPM, DAY, POOL = 38, 2426, 86_400, 2000
+CHANNEL, HZ_PER_PPM, DAY, POOL = "38", 2426, 86_400, 2000
 
 
 def comparisons(scene, device, bursts):
@@ -33,7 +34,9 @@ def send(watch, now, packet, drift, limit):
     comparison = Comparison(SplitChiSquare(a, b + drift, c), SplitChiSquare(d, e + drift, f))
     score = comparison.score(*watch.expected_carrier(now, CHANNEL))
     verdict = "accept" if score <= limit else "reject"
-    return watch.observe(now, CHANNEL, PacketVerdict(verdict, "", score, limit, comparison))
+    return watch.observe(
+        now, CHANNEL, PacketVerdict(verdict, Reason("traits", ""), score, limit, comparison)
+    )
 
 
 def main():

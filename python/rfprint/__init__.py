@@ -25,7 +25,7 @@ _MODULE_OF = {
     "iq_statistics": "blocks.iq_statistics",
     "json_printer": "blocks.json_printer",
     "load_classifier": "classifier.model",
-    "load_device": "fingerprint.devices.device",
+    "load_device": "fingerprint.devices.device_file",
     "open_recording": "io.recordings.formats",
     "pre_emphasis": "blocks.pre_emphasis",
     "qt_dashboard": "blocks.qt_dashboard",
@@ -35,7 +35,7 @@ _MODULE_OF = {
     "signal_classifier": "blocks.signal_classifier",
     "simulated_devices": "fingerprint.enrolment.simulated_devices",
     "simulated_source": "blocks.simulated_source",
-    "spectral_model": "fingerprint.devices.device",
+    "spectral_model": "fingerprint.devices.device_file",
     "window_statistics": "classifier.statistics",
     "xgb_svm_classifier": "blocks.xgb_svm_classifier",
 }

@@ -69,7 +69,7 @@ def saved_with(path, change):
     model = rfprint.load_classifier(VERSION_1)
     arrays = {name: array.copy() for name, array in model.arrays.items()}
     change(model.manifest, arrays)
-    write_model(path, "classifier", 1, model.manifest, arrays, replace=True)
+    write_model(path, "classifier", model.manifest, arrays, replace=True)
     return path
 
 

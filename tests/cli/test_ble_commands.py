@@ -143,7 +143,8 @@ def test_a_full_disk_leaves_the_enrolled_device_whole(rfprint_command, scene, tm
 
     device = rfprint.load_device(min(before))
     code = f"from gnuradio import rfprint; p = {str(min(before))!r}; from pathlib import Path; "
-    code += "rfprint.load_device(p).save(Path(p), True)"
+    code += "from gnuradio.rfprint.fingerprint.devices.device_file import save_device;"
+    code += "save_device(rfprint.load_device(p), Path(p), True)"
     done = subprocess.run([sys.executable, "-c", code], preexec_fn=small_disk, capture_output=True)
     assert b"File too large" in done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -186,7 +186,7 @@ def test_a_flood_of_addresses_hides_no_device(air_devices, tmp_path, rfprint_com
 
 def test_a_flood_of_addresses_costs_no_memory(air_devices):
     air, engine = Air(), rfprint.Authenticator(air_devices, live=True)
-    engine.watch_for_silence(10)
+    engine.alert_on_silence(10)
     (packet,) = rfprint.receive_ble(air.packets([air.door], 1), RATE, FREQUENCY)
     tracemalloc.start()
     for number in range(10_000):

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from gnuradio.rfprint.classifier.model import load_classifier
-from gnuradio.rfprint.fingerprint.devices.device import spectral_model
+from gnuradio.rfprint.fingerprint.devices.device_file import spectral_model
 from gnuradio.rfprint.io.recordings.bursts import annotated_bursts
 from gnuradio.rfprint.io.recordings.formats import open_recording
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter

@@ -9,13 +9,8 @@ import pytest
 import torch
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.core.errors import InputError
-from gnuradio.rfprint.fingerprint.devices.device import (
-    ChannelModel,
-    Device,
-    Origin,
-    load_device,
-    spectral_model,
-)
+from gnuradio.rfprint.fingerprint.devices.device import ChannelModel, Device, Origin
+from gnuradio.rfprint.fingerprint.devices.device_file import load_device, spectral_model
 from gnuradio.rfprint.fingerprint.settings import SpectralSettings, Training
 from gnuradio.rfprint.fingerprint.spectral.detectors import outliers_training as outliers
 from gnuradio.rfprint.fingerprint.spectral.detectors.convolutional_training import Network
@@ -162,4 +157,4 @@ def test_a_damaged_detector_is_refused_or_harmless(detector, choice, damage, tmp
         assert "damaged" in str(error)
     else:
         assert damage not in ("dropped", "emptied", "nested")
-        assert np.isfinite(device.channels[0].spectra[0].score(chirps(1, 1)[0]))
+        assert np.isfinite(device.channels["not BLE"].spectra[0].score(chirps(1, 1)[0]))

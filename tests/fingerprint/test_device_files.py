@@ -3,15 +3,19 @@
 import json
 import os
 import shutil
+from dataclasses import replace
+from unittest import mock
 
 import msgspec
 import numpy as np
 import pytest
-from ble_signals import OTHER_RADIO, packets
+from ble_signals import OTHER_RADIO, RADIO, packets
 from conftest import FUZZ_EXAMPLES
 from gnuradio import rfprint
+from gnuradio.rfprint.core import model_file
 from gnuradio.rfprint.core.model_file import MAX_BYTES, write_model
-from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from gnuradio.rfprint.fingerprint.devices.device_file import save_device
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder, Devices
 from gnuradio.rfprint.fingerprint.enrolment.collection import MOST_SENDERS, Collection
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from hypothesis import given, settings
@@ -27,7 +31,7 @@ FIXED_PDU = bytes([0x42, 37]) + bytes(range(37))
 GENUINE = packets(np.random.default_rng(30), 10, pdu=FIXED_PDU)
 
 
-@pytest.mark.parametrize("method", ["fused", "spectral"])
+@pytest.mark.parametrize("method", ["fused", "hardware", "spectral"])
 def test_version_1_loads_and_still_tells_the_device_from_another(method):
     device = rfprint.load_device(VERSION_1 / f"{method}.rfdevice")
     assert (device.name, device.method) == (method, method)
@@ -42,9 +46,31 @@ def contents(method):
         return json.loads(file.metadata()["manifest"]), arrays
 
 
+def write_as_version(path, version, manifest, arrays):
+    with mock.patch.object(model_file, "current_version", lambda kind: version):
+        write_model(path, "device", msgspec.Raw(json.dumps(manifest).encode()), arrays, True)
+
+
+@pytest.mark.parametrize("method", ["fused", "hardware", "spectral"])
+def test_a_migrated_device_is_saved_and_read_back_whole(tmp_path, method):
+    device = rfprint.load_device(VERSION_1 / f"{method}.rfdevice")
+    save_device(device, tmp_path / "a.rfdevice")
+    again = rfprint.load_device(tmp_path / "a.rfdevice")
+    assert verify_packet(again, GENUINE[0])[:4] == verify_packet(device, GENUINE[0])[:4]
+
+
+def test_a_state_file_of_version_1_keeps_its_state_and_its_carrier(tmp_path):
+    state = shutil.copy(FIXTURES / "state-v1.json", tmp_path)
+    devices = Devices([rfprint.load_device(VERSION_1 / "hardware.rfdevice")])
+    (packet,) = packets(np.random.default_rng(32), 1, replace(RADIO, carrier_hz=12.9e3))
+    packet = packet._replace(stretch=packet.stretch._replace(unix_time=1_790_000_615))
+    verdict = rfprint.Authenticator(devices, state=state).verify(packet)[0].record
+    assert (verdict["verdict"], verdict["state"]) == ("accept", "spoofed")
+
+
 def test_a_newer_or_oversized_or_foreign_file_is_refused(tmp_path):
     path = tmp_path / "a.rfdevice"
-    write_model(path, "device", 2, *contents("fused"), replace=True)
+    write_as_version(path, 99, *contents("fused"))
     with pytest.raises(rfprint.InputError, match="newer than this release"):
         rfprint.load_device(path)
     os.truncate(path, MAX_BYTES + 1)
@@ -109,7 +135,7 @@ def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(tmp_path, meth
         node, key = places[index % len(places)]
         node[key] = change
     path = tmp_path / "a.rfdevice"
-    write_model(path, "device", 1, msgspec.Raw(json.dumps(manifest).encode()), arrays, replace=True)
+    write_as_version(path, 1, manifest, arrays)
     try:
         device = rfprint.load_device(path)
     except rfprint.InputError:

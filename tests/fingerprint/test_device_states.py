@@ -102,7 +102,7 @@ def test_the_receivers_drift_carries_a_silent_device_along(heard):
     for second in range(0, 1500, 2):
         for name in "abc":
             air.send(second, shift=15.0 * second, claim=name)
-    assert air.engine.watches.by_name[ADDRESS].record()["drift_hz"] == pytest.approx(
+    assert air.engine.trackers.by_name[ADDRESS].record()["drift_hz"] == pytest.approx(
         22e3, abs=2.5e3
     )
 

@@ -41,17 +41,17 @@ def test_the_device_passes_in_new_rooms_at_any_level_and_tuning(device, rng, rec
 
 def test_a_clone_is_rejected_with_a_reason_even_on_the_same_carrier(device, rng):
     (shifted,) = packets(rng, 1, replace(RADIO, carrier_hz=RADIO.carrier_hz + 12e3, jitter_hz=0))
-    assert verify_packet(device, shifted).reason.startswith(("carrier 11.", "carrier 12."))
+    assert verify_packet(device, shifted).reason.words.startswith(("carrier 11.", "carrier 12."))
     tuned = replace(OTHER_RADIO, carrier_hz=RADIO.carrier_hz)
     assert set(verdicts(device, packets(rng, 30, tuned))) == {"reject"}
 
 
 def test_the_residual_catches_a_flaw_that_the_fit_has_no_name_for(device, rng):
     (packet,) = packets(rng, 1, replace(RADIO, spur_dbc=-31, spur_hz=330e3))
-    judgement = verify_packet(device, packet)
-    assert judgement.verdict == "reject"
-    assert judgement.comparison.score() < judgement.threshold < judgement.score
-    assert "residual spectrum" in judgement.reason
+    result = verify_packet(device, packet)
+    assert result.verdict == "reject"
+    assert result.comparison.score() < result.threshold < result.score
+    assert "residual spectrum" in result.reason.words
 
 
 def test_the_false_reject_rate_sets_the_threshold(device, rng):
@@ -85,9 +85,9 @@ def beside_a_tone(rng):
     ],
 )
 def test_a_doubtful_packet_is_inconclusive(device, rng, make, reason):
-    judgement = verify_packet(device, make(rng)[0])
-    assert judgement.verdict == "inconclusive"
-    assert reason in judgement.reason
+    result = verify_packet(device, make(rng)[0])
+    assert result.verdict == "inconclusive"
+    assert reason in result.reason.words
 
 
 def test_each_channel_has_its_own_model(rng):
@@ -107,13 +107,13 @@ def test_two_radios_on_one_address_are_not_learned(rng, other, count):
 
 def test_one_stray_packet_is_left_out(rng):
     device = enrolled(packets(rng, 30) + packets(rng, 1, OTHER_RADIO))
-    assert device.channels[38].packets == 30
+    assert device.channels["38"].packets == 30
     assert set(verdicts(device, packets(rng, 5, OTHER_RADIO))) == {"reject"}
 
 
 def test_a_few_packets_of_one_radio_are_never_taken_for_two(rng):
     for count in (5, 6, 7, 8, 10, 14) * 4:
-        assert enrolled(packets(rng, count)).channels[38].packets == count
+        assert enrolled(packets(rng, count)).channels["38"].packets == count
 
 
 def test_an_update_follows_a_warmer_device_but_refuses_another(device, rng):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..fingerprint.devices.device import spectral_model
+from ..fingerprint.devices.device_file import spectral_model
 from ..fingerprint.spectral.model import SpectralModel
 from .runtime.itemwise import ItemwiseBlock
 

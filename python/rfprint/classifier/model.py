@@ -12,7 +12,7 @@ from ..core.errors import InputError, require
 from ..core.model_file import Arrays, checked_array, read_model, write_model
 from .statistics import Preset, Rows, feature_set
 
-KIND, VERSION, SUFFIX = "classifier", 1, ".rfclassifier"
+KIND, SUFFIX = "classifier", ".rfclassifier"
 BUNDLED = Path(__file__).parents[1] / "data" / f"bundled{SUFFIX}"
 NOISE, UNKNOWN = "noise", "unknown"
 WIFI = ("wifi_ofdm", "wifi_dsss")
@@ -59,7 +59,7 @@ class Classifier:
         self._forest = Forest(*trees, len(self.features.features), len(classes))
 
     def save(self, path: Path, replace: bool = False) -> None:
-        write_model(path, KIND, VERSION, self.manifest, self.arrays, replace)
+        write_model(path, KIND, self.manifest, self.arrays, replace)
 
     def _check(self) -> None:
         classes, width = self.manifest.classes, len(self.features.features)
@@ -150,7 +150,7 @@ def load_classifier(model: str | Path | Classifier | None = None) -> Classifier:
     if isinstance(model, Classifier):
         return model
     path = Path(model or BUNDLED).expanduser()
-    manifest, arrays = read_model(path, KIND, VERSION, Manifest)
+    manifest, arrays = read_model(path, KIND, Manifest)
     try:
         return Classifier(manifest, arrays)
     except ValueError as error:

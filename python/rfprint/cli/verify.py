@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
             engine, counts = _verify_stream(source, arguments, devices, show)
         else:
             engine, counts = _verify_bursts(arguments, devices, show)
-    states = [watch.record() for watch in engine.watches.by_name.values()]
+    states = [tracker.record() for tracker in engine.trackers.by_name.values()]
     states.sort(key=lambda state: state["state"] == "trusted")
     for state in states[:_MOST_STATES_SHOWN]:
         only_inconclusive = not state["accepted"] + state["rejected"]

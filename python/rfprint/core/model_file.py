@@ -15,21 +15,21 @@ from safetensors.numpy import save
 
 from .atomic import write_atomically
 from .errors import InputError, require
+from .migrations import Arrays, current_version, migrate
 
 MAX_BYTES = 256 << 20
-Arrays = dict[str, NDArray[Any]]
 Manifest = TypeVar("Manifest", bound=msgspec.Struct)
 
 
 def write_model(
-    path: Path, kind: str, version: int, manifest: msgspec.Struct, arrays: Arrays, replace: bool
+    path: Path, kind: str, manifest: msgspec.Struct, arrays: Arrays, replace: bool
 ) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     require(_all_finite(arrays), f"{path} was not written: training gave non-finite values")
     text = msgspec.json.encode(manifest).decode()
     header = {
         "format": f"rfprint-{kind}",
-        "version": str(version),
+        "version": str(current_version(kind)),
         "manifest": text,
         "sha256": _digest(text, arrays),
     }
@@ -48,27 +48,22 @@ def kind_of(path: Path) -> str | None:
     return stated.removeprefix("rfprint-") if stated.startswith("rfprint-") else None
 
 
-def read_model(
-    path: Path, kind: str, version: int, manifest_type: type[Manifest]
-) -> tuple[Manifest, Arrays]:
-    """The caller still checks that the arrays' shapes fit the manifest."""
+def read_model(path: Path, kind: str, manifest_type: type[Manifest]) -> tuple[Manifest, Arrays]:
+    """In the current version. The caller still checks that the arrays fit the manifest."""
     require(path.is_file(), f"{path}: no such {kind} file")
     require(path.stat().st_size <= MAX_BYTES, f"{path} is larger than the limit of 256 MB")
     try:
         with safe_open(path, "numpy") as file:
             header = file.metadata() or {}
             require(header.get("format") == f"rfprint-{kind}", f"{path} is not a {kind} file")
-            require(
-                int(header["version"]) <= version,
-                f"{path} has format version {header['version']}, newer than this release reads "
-                f"({version}); upgrade gr-rfprint",
-            )
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["sha256"] != _digest(header["manifest"], arrays):
             raise ValueError("its checksum does not match")
         if not _all_finite(arrays):
             raise ValueError("it holds non-finite values")
-        return msgspec.json.decode(header["manifest"], type=manifest_type), arrays
+        manifest = msgspec.json.decode(header["manifest"])
+        migrate(path, kind, int(header["version"]), manifest, arrays)
+        return msgspec.convert(manifest, manifest_type), arrays
     except InputError:
         raise
     except (

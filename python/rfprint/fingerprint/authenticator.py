@@ -9,8 +9,9 @@ from ..ble.channel_receiver import Packet, channels_of
 from ..ble.receiver import PacketReceiver
 from ..core.errors import require
 from ..core.streams import Event, Record, Samples, Stretch
-from .devices.device import NOT_BLE, Device
+from .devices.device import Device, model_key
 from .devices.folder import DeviceFolder, Devices
+from .reasons import Reason
 from .tracking.silence import SilenceDetector
 from .tracking.trackers import DeviceTrackers
 from .verdicts import PacketVerdict, verify_packet, warm_up
@@ -18,8 +19,10 @@ from .verdicts import PacketVerdict, verify_packet, warm_up
 PORTS = ["verdicts", "states", "alerts"]
 STATE_FILE = "state.json"
 _REFRESH_SECONDS = 2.0
-_UNENROLLED = PacketVerdict("unenrolled", "no enrolled device has this address")
-_UNNAMED = PacketVerdict("inconclusive", "it names no sender; give --claim")
+_UNENROLLED = PacketVerdict(
+    "unenrolled", Reason("unenrolled", "no enrolled device has this address")
+)
+_UNNAMED = PacketVerdict("inconclusive", Reason("no-sender", "it names no sender; give --claim"))
 
 
 class Authenticator:
@@ -49,7 +52,7 @@ class Authenticator:
             warm_up(next(iter(self.devices)))
         self.set_claim(claim)
         self._false_reject = false_reject or None
-        self.watches = DeviceTrackers(Path(state) if state else None, self._false_reject)
+        self.trackers = DeviceTrackers(Path(state) if state else None, self._false_reject)
         self._receiver, self._streamed = PacketReceiver(), False
         self.silence: SilenceDetector | None = None
         self._verdicts = Counter({"accept": 0, "reject": 0, "inconclusive": 0, "unenrolled": 0})
@@ -57,7 +60,7 @@ class Authenticator:
     def set_claim(self, claim: str | None) -> None:
         self._claim = self.devices.claimed(claim).name if claim else None
 
-    def watch_for_silence(self, seconds: float, expected: Sequence[str] = ()) -> None:
+    def alert_on_silence(self, seconds: float, expected: Sequence[str] = ()) -> None:
         """Alert when a device, or only one of `expected`, is not heard for this long."""
         self.silence = SilenceDetector(self.devices, seconds, expected)
 
@@ -91,7 +94,7 @@ class Authenticator:
         return [event for packet in self._receiver.finish() for event in self.verify(packet)]
 
     def close(self) -> None:
-        self.watches.save()
+        self.trackers.save()
 
     def verify(self, packet: Packet, label: str | None = None) -> list[Event]:
         """The verdict first, then any change of state, then any alert.
@@ -111,34 +114,35 @@ class Authenticator:
 
     def _verify_as(self, device: Device, packet: Packet, record: Record) -> list[Event]:
         now = record.get("unix_time") or record["time"]
-        watch = self.watches.of(device)
-        evidence, channel = watch.kept.evidence, packet.channel or NOT_BLE
-        before = evidence.state if watch.verdicts else None
-        judgement = verify_packet(
-            device, packet, self._false_reject, *watch.expected_carrier(now, channel)
+        tracker = self.trackers.of(device)
+        evidence, channel = tracker.kept.evidence, model_key(packet)
+        before = evidence.state if tracker.verdicts else None
+        result = verify_packet(
+            device, packet, self._false_reject, *tracker.expected_carrier(now, channel)
         )
-        alert = watch.observe(now, channel, judgement)
-        self.watches.tick(now)
-        if self.silence and judgement.verdict != "reject":  # A clone cannot stand in for it.
+        alert = tracker.observe(now, channel, result)
+        self.trackers.tick(now)
+        if self.silence and result.verdict != "reject":  # A clone cannot stand in for it.
             self.silence.heard(device.name)
-        events = [self._verdict(record, device.name, judgement, evidence.state)]
+        events = [self._verdict(record, device.name, result, evidence.state)]
         if evidence.state != before or alert:
-            state = packet.stretch.locate(packet.start) | watch.record()
+            state = packet.stretch.locate(packet.start) | tracker.record()
             events.append(Event("states", state))
             if alert:
                 events.append(Event("alerts", {"alert": alert, **state}))
         return events
 
     def _verdict(
-        self, record: Record, name: str | None, judgement: PacketVerdict, state: str | None
+        self, record: Record, name: str | None, result: PacketVerdict, state: str | None
     ) -> Event:
-        self._verdicts[judgement.verdict] += 1
+        self._verdicts[result.verdict] += 1
         record.update(
             device=name,
-            score=judgement.score,
-            threshold=judgement.threshold,
-            verdict=judgement.verdict,
-            reason=judgement.reason,
+            score=result.score,
+            threshold=result.threshold,
+            verdict=result.verdict,
+            reason=result.reason.words,
+            reason_code=result.reason.code,
             state=state,
         )
         return Event("verdicts", record)

@@ -6,12 +6,12 @@ from .. import _kernels
 from ..ble.channel_receiver import Packet
 from ..ble.hardware import HardwareFit
 from ..core.units import megahertz
-from .devices.device import NOT_BLE, ChannelModel, Device
+from .devices.device import NOT_BLE, ChannelModel, Device, model_key
+from .reasons import Code, Reason
 from .traits import model as traits
 
 Verdict = Literal["accept", "reject", "inconclusive", "unenrolled"]
 
-NEVER_ENROLLED = "was never enrolled"
 LEAST_SNR_DB = 12.0
 MOST_CLIPPED = 0.02
 MOST_BURSTINESS = 4.0
@@ -23,10 +23,17 @@ MOST_PHASE_WALK = 8.0  # Times the enrolled radio's. Noise would otherwise buy a
 
 class PacketVerdict(NamedTuple):
     verdict: Verdict
-    reason: str
+    reason: Reason
     score: float | None = None
     threshold: float | None = None
     comparison: traits.Comparison | None = None
+
+
+_MATCH = Reason("match", "matches the enrolled radio")
+
+
+def _inconclusive(code: Code, words: str) -> PacketVerdict:
+    return PacketVerdict("inconclusive", Reason(code, words))
 
 
 def warm_up(device: Device) -> None:
@@ -39,19 +46,23 @@ def warm_up(device: Device) -> None:
             spectral.manifest.framing.bank(spectral.weights)
 
 
-def flaw_of(packet: Packet) -> str | None:
+def flaw_of(packet: Packet) -> Reason | None:
     """Why this packet cannot speak for its sender, if it cannot."""
     if (clipped := _kernels.clipped_share(packet.samples)) > MOST_CLIPPED:
-        return f"clipped: {clipped:.0%} of its samples are at full scale; lower the gain"
+        return Reason(
+            "clipped", f"clipped: {clipped:.0%} of its samples are at full scale; lower the gain"
+        )
     if packet.pdu is None:
         return None
     fit = packet.fit
     if fit is None:
-        return "too little of the packet was recorded"
+        return Reason("cut-short", "too little of the packet was recorded")
     if fit.burstiness > MOST_BURSTINESS and fit.burstiness * fit.noise > _HARMLESS_INTERFERENCE:
-        return "collided: another signal overlaps part of it"
+        return Reason("collided", "collided: another signal overlaps part of it")
     if fit.snr_db < LEAST_SNR_DB:
-        return f"too weak: {fit.snr_db:.1f} dB, where {LEAST_SNR_DB:.0f} dB is needed"
+        return Reason(
+            "weak", f"too weak: {fit.snr_db:.1f} dB, where {LEAST_SNR_DB:.0f} dB is needed"
+        )
     return None
 
 
@@ -62,26 +73,26 @@ def verify_packet(
     carrier_shift: float = 0.0,
     carrier_doubt: float = 0.0,
 ) -> PacketVerdict:
-    """The last two say where the carrier is expected now, as `models.drift` follows it."""
+    """The last two say where the carrier is expected now, as `tracking.drift` follows it."""
     if NOT_BLE in device.channels:
         packet = packet._replace(channel=None, body=slice(None))
-    channel = device.channels.get(packet.channel or NOT_BLE)
+    channel = device.channels.get(model_key(packet))
     if channel is None:
         if packet.channel is None:
-            return PacketVerdict("inconclusive", "no BLE packet was found in this burst")
-        return PacketVerdict("inconclusive", f"channel {packet.channel} {NEVER_ENROLLED}")
+            return _inconclusive("not-ble", "no BLE packet was found in this burst")
+        return _inconclusive("channel", f"channel {packet.channel} was never enrolled")
     flaw = flaw_of(packet)
     if device.method == "spectral":
-        judgement = _by_spectrum(channel, packet)
+        result = _by_spectrum(channel, packet)
     elif packet.fit is None:
-        return PacketVerdict("inconclusive", flaw or "it could not be measured")
+        return PacketVerdict("inconclusive", flaw or Reason("not-ble", "it could not be measured"))
     else:
         limit = traits.threshold(false_reject or device.false_reject)
-        judgement = _by_traits(channel, packet.fit, limit, carrier_shift, carrier_doubt)
+        result = _by_traits(channel, packet.fit, limit, carrier_shift, carrier_doubt)
         flaw = flaw or _unlike_enrolment(
-            channel.traits.latest, packet.fit, judgement, carrier_shift, carrier_doubt
+            channel.traits.latest, packet.fit, result, carrier_shift, carrier_doubt
         )
-    return judgement._replace(verdict="inconclusive", reason=flaw) if flaw else judgement
+    return result._replace(verdict="inconclusive", reason=flaw) if flaw else result
 
 
 def _by_traits(
@@ -95,28 +106,34 @@ def _by_traits(
             break
     total = score + penalty
     if total <= limit:
-        return PacketVerdict("accept", "matches the enrolled radio", total, limit, comparison)
+        return PacketVerdict("accept", _MATCH, total, limit, comparison)
     reasons = [channel.traits.differences(fit.traits, fit.covariance, shift)] * (2 * score > limit)
     reasons += ["its residual spectrum differs from enrolled"] * (
         2 * penalty > limit or not reasons
     )
-    return PacketVerdict("reject", ", ".join(reasons), total, limit, comparison)
+    code: Code = "traits" if 2 * score > limit else "residual"
+    return PacketVerdict("reject", Reason(code, ", ".join(reasons)), total, limit, comparison)
 
 
 def _unlike_enrolment(
-    enrolled: traits.CaptureTraits, fit: HardwareFit, judgement: PacketVerdict, *carrier: float
-) -> str | None:
+    enrolled: traits.CaptureTraits, fit: HardwareFit, result: PacketVerdict, *carrier: float
+) -> Reason | None:
     if enrolled.saw_key_up != fit.saw_key_up:
-        return f"its power-up was {'' if fit.saw_key_up else 'not '}recorded, unlike at enrolment"
-    if judgement.verdict == "reject" and judgement.comparison and judgement.threshold:
+        return Reason(
+            "power-up",
+            f"its power-up was {'' if fit.saw_key_up else 'not '}recorded, unlike at enrolment",
+        )
+    if result.verdict == "reject" and result.comparison and result.threshold:
         # A signal that covers the whole packet is not bursty, and must not pass for a forger.
         if fit.power_before > max(_BUSY_BEFORE, 3 * fit.noise):
-            return "collided: another signal overlaps its power-up"
-        traits_match = judgement.comparison.score(*carrier) <= judgement.threshold
+            return Reason("collided", "collided: another signal overlaps its power-up")
+        traits_match = result.comparison.score(*carrier) <= result.threshold
         if traits_match and fit.noise > _RAISED_NOISE * enrolled.noise:
-            return "collided: its traits match, but another signal seems to lie under it"
-    if judgement.verdict == "accept" and fit.phase_walk > MOST_PHASE_WALK * enrolled.phase_walk:
-        return "its phase wanders too much to measure"
+            return Reason(
+                "collided", "collided: its traits match, but another signal seems to lie under it"
+            )
+    if result.verdict == "accept" and fit.phase_walk > MOST_PHASE_WALK * enrolled.phase_walk:
+        return Reason("phase-noise", "its phase wanders too much to measure")
     return None
 
 
@@ -124,15 +141,20 @@ def _by_spectrum(channel: ChannelModel, packet: Packet) -> PacketVerdict:
     models = [model for model in channel.spectra if model.manifest.rate == packet.stretch.rate]
     if not models:
         rate = megahertz(channel.spectra[-1].manifest.rate, "MS/s")
-        return PacketVerdict("inconclusive", f"the spectral method needs the enrolled rate, {rate}")
+        return _inconclusive("rate", f"the spectral method needs the enrolled rate, {rate}")
     samples = packet.conditioned()
     scored = [(model.score(samples), model.manifest.threshold) for model in models]
     results = [(score, limit) for score, limit in scored if score is not None]
     if not results:
-        return PacketVerdict("inconclusive", "shorter than one frame")
-    score, limit = min(results, key=lambda result: result[0] - result[1])
+        return _inconclusive("cut-short", "shorter than one frame")
+    score, limit = min(results, key=lambda pair: pair[0] - pair[1])
     if score <= limit:
-        return PacketVerdict("accept", "its spectrum matches the enrolled one", score, limit)
+        return PacketVerdict(
+            "accept", Reason("match", "its spectrum matches the enrolled one"), score, limit
+        )
     return PacketVerdict(
-        "reject", "too few of its frames match the enrolled spectrum", score, limit
+        "reject",
+        Reason("spectrum", "too few of its frames match the enrolled spectrum"),
+        score,
+        limit,
     )

@@ -52,7 +52,7 @@ class Tally:
         self._line.close()
 
     def _usable(self, sender: Sender) -> int:
-        return min(len(sender.channels.get(number, ())) for number in self._channels)
+        return min(len(sender.channels.get(str(number), ())) for number in self._channels)
 
     def _show(self, senders: list[Sender]) -> None:
         most = heapq.nlargest(max(_MOST_SHOWN, len(self._wanted)), senders, key=self._usable)

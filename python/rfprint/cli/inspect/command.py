@@ -16,7 +16,8 @@ from ...core.errors import require
 from ...core.model_file import kind_of
 from ...core.streams import Record
 from ...core.text import json_line, printable
-from ...fingerprint.devices import device as devices
+from ...fingerprint.devices import device_file
+from ...fingerprint.devices.device import ChannelModel, Device
 from ...fingerprint.traits.model import threshold
 from ...io.recordings.formats import open_recording
 from ...io.recordings.recording import Recording
@@ -41,8 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     path = arguments.file
-    if kind_of(path) == devices.KIND or path.suffix == devices.SUFFIX:
-        device = devices.load_device(path)
+    if kind_of(path) == device_file.KIND or path.suffix == device_file.SUFFIX:
+        device = device_file.load_device(path)
         description = _describe_device(device)
         if arguments.plot:
             from .device_plot import plot_device
@@ -109,9 +110,9 @@ def _describe_classifier(model: classifiers.Classifier) -> Record:
     }
 
 
-def _describe_device(device: devices.Device) -> Record:
+def _describe_device(device: Device) -> Record:
     return {
-        "kind": devices.KIND,
+        "kind": device_file.KIND,
         "name": device.name,
         "address": device.address,
         "method": device.method,
@@ -128,13 +129,13 @@ def _describe_device(device: devices.Device) -> Record:
             for index, origin in enumerate(device.origins, 1)
         },
         "channels": {
-            str(number or "not BLE"): _describe_channel(channel, device.false_reject)
-            for number, channel in device.channels.items()
+            key: _describe_channel(channel, device.false_reject)
+            for key, channel in device.channels.items()
         },
     }
 
 
-def _describe_channel(channel: devices.ChannelModel, false_reject: float) -> Record:
+def _describe_channel(channel: ChannelModel, false_reject: float) -> Record:
     description: Record = {"packets": channel.packets}
     if channel.captures:
         description["threshold"] = threshold(false_reject)

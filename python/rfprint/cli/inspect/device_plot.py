@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from ...ble.hardware import RESIDUAL_RATE, TRAITS
 from ...core.errors import require
-from ...fingerprint.devices.device import ChannelModel, Device
+from ...fingerprint.devices.device import NOT_BLE, ChannelModel, Device
 from ...fingerprint.spectral.banks import Region
 from ...fingerprint.traits.model import threshold
 from ..common.output import printable
@@ -23,12 +23,13 @@ def plot_device(device: Device, image: Path) -> None:
     figure = Figure((4.2 * columns, 0.4 + 3.2 * len(device.channels)), layout="constrained")
     figure.suptitle(f"{printable(device.name)} ({device.method})", parse_math=False)
     rows = figure.subplots(len(device.channels), columns, squeeze=False)
-    for axes, (number, channel) in zip(rows, device.channels.items(), strict=True):
-        where = f"Channel {number}: " if number else ""
+    for axes, (key, channel) in zip(rows, device.channels.items(), strict=True):
+        is_ble = key != NOT_BLE
+        where = f"Channel {key}: " if is_ble else ""
         if channel.spectra:
             model, manifest = channel.spectra[-1], channel.spectra[-1].manifest
             spectrum, rate = model.arrays["spectrum"], manifest.rate
-            _bank(axes, spectrum, model.weights, manifest.regions, rate, rate / 4 if number else 0)
+            _bank(axes, spectrum, model.weights, manifest.regions, rate, rate / 4 if is_ble else 0)
             axes[0].set_title(f"{where}mean spectrum")
             _scores(axes[-1], model.arrays["scores"], manifest.threshold)
             continue

@@ -84,7 +84,7 @@ def _verifier(
         note(f"{devices.path} holds no device yet; those enrolled there will be picked up")
     settings = (arguments.claim, arguments.false_reject, arguments.state, source.live)
     block = ble_authenticator(source.rate, source.frequency, devices, *settings)
-    block.engine.watch_for_silence(arguments.silence, arguments.expect or [])
+    block.engine.alert_on_silence(arguments.silence, arguments.expect or [])
     return block
 
 

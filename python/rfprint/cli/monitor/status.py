@@ -57,8 +57,8 @@ class Status:
         for device in engine.devices:
             row = {"device": device.name, "address": device.address}
             row |= {"state": "unheard", "reason": "no packet yet"}
-            if watch := engine.watches.by_name.get(device.name):
-                row = watch.record()
+            if tracker := engine.trackers.by_name.get(device.name):
+                row = tracker.record()
             if engine.silence and device.name in engine.silence.silent:
                 row |= {"state": "silent", "reason": f"last state: {row['state']}"}
             rows.append(row)

@@ -95,7 +95,7 @@ def survey(reader: Reader, most: int, seed: int, channel: int | None = None) -> 
 def _flaw(packet: Packet) -> str | None:
     if len(packet.samples) < _LEAST_SAMPLES or not packet.samples.any():
         return "empty"
-    return (flaw_of(packet) or "").split(":")[0] or None
+    return flaw.cause if (flaw := flaw_of(packet)) else None
 
 
 def _choose(reader: Reader, most: int, seed: int, left_out: Counter[str]) -> list[Mark]:

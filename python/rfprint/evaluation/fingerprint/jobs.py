@@ -69,10 +69,10 @@ def judge_by_default(
         refusal = str(error)
     else:
         for index, packet in enumerate(scored):
-            judgement = verify_packet(device, packet)
-            accepted[index] = judgement.verdict == "accept"
-            if judgement.score is not None:
-                scores[index], threshold[index] = judgement.score, judgement.threshold
+            verdict = verify_packet(device, packet)
+            accepted[index] = verdict.verdict == "accept"
+            if verdict.score is not None:
+                scores[index], threshold[index] = verdict.score, verdict.threshold
     return {
         "scores": scores,
         "accepted": accepted,

@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from ...ble.packets import parse_address
 from ...core.errors import InputError, require
-from .device import SUFFIX, Device, load_device
+from .device import Device
+from .device_file import SUFFIX, load_device, save_device
 
 MAX_DEVICES = 10_000
 log = logging.getLogger("rfprint")
@@ -94,7 +95,7 @@ class DeviceFolder(Devices):
             stem = device.name.replace(":", "-") if device.name == device.address else device.name
             path = self.path / (quote(stem, safe="").replace(".", "%2E") + SUFFIX)
         self.path.mkdir(parents=True, exist_ok=True)
-        device.save(path, replace=held is not None)
+        save_device(device, path, replace=held is not None)
         self._files[path] = device
         self._index(self._files.values())
         return path

@@ -14,7 +14,7 @@ from ...ble.channel_receiver import Packet
 from ...ble.hardware import HardwareFit
 from ...ble.receiver import PacketReceiver
 from ...core.streams import Event, Samples, Stretch
-from ..devices.device import NOT_BLE, Origin
+from ..devices.device import Origin, model_key
 from ..verdicts import flaw_of
 
 MOST_PACKETS = 500  # For each sender, channel and capture. More add little.
@@ -35,9 +35,9 @@ class Heard(NamedTuple):
 class Sender:
     address: str | None  # None for bursts that are not BLE.
     name: str
-    channels: dict[int, list[Heard]] = field(default_factory=dict)
+    channels: dict[str, list[Heard]] = field(default_factory=dict)
     flaws: Counter[str] = field(default_factory=Counter)
-    kept: Counter[tuple[int, int]] = field(default_factory=Counter)  # By channel and capture.
+    kept: Counter[tuple[str, int]] = field(default_factory=Counter)  # By channel and capture.
 
     @property
     def packets(self) -> int:
@@ -94,11 +94,10 @@ class Collection:
             self.senders[key] = Sender(address, key)
         sender = self.senders[key]
         if flaw := flaw_of(packet):
-            cause = flaw.split(":")[0]
-            sender.flaws[cause] += 1
-            self.counts[cause] += 1
+            sender.flaws[flaw.cause] += 1
+            self.counts[flaw.cause] += 1
             return
-        channel, capture = packet.channel or NOT_BLE, self._capture_of(packet.stretch)
+        channel, capture = model_key(packet), self._capture_of(packet.stretch)
         if sender.kept[channel, capture] >= MOST_PACKETS:
             return
         sender.kept[channel, capture] += 1

@@ -32,7 +32,7 @@ class Enrolment:
     ) -> None:
         self._collection, self._note = collection, note
         self._settings = settings or EnrollSettings()
-        self._spectra: dict[tuple[str, int, Framing], Frames] = {}
+        self._spectra: dict[tuple[str, str, Framing], Frames] = {}
 
     def ready(self) -> list[Sender]:
         """The senders that were heard often enough, the most often first."""
@@ -43,15 +43,13 @@ class Enrolment:
         """With `known`, the result is that device with this capture added."""
         method = self._method_for(sender, known)
         channels = dict(known.channels) if known else {}
-        for number, packets in sorted(sender.channels.items()):
+        for key, packets in sorted(sender.channels.items()):
             if len(packets) < LEAST_PACKETS:
-                self._note(
-                    f"{sender.name}: channel {number} left out, with {len(packets)} packet(s)"
-                )
+                self._note(f"{sender.name}: channel {key} left out, with {len(packets)} packet(s)")
                 continue
-            before = channels.get(number)
-            learned = self._learn_channel(sender, number, method, before)
-            channels[number] = before.joined(learned) if before else learned
+            before = channels.get(key)
+            learned = self._learn_channel(sender, key, method, before)
+            channels[key] = before.joined(learned) if before else learned
         captures = sorted(
             {packet.capture for heard in _usable(sender).values() for packet in heard}
         )
@@ -79,21 +77,19 @@ class Enrolment:
         return asked or ("fused" if sender.address else "spectral")
 
     def _learn_channel(
-        self, sender: Sender, number: int, method: Method, before: ChannelModel | None
+        self, sender: Sender, key: str, method: Method, before: ChannelModel | None
     ) -> ChannelModel:
         channel, fits = ChannelModel(), []
         known = list(before.captures) if before else []
-        for _, group in groupby(sender.channels[number], lambda packet: packet.capture):
+        for _, group in groupby(sender.channels[key], lambda packet: packet.capture):
             if not (captured := self._collection.fits(list(group))):
                 continue
             if split := traits.two_radios(captured):
-                raise InputError(
-                    f"more than one radio uses this address on channel {number}: {split}"
-                )
+                raise InputError(f"more than one radio uses this address on channel {key}: {split}")
             heard, captured = len(captured), traits.usual(captured)
             require(
                 heard - len(captured) <= max(2, heard / 5),
-                f"more than one radio may use this address on channel {number}: "
+                f"more than one radio may use this address on channel {key}: "
                 f"{heard - len(captured)} of {heard} packets are unlike the rest",
             )
             if not captured:
@@ -105,18 +101,18 @@ class Enrolment:
             channel.captures.append(summary)
             fits += captured
         if method == "spectral":
-            return ChannelModel(spectra=[self._learn_spectrum(sender, number)])
+            return ChannelModel(spectra=[self._learn_spectrum(sender, key)])
         require(
             len(fits) >= LEAST_PACKETS - 1,
-            f"only {len(fits)} of its packets on channel {number} agree with each other",
+            f"only {len(fits)} of its packets on channel {key} agree with each other",
         )
         channel.scores = _scores(channel.traits, fits)
         if method == "fused":
             channel.residuals.append(learn_residual(fits, self._settings.spectral.training.seed))
         return channel
 
-    def _learn_spectrum(self, sender: Sender, number: int) -> SpectralModel:
-        packets, settings = sender.channels[number], self._settings.spectral
+    def _learn_spectrum(self, sender: Sender, key: str) -> SpectralModel:
+        packets, settings = sender.channels[key], self._settings.spectral
         rates = {self._collection.origins[packet.capture].rate for packet in packets}
         require(len(rates) == 1, "the spectral method needs captures of one sample rate")
         rate = rates.pop()
@@ -124,14 +120,14 @@ class Enrolment:
         framing = settings.framing(rate, sorted(map(len, bursts))[len(bursts) // 10])
         bursts = [burst for burst in bursts if len(burst) >= framing.frame_length]
 
-        others = self._others(sender, number, rate, framing)
+        others = self._others(sender, key, rate, framing)
         if not others and (alone := without_others(settings)) != settings:
             self._note(
                 f"{sender.name}: with no other device in the capture, emphasis is {alone.emphasis},"
                 f" the threshold {alone.threshold_rule} and the vote {alone.voting_rule}"
             )
             settings = alone
-        spectra = [self._spectrum(name, number, framing, heard) for name, heard in others.items()]
+        spectra = [self._spectrum(name, key, framing, heard) for name, heard in others.items()]
         impostors: list[Samples] = []
         if "f1" in (settings.threshold_rule, settings.voting_rule):
             each = max(1, min(_MOST_IMPOSTORS, len(bursts) // 5) // len(others))
@@ -142,13 +138,13 @@ class Enrolment:
         return learn_spectrum(bursts, rate, framing, settings, false_reject, spectra, impostors)
 
     def _others(
-        self, sender: Sender, number: int, rate: float, framing: Framing
+        self, sender: Sender, key: str, rate: float, framing: Framing
     ) -> dict[str, list[Heard]]:
         origins, others = self._collection.origins, {}
         for other in self._collection.senders.values():
             comparable = [
                 packet
-                for packet in other.channels.get(number, [])
+                for packet in other.channels.get(key, [])
                 if origins[packet.capture].rate == rate
                 and packet.samples[1] >= framing.frame_length
             ]
@@ -158,15 +154,15 @@ class Enrolment:
                 break
         return others
 
-    def _spectrum(self, name: str, number: int, framing: Framing, packets: list[Heard]) -> Frames:
-        key = (name, number, framing)
-        if key not in self._spectra:
+    def _spectrum(self, name: str, key: str, framing: Framing, packets: list[Heard]) -> Frames:
+        place = (name, key, framing)
+        if place not in self._spectra:
             bursts = map(self._collection.samples, packets[:_BURSTS_FOR_A_SPECTRUM])
-            self._spectra[key] = mean_spectrum(bursts, framing)
-        return self._spectra[key]
+            self._spectra[place] = mean_spectrum(bursts, framing)
+        return self._spectra[place]
 
 
-def _usable(sender: Sender) -> dict[int, list[Heard]]:
+def _usable(sender: Sender) -> dict[str, list[Heard]]:
     return {n: heard for n, heard in sender.channels.items() if len(heard) >= LEAST_PACKETS}
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ...core.errors import require
 from ...core.streams import Record
-from ..devices.device import Device, parse_name
+from ..devices.device import NOT_BLE, Device, parse_name
 from ..devices.folder import MAX_DEVICES, DeviceFolder
 from ..settings import Method
 from ..traits.separation import TOO_ALIKE, neighbours
@@ -51,7 +51,7 @@ def describe(
         "address": device.address,
         "method": device.method,
         "packets": sum(channel.packets for channel in device.channels.values()),
-        "channels": ",".join(str(number) for number in device.channels if number) or None,
+        "channels": ",".join(key for key in device.channels if key != NOT_BLE) or None,
         "nearest": near[0].name if near else None,
         "distance": near[0].distance if near else None,
         "too_alike": [other.name for other in alike],

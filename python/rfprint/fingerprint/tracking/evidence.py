@@ -40,7 +40,7 @@ class StateEstimator:
         self._for_near = math.log(near / (false_reject * (1 - _GENUINE_FAR_SHARE)))
         self._for_far = math.log(far / (false_reject * _GENUINE_FAR_SHARE))
         self._inconclusive = self._twin_windows = 0
-        self._carriers: dict[int, list[float]] = {}
+        self._carriers: dict[str, list[float]] = {}
 
     def inconclusive(self, reason: str) -> None:
         self._inconclusive += 1
@@ -74,7 +74,7 @@ class StateEstimator:
         elif evidence.weight >= _SUSPECT and evidence.state != "spoofed":
             self._enter("suspect", reason)
 
-    def carrier(self, channel: int, error: float, variance: float) -> None:
+    def carrier(self, channel: str, error: float, variance: float) -> None:
         """Looks for a twin that passes packet by packet, but takes turns on another carrier."""
         self._carriers.setdefault(channel, []).append(error)
         if len(self._carriers[channel]) < _TWIN_WINDOW:

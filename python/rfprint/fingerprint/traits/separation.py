@@ -22,15 +22,15 @@ class Neighbour(NamedTuple):
 def neighbours(device: Device, others: Sequence[Device]) -> list[Neighbour]:
     """The other devices that share a channel with it, the most easily confused first."""
     found: dict[str, Neighbour] = {}
-    for number, channel in device.channels.items():
+    for key, channel in device.channels.items():
         peers = [
             other
             for other in others
-            if other.name != device.name and other.method != "spectral" and number in other.channels
+            if other.name != device.name and other.method != "spectral" and key in other.channels
         ]
         if not peers or not channel.captures:
             continue
-        own, models = channel.traits, [peer.channels[number].traits for peer in peers]
+        own, models = channel.traits, [peer.channels[key].traits for peer in peers]
         errors = np.array([model.mean for model in models]) - own.mean
         packets = np.array([model.latest.packet_covariance for model in models])
         tolerances = np.array([model.covariances for model in models])

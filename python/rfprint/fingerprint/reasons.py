@@ -1,0 +1,31 @@
+"""Why a packet got its verdict: a code for programs, and words for people."""
+
+from typing import Literal, NamedTuple
+
+Code = Literal[
+    "match",
+    "traits",
+    "residual",
+    "spectrum",
+    "clipped",
+    "collided",
+    "weak",
+    "cut-short",
+    "power-up",
+    "phase-noise",
+    "channel",
+    "rate",
+    "not-ble",
+    "no-sender",
+    "unenrolled",
+]
+
+
+class Reason(NamedTuple):
+    code: Code
+    words: str
+
+    @property
+    def cause(self) -> str:
+        """The words without this packet's details, for counting."""
+        return self.words.partition(":")[0]
