@@ -13,10 +13,8 @@ from ..core.errors import InputError
 from ..core.streams import Record, Samples, Stretch
 from ..core.units import megahertz
 from . import packets
-from .hardware import HardwareFit
+from .hardware import AFTER_US, BEFORE_US, HardwareFit, fit_packet
 
-# The packet's window runs from this long before its preamble to this long after its end.
-BEFORE_US, AFTER_US = 30, 8
 LONGEST_US = 8 * packets.MAX_PACKET_BYTES
 _EDGE_HZ = 0.5e6  # A channel's centre must be this far inside the band.
 _SYNC = int.from_bytes(packets.SYNC, "little")
@@ -62,7 +60,7 @@ class Packet(NamedTuple):
             "pdu_type": packets.type_of(self.pdu) if self.pdu else None,
             "snr_db": round(self.fit.snr_db, 1) if self.fit else None,
             "power_db": round(20 * math.log10(self.fit.level), 1) if self.fit else None,
-            "carrier_hz": round(float(self.fit.traits[0])) if self.fit else None,
+            "carrier_hz": round(self.fit.carrier_hz) if self.fit else None,
             "crc_ok": self.crc_ok,
             "pdu": self.pdu,
         }
@@ -130,7 +128,7 @@ class ChannelReceiver:
         first = round(position - BEFORE_US * self._per_us)
         channel = self._wide(samples, first, 4 * (BEFORE_US + LONGEST_US + AFTER_US), dc)
         start, carrier, received = _kernels.demodulate(channel, 4 * BEFORE_US, carrier, _SYNC)
-        valid_begin, valid_end = math.ceil(-first / step), int((len(samples) - first) / step)
+        valid_end = int((len(samples) - first) / step)
         # The last bit can be read once half of it is there.
         arrived = int((valid_end - start + 2) / 32) - len(packets.SYNC)
         counts["access addresses"] += 1
@@ -142,11 +140,12 @@ class ChannelReceiver:
             packets.SYNC
             + received[: min(arrived, packets.HEADER_BYTES + pdu[1] + packets.CRC_BYTES)]
         )
-        fitted = _kernels.fit_hardware(
-            channel, valid_begin, min(valid_end, len(channel)), sent, start, carrier, -self._offset
+        start, symbols = (
+            first + start * step,
+            np.unpackbits(np.frombuffer(sent, np.uint8), bitorder="little"),
         )
-        fit = HardwareFit(*fitted) if fitted else None
-        begin = max(0, round(first + (fit.start if fit else start) * step))
+        fit = fit_packet(samples, stretch.rate, self._offset, dc, start, carrier, symbols, 1e6)
+        begin = max(0, round(fit.start if fit else start))
         end = begin + round(8 * len(sent) * self._per_us)
         low = max(0, begin - round((BEFORE_US + 4) * self._per_us))
         window = samples[low : end + round(AFTER_US * self._per_us)]

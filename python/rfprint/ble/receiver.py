@@ -9,13 +9,12 @@ from numpy.typing import ArrayLike
 from .. import _kernels
 from ..core.streams import Record, Samples, Stretch, require_supported_rate, usable_samples
 from .channel_receiver import (
-    AFTER_US,
-    BEFORE_US,
     LONGEST_US,
     Packet,
     channels_of,
     require_a_channel,
 )
+from .hardware import AFTER_US, BEFORE_US
 
 _BLOCK_US = 4000
 _MARGIN_US = 8  # The filters' reach, and the search's uncertainty.
