@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import scipy.signal
 from gnuradio import rfprint
-from gnuradio.rfprint.simulation.ism import bluetooth, wifi, zigbee
-from gnuradio.rfprint.simulation.ism.bands import Emission, render
+from gnuradio.rfprint.simulation.ism import bluetooth, wifi, wifi_ax, zigbee
+from gnuradio.rfprint.simulation.ism.bands import Emission, draw_emission, oven_emissions, render
 from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 from sigmf import sigmffile
 
@@ -40,6 +40,32 @@ def test_ofdm_frames_have_their_standard_length_prefix_and_width():
     symbol = frame.samples[-160:]
     np.testing.assert_allclose(symbol[:32], symbol[-32:], atol=1e-6)
     assert np.count_nonzero(np.abs(np.fft.fft(symbol[32:])) > 1e-3) == 52
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_802_11ax_repeats_its_prefix_after_12_8_us(seed):
+    samples, rate, _ = wifi_ax.full_frame(np.random.default_rng(seed), 1e-3)
+    lag = round(12.8e-6 * rate)
+    repeats = np.isclose(samples[lag:], samples[:-lag], atol=1e-5)[4000:-2000].mean()
+    assert min(abs(repeats - guard / (12.8 + guard)) for guard in (0.8, 1.6, 3.2)) < 0.005
+
+
+@pytest.mark.parametrize(
+    ("kind", "megahertz"),
+    [("wifi_ax", [19.1]), ("wifi_ax40", [38.2]), ("wifi_n40", [36.6]), ("wifi_ax_ru", [2, 4, 8.3])],
+)
+def test_newer_frames_have_their_standard_widths(kind, megahertz):
+    samples, rate, _ = draw_emission(np.random.default_rng(1), kind, 80e6, 0, 0, 1e-3).waveform
+    hertz, power = scipy.signal.welch(samples, rate, nperseg=512, return_onesided=False)
+    width = np.ptp(hertz[power > power.max() / 5]) / 1e6
+    assert min(abs(width - standard) for standard in megahertz) < 0.4
+
+
+@pytest.mark.parametrize("mains", [50, 60])
+def test_an_oven_runs_for_less_than_half_of_each_mains_cycle(mains):
+    first, second, *_ = oven_emissions(np.random.default_rng(0), 0.05, 0, 20, mains)
+    assert second.start - first.start == pytest.approx(1 / mains)
+    assert 0.25 < first.waveform.duration * mains < 0.5
 
 
 def test_a_dsss_preamble_despreads_and_descrambles_to_the_standard_delimiter():

@@ -1,7 +1,8 @@
 """Scenes in the 2.4 GHz band: transmitters, each in its own room, heard by one receiver."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -10,7 +11,7 @@ from ...core.streams import Samples
 from ...io.recordings.recording import Annotation
 from ..rooms import Room, phasor
 from ..waveforms import Generator, Waveform, log_uniform
-from . import bluetooth, interferers, wifi, zigbee
+from . import bluetooth, interferers, ovens, wifi, wifi_ax, zigbee
 from .front_ends import REFERENCE_BANDWIDTH, FrontEnd
 
 
@@ -19,6 +20,7 @@ class Kind(NamedTuple):
     make: Callable[[Generator, float], Waveform]
     shortest: float
     longest: float
+    heard: Literal["body", "edge", "skirt"] = "body"  # The part of it that is in the band.
 
 
 KINDS = {
@@ -28,19 +30,35 @@ KINDS = {
     "bluetooth_classic": Kind("bluetooth", bluetooth.classic_packet, 68e-6, 1.6e-3),
     "zigbee": Kind("zigbee", zigbee.zigbee_frame, 352e-6, 2e-3),
     "cw": Kind("cw", interferers.tone, 400e-6, 1.5e-3),
+    "wifi_ax": Kind("wifi_ofdm", wifi_ax.full_frame, 60e-6, 2e-3),
+    "wifi_ax_ru": Kind("wifi_ofdm", wifi_ax.resource_unit_frame, 100e-6, 2e-3),
+    "wifi_n40": Kind("wifi_ofdm", wifi.wide_frame, 44e-6, 1e-3),
+    "wifi_ax40": Kind("wifi_ofdm", partial(wifi_ax.full_frame, channels=2), 60e-6, 1e-3),
+    "wifi_edge": Kind("wifi_ofdm", wifi.ofdm_frame, 28e-6, 1.2e-3, "edge"),
+    "wifi_skirt": Kind("wifi_ofdm", wifi.ofdm_frame, 28e-6, 1.2e-3, "skirt"),
+    "wifi_ax_edge": Kind("wifi_ofdm", wifi_ax.full_frame, 60e-6, 2e-3, "edge"),
+    "wifi_ax_skirt": Kind("wifi_ofdm", wifi_ax.full_frame, 60e-6, 2e-3, "skirt"),
+    "wifi_dsss_edge": Kind("wifi_dsss", wifi.dsss_frame, 210e-6, 1.6e-3, "edge"),
+    "wifi_dsss_skirt": Kind("wifi_dsss", wifi.dsss_frame, 210e-6, 1.6e-3, "skirt"),
+    "microwave": Kind("microwave", ovens.half_cycle, 4.6e-3, 9.5e-3),
     "other_fsk": Kind("unknown", interferers.other_fsk, 100e-6, 1.3e-3),
     "other_psk": Kind("unknown", interferers.other_psk, 100e-6, 1.3e-3),
     "other_ook": Kind("unknown", interferers.other_ook, 50e-6, 1e-3),
     "other_ofdm": Kind("unknown", interferers.other_ofdm, 60e-6, 1.3e-3),
+    "other_chirps": Kind("unknown", interferers.other_chirps, 300e-6, 3e-3),
     "analogue": Kind("unknown", interferers.analogue, 100e-6, 1.3e-3),
     "swept_jammer": Kind("unknown", interferers.swept_jammer, 1e-3, 3e-3),
     "pulsed_jammer": Kind("unknown", interferers.pulsed_jammer, 1e-3, 3e-3),
     "noise_jammer": Kind("unknown", interferers.noise_jammer, 1e-3, 3e-3),
 }
 STANDARD_KINDS = ("wifi_ofdm", "wifi_dsss", "ble", "bluetooth_classic", "zigbee", "cw")
-OTHER_KINDS = ("other_fsk", "other_psk", "other_ook", "other_ofdm", "analogue")
+OTHER_KINDS = ("other_fsk", "other_psk", "other_ook", "other_ofdm", "other_chirps", "analogue")
 JAMMER_KINDS = ("swept_jammer", "pulsed_jammer", "noise_jammer")  # Never trained on.
 _MARGIN = 4e-6  # On each side of a waveform, for the filters to ring in.
+# How far a channel's nominal edge reaches into the receiver's passband, in Hz.
+_OVERLAPS = {"edge": (0.5e6, 2.5e6), "skirt": (-4e6, -0.5e6)}
+_WIFI_CHANNEL = 20e6
+_PASSBAND = 0.4  # Of the rate, to each side.
 
 
 class Emission(NamedTuple):
@@ -64,6 +82,8 @@ class BandScene(NamedTuple):
             first = round(start * self.rate)
             length = min(round(waveform.duration * self.rate), len(self.samples) - first)
             half, nyquist = max(waveform.bandwidth, 0.2e6) / 2, self.rate / 2
+            if KINDS[kind].heard != "body" or kind == "microwave":  # They spread further.
+                half += self.rate
             edges = np.clip([offset - half, offset + half], -nyquist, nyquist).tolist()
             notes.append(Annotation(first, length, KINDS[kind].label, *edges))
         return notes
@@ -73,10 +93,19 @@ def draw_emission(
     rng: Generator, kind: str, rate: float, start: float, snr_db: float, duration: float = 0
 ) -> Emission:
     """Somewhere in the band. Of WiFi, a narrow receiver hears a slice up to 8 MHz off centre."""
-    label, make, shortest, longest = KINDS[kind]
+    label, make, shortest, longest, heard = KINDS[kind]
     waveform = make(rng, duration or log_uniform(rng, shortest, longest))
+    if heard != "body":
+        offset = _PASSBAND * rate + waveform.bandwidth / 2 - rng.uniform(*_OVERLAPS[heard])
+        return Emission(kind, _shaped(rng, waveform), start, offset * rng.choice([-1, 1]), snr_db)
     reach = max(0.03 * rate, 0.38 * rate - waveform.bandwidth / 2)
-    if label.startswith("wifi") and rng.random() < (1 if rate < 16e6 else 0.4):
+    if waveform.bandwidth > _WIFI_CHANNEL:
+        reach = max(reach, waveform.bandwidth / 2 - 2e6)
+    elif (
+        label.startswith("wifi")
+        and kind != "wifi_ax_ru"
+        and rng.random() < (1 if rate < 16e6 else 0.4)
+    ):
         reach = max(reach, min(8e6 + max(0, rate / 2 - 4e6), 6.5e6 + 0.38 * rate))
     elif label != "cw" and rng.random() < 0.3:
         reach = 60e3  # The receiver is tuned to it.
@@ -86,13 +115,36 @@ def draw_emission(
     return Emission(kind, waveform, start, offset, snr_db)
 
 
-def _transmit(rng: Generator, waveform: Waveform) -> Samples:
+def _shaped(rng: Generator, waveform: Waveform) -> Waveform:
+    """Most radios filter out their symbols' sidelobes. The amplifier then grows a skirt anew."""
+    if rng.random() < 0.3:
+        return waveform
+    count = len(waveform.samples)
+    size = scipy.fft.next_fast_len(count)
+    edge = scipy.fft.fftfreq(size, 1 / waveform.rate) / (
+        waveform.bandwidth * rng.uniform(0.53, 0.6)
+    )
+    response = np.float32(1 / np.sqrt(1 + (edge**2) ** rng.integers(6, 24)))
+    shaped = scipy.fft.ifft(scipy.fft.fft(waveform.samples, size) * response)
+    return waveform._replace(samples=shaped[:count])
+
+
+def oven_emissions(
+    rng: Generator, duration: float, offset: float, snr_db: float, mains: float | None = None
+) -> list[Emission]:
+    """The half cycles of one oven that runs throughout. `offset` is where it dwells."""
+    oven = ovens.Oven.draw(rng, mains)
+    starts = np.arange(rng.uniform(0, oven.period), duration, oven.period).tolist()
+    return [Emission("microwave", oven.half_cycle(rng), at, offset, snr_db) for at in starts]
+
+
+def _transmit(rng: Generator, waveform: Waveform, least_drive: float) -> Samples:
     """Through a radio drawn at random: I/Q flaws, leakage, ramps, drift and phase noise."""
     samples, rate, _ = waveform
     samples = samples / np.sqrt(np.mean(np.abs(samples) ** 2))
     image, leak = 10 ** (rng.uniform(-50, -27, 2) / 20) * np.exp(2j * np.pi * rng.random(2))
     samples = samples + np.complex64(image) * samples.conj() + np.complex64(leak)
-    samples /= np.sqrt(1 + np.abs(samples) ** 2 * np.float32(log_uniform(rng, 1e-3, 0.1)))
+    samples /= np.sqrt(1 + np.abs(samples) ** 2 * np.float32(log_uniform(rng, least_drive, 0.1)))
     ramp = np.linspace(0, 1, int(rate * rng.uniform(0.1e-6, 2e-6)) + 2)[1:]
     samples[: len(ramp)] *= ramp
     samples[-len(ramp) :] *= ramp[::-1]
@@ -107,10 +159,15 @@ def _transmit(rng: Generator, waveform: Waveform) -> Samples:
     return samples * phasor(phase)
 
 
-def _hear(rng: Generator, emission: Emission, front_end: FrontEnd) -> Samples:
+def hear(rng: Generator, emission: Emission, front_end: FrontEnd) -> Samples:
     """The emission at the receiver's rate, from _MARGIN before its start."""
     waveform, rate = emission.waveform, front_end.rate
-    sent = np.pad(_transmit(rng, waveform), int(_MARGIN * waveform.rate))
+    # An oven is no radio. A skirt that can be heard comes from an amplifier that is driven hard.
+    least_drive = 0.02 if KINDS[emission.kind].heard == "skirt" else 1e-3
+    sent = (
+        waveform.samples if emission.kind == "microwave" else _transmit(rng, waveform, least_drive)
+    )
+    sent = np.pad(sent, int(_MARGIN * waveform.rate))
     # Whole multiples of 100 us make the two transforms' bins the same width at usual rates.
     span = scipy.fft.next_fast_len(int(len(sent) / waveform.rate / 100e-6) + 1, real=True) * 100e-6
     spectrum = scipy.fft.fft(sent, round(span * waveform.rate))
@@ -122,7 +179,9 @@ def _hear(rng: Generator, emission: Emission, front_end: FrontEnd) -> Samples:
     heard *= phasor(bins * (2 * np.pi * rng.uniform(-0.5, 0.5) / size))  # Any sampling phase.
     room = Room.draw(rng, 4, rng.uniform(-15, 0), log_uniform(rng, 10e-9, 80e-9))
     samples = room.apply(scipy.fft.ifft(heard)[: int(len(sent) * rate / waveform.rate)], rate)
-    noise = max(1, min(waveform.bandwidth, rate) / REFERENCE_BANDWIDTH)
+    # An oven is a tone at each moment, and of a neighbouring channel only a strip is heard.
+    narrow = emission.kind == "microwave" or KINDS[emission.kind].heard != "body"
+    noise = 1 if narrow else max(1, min(waveform.bandwidth, rate) / REFERENCE_BANDWIDTH)
     power = np.sum(np.abs(samples) ** 2, dtype=float) / (waveform.duration * rate)
     return samples * np.float32(np.sqrt(10 ** (emission.snr_db / 10) * noise / max(power, 1e-30)))
 
@@ -135,7 +194,7 @@ def render(
     air = np.zeros(round(duration * rate) + margin, np.complex64)
     for emission in emissions:
         place = air[round(emission.start * rate) :]
-        heard = _hear(rng, emission, front_end)[: len(place)]
+        heard = hear(rng, emission, front_end)[: len(place)]
         place[: len(heard)] += heard
     return BandScene(front_end.receive(rng, air[margin:]), rate, emissions)
 

@@ -30,6 +30,7 @@ class FrontEnd:
     image: complex
     spurs: tuple[tuple[float, float], ...]  # Frequency and power.
     agc: bool = False
+    agc_release: float = 0  # Seconds for the AGC to give back 10 dB. With 0, it does so at once.
 
     @classmethod
     def draw(cls, rng: Generator, name: str, rate: float, agc: bool = False) -> "FrontEnd":
@@ -64,6 +65,10 @@ class FrontEnd:
 
     def receive(self, rng: Generator, signal: Samples) -> Samples:
         """`signal` has already passed the filter."""
+        return self.digitise(rng, self.with_flaws(rng, signal))
+
+    def with_flaws(self, rng: Generator, signal: Samples) -> Samples:
+        """All that comes before the gain, and so changes with it."""
         count, size = len(signal), scipy.fft.next_fast_len(len(signal))
         shape = np.sqrt(
             self.response(scipy.fft.fftfreq(size, 1 / self.rate)) ** 2 + self.late_noise
@@ -76,8 +81,11 @@ class FrontEnd:
         for frequency, power in self.spurs:
             phase = np.arange(count) * (2 * np.pi * frequency / self.rate) + rng.uniform(0, 7)
             samples += np.float32(np.sqrt(power)) * phasor(phase)
+        return samples
+
+    def digitise(self, rng: Generator, samples: Samples) -> Samples:
         if self.agc:
-            samples *= self._agc_gain(rng, samples)
+            samples = samples * self._agc_gain(rng, samples)
         samples = (samples + np.complex64(self.dc)) * np.float32(self.gain)
         steps = 2 ** (self.bits - 1)
         rounded = np.rint(samples.view(np.float32) * steps).clip(-steps, steps - 1)
@@ -89,8 +97,9 @@ class FrontEnd:
         padded = np.pad(samples, (0, -len(samples) % step))
         levels = self.gain * np.sqrt((np.abs(padded.reshape(-1, step)) ** 2).mean(1))
         target, gain, gains = rng.uniform(0.1, 0.3), 1.0, []
+        release = 10 ** (step / self.rate / self.agc_release / 2) if self.agc_release else np.inf
         for level in levels.tolist():
             gains.append(gain)
             if not target / 6 < level * gain < target * 2:
-                gain = min(1.0, target / max(level, 1e-9))
+                gain = min(1.0, gain * release, target / max(level, 1e-9))
         return np.array(gains, np.float32).repeat(step)[: len(samples)]

@@ -100,6 +100,14 @@ def analogue(rng: Generator, duration: float) -> Waveform:
     return _frequency_modulated(deviation * programme, rate, min(rate, 4 * deviation + highest))
 
 
+def other_chirps(rng: Generator, duration: float) -> Waveform:
+    """Chirp spread spectrum, as LoRa sends in this band: each symbol starts at its own place."""
+    bandwidth, rate = rng.choice([406e3, 812e3, 1625e3]), 8e6
+    cycles = np.arange(int(duration * rate)) * bandwidth / (rate * 2 ** rng.integers(5, 10))
+    place = cycles + rng.random(int(cycles[-1]) + 1)[cycles.astype(int)]
+    return _frequency_modulated(bandwidth * (place % 1 - 0.5), rate, bandwidth)
+
+
 def swept_jammer(rng: Generator, duration: float) -> Waveform:
     span, period = log_uniform(rng, 1e6, 20e6), log_uniform(rng, 5e-6, 1e-3)
     rate = max(8e6, 2 * span)

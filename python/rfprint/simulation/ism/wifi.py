@@ -10,6 +10,7 @@ from ..waveforms import Generator, Waveform, bits_of_number, qam, random_bits
 
 OFDM_RATE, DSSS_RATE = 40e6, 44e6
 _FFT = 128  # Twice the standard's 64, which leaves room for the skirts.
+_CHANNEL_TONES, _WIDE_EDGE = 64, 58
 _LONG_TRAINING = "++--++-+-++++++--++-+-++++0+--++-+-+-----++--+-+-++++"
 _SHORT_TRAINING = "+-+--+0--++++"  # On every fourth subcarrier.
 _PILOTS = np.array([-21, -7, 7, 21])
@@ -32,12 +33,14 @@ def _scramble(bits: NDArray[np.uint8], state: int) -> NDArray[np.uint8]:
 _PILOT_POLARITY = 1 - 2 * _scramble(np.zeros(127, np.uint8), 127).astype(int)
 
 
-def _ofdm_symbols(values: NDArray[np.generic], guard: int, body: int = _FFT) -> Samples:
+def ofdm_symbols(
+    values: NDArray[np.generic], guard: int, body: int = _FFT, size: int = _FFT
+) -> Samples:
     """Rows of subcarriers, centred on zero, to symbols with a cyclic prefix."""
     rows = np.atleast_2d(values)
-    grid = np.zeros((len(rows), _FFT), np.complex64)
+    grid = np.zeros((len(rows), size), np.complex64)
     grid[:, np.arange(rows.shape[1]) - rows.shape[1] // 2] = rows
-    return scipy.fft.ifft(grid)[:, np.arange(-guard, body) % _FFT].ravel()
+    return scipy.fft.ifft(grid)[:, np.arange(-guard, body) % size].ravel()
 
 
 def _data_carriers(
@@ -52,29 +55,67 @@ def _data_carriers(
     return rows
 
 
+def _on_each_channel(values: NDArray[np.generic], channels: int) -> NDArray[np.generic]:
+    """A 40 MHz frame repeats its preamble in both halves, the upper one a quarter turn ahead."""
+    if channels == 1:
+        return values
+    rows = np.atleast_2d(values)
+    between = np.zeros((len(rows), _CHANNEL_TONES - rows.shape[1]))
+    return np.hstack([rows, between, 1j * rows])
+
+
+def _short_training() -> NDArray[np.complex128]:
+    short = np.zeros(49, complex)
+    short[::4] = _signs(_SHORT_TRAINING) * (1 + 1j) * np.sqrt(13 / 6)
+    return short
+
+
+def legacy_preamble(rng: Generator, signal_symbols: int = 1, channels: int = 1) -> Samples:
+    """Every OFDM frame opens so: 8 us of short training, 8 of long, and 4 for each symbol."""
+    fields = [
+        (_short_training(), 0, 320),
+        (_signs(_LONG_TRAINING), 64, 2 * _FFT),
+        (_data_carriers(rng, signal_symbols, 1, 0), 32, _FFT),
+    ]
+    return np.concatenate(
+        [
+            ofdm_symbols(
+                _on_each_channel(values, channels),
+                channels * guard,
+                channels * body,
+                channels * _FFT,
+            )
+            for values, guard, body in fields
+        ]
+    )
+
+
 def ofdm_frame(rng: Generator, duration: float, high_throughput: bool | None = None) -> Waveform:
     if high_throughput is None:
         high_throughput = duration > 44e-6 and rng.random() < 0.5
-    short = np.zeros(49, complex)
-    short[::4] = _signs(_SHORT_TRAINING) * (1 + 1j) * np.sqrt(13 / 6)
-    long = _signs(_LONG_TRAINING)
-    parts = [
-        _ofdm_symbols(short, 0, 320),
-        _ofdm_symbols(long, 64, 2 * _FFT),
-        _ofdm_symbols(_data_carriers(rng, 1, 1, 0), 32),
-    ]
+    parts = [legacy_preamble(rng)]
     guard, edge, first = 32, 26, 1
     if high_throughput:
         parts += [
-            _ofdm_symbols(_data_carriers(rng, 2, 1, 1, turn=1j), 32),
-            _ofdm_symbols(short, 32),
-            _ofdm_symbols(np.r_[1, 1, long, -1, -1], 32),
+            ofdm_symbols(_data_carriers(rng, 2, 1, 1, turn=1j), 32),
+            ofdm_symbols(_short_training(), 32),
+            ofdm_symbols(np.r_[1, 1, _signs(_LONG_TRAINING), -1, -1], 32),
         ]
         guard, edge, first = rng.choice([32, 32, 16]), 28, 3
     count = max(1, round((duration * OFDM_RATE - sum(map(len, parts))) / (_FFT + guard)))
     levels = rng.choice([1, 2, 4, 8])
-    parts.append(_ofdm_symbols(_data_carriers(rng, count, levels, first, edge), guard))
+    parts.append(ofdm_symbols(_data_carriers(rng, count, levels, first, edge), guard))
     return Waveform(np.concatenate(parts), OFDM_RATE, 17.8e6 if high_throughput else 16.6e6)
+
+
+def wide_frame(rng: Generator, duration: float) -> Waveform:
+    """802.11n in 40 MHz. Its own training fields and pilots are drawn like data."""
+    rate, guard = 2 * OFDM_RATE, rng.choice([64, 32])
+    preamble = legacy_preamble(rng, signal_symbols=3, channels=2)
+    count = max(3, round((duration * rate - len(preamble)) / (2 * _FFT + guard)))
+    rows = qam(rng, rng.choice([1, 2, 4, 8]), (count, 2 * _WIDE_EDGE + 1))
+    rows[:, _WIDE_EDGE - 1 : _WIDE_EDGE + 2] = 0
+    return Waveform(np.r_[preamble, ofdm_symbols(rows, guard, 2 * _FFT, 2 * _FFT)], rate, 36.6e6)
 
 
 def _cck_chips(rng: Generator, count: int, megabits: float) -> Samples:
