@@ -15,7 +15,7 @@ from gnuradio import rfprint
 from gnuradio.rfprint.core import model_file
 from gnuradio.rfprint.core.model_file import MAX_BYTES, write_model
 from gnuradio.rfprint.fingerprint.devices.device_file import save_device
-from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder, Devices
+from gnuradio.rfprint.fingerprint.devices.folder import Devices
 from gnuradio.rfprint.fingerprint.enrolment.collection import MOST_SENDERS, Collection
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from hypothesis import given, settings
@@ -141,13 +141,6 @@ def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(tmp_path, meth
     except rfprint.InputError:
         return
     assert verify_packet(device, GENUINE[0]).verdict in ("accept", "reject", "inconclusive")
-
-
-def test_two_files_for_one_device_are_refused(tmp_path):
-    for name in "ab":
-        shutil.copy(VERSION_1 / "fused.rfdevice", tmp_path / f"{name}.rfdevice")
-    with pytest.raises(rfprint.InputError, match="two devices are named"):
-        DeviceFolder(tmp_path)
 
 
 def test_a_flood_of_addresses_neither_grows_enrolment_nor_hides_a_device():

@@ -62,6 +62,8 @@ class Authenticator:
 
     def alert_on_silence(self, seconds: float, expected: Sequence[str] = ()) -> None:
         """Alert when a device, or only one of `expected`, is not heard for this long."""
+        for name in expected:
+            self.devices.require_awaited(name)
         self.silence = SilenceDetector(self.devices, seconds, expected)
 
     @property

@@ -1,9 +1,14 @@
 """A folder of device files, looked up by address or by name."""
 
+import fcntl
+import hashlib
 import logging
+import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import replace as replaced
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ...ble.packets import parse_address
@@ -15,8 +20,24 @@ MAX_DEVICES = 10_000
 log = logging.getLogger("rfprint")
 
 
+def identity_of(device: Device) -> str:
+    """What stays the same when a device is renamed or updated."""
+    if device.address:
+        return device.address
+    first = next(iter(device.channels.values()))
+    learned = [
+        device.origins[0].unix_time,
+        *(float(m.manifest.threshold) for m in first.spectra[:1]),
+    ]
+    learned += [capture.mean.tolist() for capture in first.captures[:1]]
+    return hashlib.sha256(repr(learned).encode()).hexdigest()[:16]
+
+
 class Devices:
+    """`by_name` is replaced, never changed, so a reader can tell when there is something new."""
+
     def __init__(self, devices: Iterable[Device] = ()) -> None:
+        self.known_as: dict[str, str] = {}  # The identity that each name, past or present, had.
         self._index(devices)
 
     def _index(self, devices: Iterable[Device]) -> None:
@@ -29,7 +50,10 @@ class Devices:
             by_name[device.name] = device
             if device.address:
                 by_address[device.address] = device
-        self.by_name, self.by_address = by_name, by_address
+        identities = {name: identity_of(device) for name, device in by_name.items()}
+        self.known_as |= identities
+        self._by_identity = {identity: by_name[name] for name, identity in identities.items()}
+        self.by_address, self.by_name = by_address, by_name
 
     def __iter__(self) -> Iterator[Device]:
         return iter(self.by_name.values())
@@ -38,10 +62,12 @@ class Devices:
         return len(self.by_name)
 
     def find(self, name_or_address: str) -> Device | None:
+        """A former name still finds its device."""
+        named = self.by_name.get(name_or_address)
+        if device := named or self._by_identity.get(self.known_as.get(name_or_address, "")):
+            return device
         with suppress(InputError):
-            return self.by_name.get(name_or_address) or self.by_address.get(
-                parse_address(name_or_address)
-            )
+            return self.by_address.get(parse_address(name_or_address))
         return None
 
     def claimed(self, claim: str) -> Device:
@@ -50,55 +76,75 @@ class Devices:
         known = ", ".join(list(self.by_name)[:10]) + (" and more" if len(self) > 10 else "")
         raise InputError(f"no device is enrolled as {claim}; there is {known or 'none'}")
 
+    def require_awaited(self, name_or_address: str) -> None:
+        """Refuses a typing mistake, but not a device that is only missing for now."""
+        if name_or_address not in self.known_as and name_or_address not in self.known_as.values():
+            self.claimed(name_or_address)
+
+
+class Fault(NamedTuple):
+    words: str  # They name the files.
+    harmless: bool = False  # Every device is guarded in spite of it.
+
+
+class _Stamp(NamedTuple):
+    modified: int
+    changed: int
+    inode: int
+    size: int
+
 
 class DeviceFolder(Devices):
-    """A missing folder is an empty one. A damaged file is an error."""
+    """A missing folder is an empty one.
+
+    One bad file costs no other device. It is logged and listed in `faults`, and whatever was
+    loaded from it before stays in use, as does everything when the folder itself goes away.
+    """
 
     def __init__(self, path: str | Path) -> None:
+        super().__init__()
         self.path = Path(path).expanduser()
         require(not self.path.is_file(), f"{self.path} is a file; name the folder that holds it")
-        self._seen = self._listing()
-        self._files = {file: load_device(file) for file in self._seen}
-        super().__init__(self._files.values())
-
-    def _listing(self) -> dict[Path, tuple[int, int]]:
-        files = sorted(self.path.glob(f"[!.]*{SUFFIX}"))
-        require(len(files) <= MAX_DEVICES, f"{self.path} holds more than {MAX_DEVICES:,} devices")
-        return {file: ((status := file.stat()).st_ino, status.st_mtime_ns) for file in files}
+        self.faults: dict[Path, Fault] = {}  # Replaced, like `by_name`.
+        self._stamps: dict[Path, _Stamp] = {}
+        self._loaded: dict[Path, Device] = {}
+        self._file_faults: dict[Path, Fault] = {}
+        self._files: dict[str, Path] = {}
+        self._held = False
+        with suppress(FileNotFoundError), self._lock(fcntl.LOCK_SH):
+            self._read()
 
     def refresh(self) -> None:
-        """Pick up changes. One that cannot be read is logged, and what was loaded stays in use."""
+        """Pick up changes. It never waits: a folder that is being changed is left for next time."""
         try:
-            listing = self._listing()
-            if listing == self._seen:
-                return
-            changed = [file for file, stamp in listing.items() if self._seen.get(file) != stamp]
-            files = {file: device for file, device in self._files.items() if file in listing}
-            self._seen = listing
-            for file in changed:
-                try:
-                    files[file] = load_device(file)
-                except InputError as error:
-                    log.warning("%s", error)
-            self._files = files
-            self._index(files.values())
+            with self._lock(fcntl.LOCK_SH | fcntl.LOCK_NB):
+                self._read()
+        except BlockingIOError:
+            pass
         except (InputError, OSError) as error:
-            log.warning("%s; carrying on with the devices already loaded", error)
+            if self._loaded or not isinstance(error, FileNotFoundError):
+                cause = error.strerror if isinstance(error, OSError) else error
+                words = f"{self.path} cannot be read ({cause}); the devices loaded stay in use"
+                self._report({self.path: Fault(words)})
 
-    def store(self, device: Device, replace: bool = False) -> Path:
-        """With `replace`, it takes the place of the device that has its address or its name."""
-        held = self.holder_of(device.name, device.address)
-        if held is not None and not replace:
-            raise InputError(f"{held.name} is already enrolled; give --update or --replace")
-        path = next((file for file, old in self._files.items() if old is held), None)
-        if path is None:
-            stem = device.name.replace(":", "-") if device.name == device.address else device.name
-            path = self.path / (quote(stem, safe="").replace(".", "%2E") + SUFFIX)
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Reads the folder afresh, and keeps every other command from changing it meanwhile."""
+        if self._held:
+            yield
+            return
         self.path.mkdir(parents=True, exist_ok=True)
-        save_device(device, path, replace=held is not None)
-        self._files[path] = device
-        self._index(self._files.values())
-        return path
+        with self._lock(fcntl.LOCK_EX):
+            self._held = True
+            try:
+                self._read()
+                yield
+            finally:
+                self._held = False
+
+    def file_of(self, device: Device) -> Path:
+        require(device.name in self._files, f"{device.name} is not enrolled any more")
+        return self._files[device.name]
 
     def holder_of(self, name: str, address: str | None) -> Device | None:
         named, addressed = self.by_name.get(name), self.by_address.get(address)
@@ -107,3 +153,125 @@ class DeviceFolder(Devices):
                 f"{address} is enrolled as {addressed.name}, and {name} is another device"
             )
         return named or addressed
+
+    def store(self, device: Device, replace: bool = False) -> Path:
+        """With `replace`, it takes the place of the device that has its address or its name, or
+        of a damaged file of that name, which is set aside."""
+        with self.locked():
+            held = self.holder_of(device.name, device.address)
+            if held is not None and not replace:
+                raise InputError(f"{held.name} is already enrolled; give --update or --replace")
+            if (path := self._own_file(device)) in self._file_faults:
+                require(replace, f"{path} is damaged; give --replace to enrol it afresh")
+                path.replace(path.with_name(f"{path.name}.damaged"))
+            return self._write(device, held)
+
+    def rename(self, device: Device, name: str) -> Path:
+        with self.locked():
+            require(name not in self.by_name, f"another device is already named {name}")
+            held = self._loaded[self.file_of(device)]
+            return self._write(replaced(held, name=name), held)
+
+    def remove(self, device: Device) -> list[Path]:
+        """Returns the files deleted. Copies go too, or one would take its place."""
+        with self.locked():
+            identity = identity_of(self._loaded[self.file_of(device)])
+            files = [file for file, held in self._loaded.items() if identity_of(held) == identity]
+            for file in files:
+                file.unlink()
+            self._read()
+            return files
+
+    def _own_file(self, device: Device) -> Path:
+        stem = device.name.replace(":", "-") if device.name == device.address else device.name
+        return self.path / (quote(stem, safe="").replace(".", "%2E") + SUFFIX)
+
+    def _write(self, device: Device, held: Device | None) -> Path:
+        """At no moment is the device missing, or there twice."""
+        own = self._own_file(device)
+        path = self.file_of(held) if held else own
+        while not held and os.path.lexists(path):  # Another device's file has this name.
+            path = path.with_stem(f"{path.stem}_")
+        save_device(device, path, replace=held is not None)
+        if held and held.name != device.name and not os.path.lexists(own):
+            path = path.rename(own)
+        self._loaded[path], self._stamps[path] = device, _stamp_of(path)
+        self._file_faults.pop(path, None)
+        self._read(changed=True)
+        return path
+
+    @contextmanager
+    def _lock(self, how: int) -> Iterator[None]:
+        """On the folder itself, so that it needs no file and no right to write one."""
+        descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            fcntl.flock(descriptor, how)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _read(self, changed: bool = False) -> None:
+        names = [n for n in os.listdir(self.path) if n.endswith(SUFFIX) and not n.startswith(".")]
+        require(len(names) <= MAX_DEVICES, f"{self.path} holds more than {MAX_DEVICES:,} devices")
+        files = {self.path / name for name in names}
+        for file in (self._loaded.keys() | self._file_faults.keys()) - files:
+            changed = True
+            for table in (self._loaded, self._file_faults, self._stamps):
+                table.pop(file, None)
+        changed |= any([self._load(file) for file in files])  # noqa: C419
+        if changed or self.path in self.faults:
+            self._choose()
+
+    def _load(self, file: Path) -> bool:
+        """Returns whether it has changed."""
+        try:
+            if (stamp := _stamp_of(file)) == self._stamps.get(file):
+                return False
+            self._stamps[file] = stamp
+            self._loaded[file] = load_device(file)
+            self._file_faults.pop(file, None)
+        except InputError as error:
+            self._file_faults[file] = Fault(str(error))
+        except OSError as error:
+            self._stamps.pop(file, None)  # So that it is tried again.
+            self._file_faults[file] = Fault(f"{file} cannot be read ({error.strerror})")
+        return True
+
+    def _choose(self) -> None:
+        """Of several files for one device, that which bears its name counts, or the newest."""
+
+        def rank(file: Path) -> tuple[bool, int, Path]:
+            modified = self._stamps[file].modified if file in self._stamps else 0
+            return file != self._own_file(self._loaded[file]), -modified, file
+
+        faults = dict(self._file_faults)
+        by_name: dict[str, Path] = {}
+        by_identity: dict[str, Path] = {}
+        for file in sorted(self._loaded, key=rank):
+            name, identity = self._loaded[file].name, identity_of(self._loaded[file])
+            if used := by_identity.get(identity):
+                words = f"{file} is ignored, since {used} holds the same device; move one away"
+                faults[file] = Fault(words, harmless=True)
+            elif used := by_name.get(name):
+                faults[file] = Fault(f"{file} is ignored, since {used} is named {name} too")
+            else:
+                by_name[name] = by_identity[identity] = file
+        self._files = by_name
+        self._index(self._loaded[file] for file in sorted(by_name.values()))
+        self._report(faults)
+
+    def _report(self, faults: dict[Path, Fault]) -> None:
+        for path, fault in faults.items():
+            if self.faults.get(path) != fault:
+                log.warning("%s", fault.words)
+        if faults != self.faults:
+            self.faults = faults
+
+    def require_awaited(self, name_or_address: str) -> None:
+        if all(fault.harmless for fault in self.faults.values()):  # Or it may be in a bad file.
+            super().require_awaited(name_or_address)
+
+
+def _stamp_of(file: Path) -> _Stamp:
+    status = file.stat()
+    return _Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_size)

@@ -27,13 +27,22 @@ def needs_samples(method: Method | None, existing: Existing, folder: DeviceFolde
 def learn_and_store(
     sender: Sender, enrolment: Enrolment, folder: DeviceFolder, name: str | None, existing: Existing
 ) -> tuple[Path, Device]:
-    known = folder.holder_of(name or parse_name(sender.name), sender.address)
-    require(not known or existing != "keep", "it is already enrolled; give --update or --replace")
-    require(known or existing != "update", "it is not enrolled, so it cannot be updated")
-    require(known or len(folder) < MAX_DEVICES, f"the folder holds {MAX_DEVICES:,} devices")
-    name = name or (known.name if known else parse_name(sender.name))
-    device = enrolment.learn(sender, name, known if existing == "update" else None)
-    return folder.store(device, replace=known is not None), device
+    """Learning is slow, so it holds no lock. If another command has stored the same device
+    meanwhile, it begins again from that."""
+    wanted = (name or parse_name(sender.name), sender.address)
+    while True:
+        known = folder.holder_of(*wanted)
+        require(
+            not known or existing != "keep",
+            f"it is already enrolled as {known and known.name}; give --update or --replace",
+        )
+        require(known or existing != "update", "it is not enrolled, so it cannot be updated")
+        require(known or len(folder) < MAX_DEVICES, f"the folder holds {MAX_DEVICES:,} devices")
+        chosen = name or (known.name if known else wanted[0])
+        device = enrolment.learn(sender, chosen, known if existing == "update" else None)
+        with folder.locked():
+            if folder.holder_of(*wanted) is known:
+                return folder.store(device, replace=existing != "keep"), device
 
 
 def describe(
