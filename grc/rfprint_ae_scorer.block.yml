@@ -1,6 +1,6 @@
 id: rfprint_ae_scorer
 label: AE Scorer
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_aggregator
 label: Aggregator
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [python]
 
 parameters:

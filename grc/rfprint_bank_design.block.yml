@@ -1,6 +1,6 @@
 id: variable_rfprint_bank_design
 label: Filter Bank Design
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [show_id, python]
 
 parameters:

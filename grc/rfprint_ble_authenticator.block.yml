@@ -1,6 +1,6 @@
 id: rfprint_ble_authenticator
 label: BLE Authenticator
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint'
 flags: [python]
 
 parameters:

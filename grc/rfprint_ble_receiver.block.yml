@@ -1,6 +1,6 @@
 id: rfprint_ble_receiver
 label: BLE Receiver
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Stages'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_burst_finder
 label: Burst Finder
-category: '[RF Print]'
+category: '[RF Print]/Classifier/Stages'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: variable_rfprint_classifier_model
 label: Classifier Model
-category: '[RF Print]'
+category: '[RF Print]/Classifier'
 flags: [show_id, python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_emphasized_filter_bank
 label: Emphasized Filter Bank
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [python]
 
 parameters:

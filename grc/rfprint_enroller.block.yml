@@ -1,6 +1,6 @@
 id: rfprint_enroller
 label: Enroller
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_fast_filter_bank
 label: Fast Filter Bank
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [python]
 
 parameters:

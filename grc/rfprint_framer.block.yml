@@ -1,6 +1,6 @@
 id: rfprint_framer
 label: Framer
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_hardware_fit
 label: Hardware Fit
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Stages'
 flags: [python]
 
 parameters:

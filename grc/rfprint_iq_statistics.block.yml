@@ -1,6 +1,6 @@
 id: rfprint_iq_statistics
 label: I/Q Statistics
-category: '[RF Print]'
+category: '[RF Print]/Classifier/Stages'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_json_printer
 label: JSON Printer
-category: '[RF Print]'
+category: '[RF Print]/Sinks'
 flags: [python]
 
 parameters:

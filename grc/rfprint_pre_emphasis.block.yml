@@ -1,6 +1,6 @@
 id: rfprint_pre_emphasis
 label: Pre-emphasis
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [python]
 
 parameters:

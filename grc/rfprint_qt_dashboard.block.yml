@@ -1,6 +1,6 @@
 id: rfprint_qt_dashboard
 label: QT GUI RF Print Dashboard
-category: '[RF Print]'
+category: '[RF Print]/Sinks'
 flags: [python, need_qt_gui]
 
 parameters:

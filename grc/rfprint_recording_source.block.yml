@@ -1,6 +1,6 @@
 id: rfprint_recording_source
 label: Recording Source
-category: '[RF Print]'
+category: '[RF Print]/Sources'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_signal_classifier
 label: Signal Classifier
-category: '[RF Print]'
+category: '[RF Print]/Classifier'
 flags: [python]
 
 parameters:

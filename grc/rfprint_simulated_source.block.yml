@@ -1,6 +1,6 @@
 id: rfprint_simulated_source
 label: Simulated Source
-category: '[RF Print]'
+category: '[RF Print]/Sources'
 flags: [python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: variable_rfprint_spectral_model
 label: Spectral Model
-category: '[RF Print]'
+category: '[RF Print]/Fingerprint/Spectral'
 flags: [show_id, python]
 
 parameters:

@@ -1,6 +1,6 @@
 id: rfprint_xgb_svm_classifier
 label: XGBoost/SVM Classifier
-category: '[RF Print]'
+category: '[RF Print]/Classifier/Stages'
 flags: [python]
 
 parameters:
