@@ -16,6 +16,7 @@ if [[ ! -f $folder/unpacked ]]; then
         "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root"
     pip=(./run python -m pip install --quiet --quiet --target "$folder/python" --only-binary :all:
         --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64)
+    "${pip[@]}" bluetooth-data-tools bluetooth-numbers cryptography
     "${pip[@]}" hypothesis msgspec pytest pytest-timeout python-dateutil safetensors tqdm
     "${pip[@]}" --no-deps antropy llvmlite numba # They must take Debian's NumPy.
     touch "$folder/unpacked"

@@ -111,7 +111,7 @@ def test_the_blocks_agree_with_the_array_calls(traffic, piece):
 def test_the_parser_takes_any_bytes(data, channel):
     read = link.read_pdu(data, channel)
     if read is not None:
-        sender = link.sender_of(read[0])
+        sender = link.payload_of(read[0]).address
         assert sender is None or link.parse_address(sender.upper()) == sender
         assert link.type_of(read[0]) in (*link.PDU_TYPES, "RESERVED")
 

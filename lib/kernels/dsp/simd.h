@@ -1,6 +1,7 @@
 // Portable vectors: one source becomes SSE2, AVX2, AVX-512 or NEON.
 #pragma once
 
+#include <cmath>
 #include <cstring>
 
 // Marks a hot function. On x86-64 the loader picks the best clone for the CPU.
@@ -34,11 +35,27 @@ RFPRINT_INLINE floats load(const float* from) {
 
 RFPRINT_INLINE void store(float* to, floats value) { std::memcpy(to, &value, sizeof value); }
 
+RFPRINT_INLINE floats sqrt(floats value) {
+    float roots[lanes];
+    store(roots, value);
+#pragma omp simd
+    for (int i = 0; i < lanes; ++i) roots[i] = std::sqrt(roots[i]);
+    return load(roots);
+}
+
 #ifdef __clang__
 #define RFPRINT_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
 #define RFPRINT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, simd::indices{__VA_ARGS__})
 #endif
+
+RFPRINT_INLINE float largest(floats value) {
+    floats other = RFPRINT_SHUFFLE(value, value, 4, 5, 6, 7, 0, 1, 2, 3);
+    value = other > value ? other : value;
+    other = RFPRINT_SHUFFLE(value, value, 2, 3, 0, 1, 6, 7, 4, 5);
+    value = other > value ? other : value;
+    return value[1] > value[0] ? value[1] : value[0];
+}
 
 RFPRINT_INLINE floats add_neighbours(floats a, floats b) {
     return RFPRINT_SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14) +

@@ -1,14 +1,18 @@
-"""The legacy advertising packet of the Bluetooth Core specification, Vol 6 Part B."""
+"""Advertising PDUs, as in the Bluetooth Core specification, Vol 6 Part B."""
 
 import re
 from functools import cache
+from typing import NamedTuple
 
+from ..core.channels import Channel
 from ..core.errors import InputError
 
-CHANNEL_HZ = {37: 2402e6, 38: 2426e6, 39: 2480e6}
-SYNC = bytes.fromhex("aa d6be898e")  # The preamble and the advertising access address.
-HEADER_BYTES, CRC_BYTES, ADDRESS_BYTES, MAX_PAYLOAD_BYTES = 2, 3, 6, 37
-MAX_PACKET_BYTES = len(SYNC) + HEADER_BYTES + MAX_PAYLOAD_BYTES + CRC_BYTES
+ALL_CHANNELS_HZ = {number: Channel.named(f"ble:{number}").frequency for number in range(40)}
+CHANNEL_HZ = {number: ALL_CHANNELS_HZ[number] for number in (37, 38, 39)}  # The primary channels.
+ACCESS_ADDRESS = bytes.fromhex("d6be898e")
+SYNC = b"\xaa" + ACCESS_ADDRESS  # With the 1M PHY's preamble.
+HEADER_BYTES, CRC_BYTES, ADDRESS_BYTES = 2, 3, 6
+MAX_LEGACY_PAYLOAD, MAX_EXTENDED_HEADER, MAX_PAYLOAD = 37, 64, 255
 PDU_TYPES = (
     "ADV_IND",
     "ADV_DIRECT_IND",
@@ -18,8 +22,27 @@ PDU_TYPES = (
     "CONNECT_IND",
     "ADV_SCAN_IND",
     "ADV_EXT_IND",
+    "AUX_CONNECT_RSP",
 )
+REQUESTS = {"SCAN_REQ", "CONNECT_IND", "AUX_SCAN_REQ", "AUX_CONNECT_REQ"}
+_WITH_DATA = {"ADV_IND", "ADV_NONCONN_IND", "SCAN_RSP", "ADV_SCAN_IND"}
+_EXTENDED = {"ADV_EXT_IND", "AUX_CONNECT_RSP"}
+_RANDOM_SENDER = 0x40
+# The extended header's optional fields, in the order of their flags, and their sizes.
+_FIELD_BYTES = {"sender": 6, "target": 6, "tone": 1, "set": 2, "pointer": 3, "sync": 18, "power": 1}
 _ADDRESS = re.compile(r"[0-9a-f]{2}([:-]?)[0-9a-f]{2}(\1[0-9a-f]{2}){4}")
+
+
+class Payload(NamedTuple):
+    """What a PDU says. All but the first three come from an extended header."""
+
+    address: str | None = None  # Of the sender: the scanner or initiator, in a request.
+    random: bool = False
+    data: bytes = b""
+    invites: bool = False  # A request may follow it.
+    set: bytes | None = None  # The same in every packet of one advertising event.
+    pointer: bytes | None = None
+    tx_power_dbm: int | None = None
 
 
 def _crc_of_byte(state: int) -> int:
@@ -39,36 +62,63 @@ def crc(pdu: bytes) -> bytes:
 
 
 @cache
-def _whitening(channel: int, length: int) -> int:
+def _whitening(channel: int) -> bytes:
+    """One period, which is 127 bits and so also 127 bytes."""
     sequence, state = 0, 0x40 | channel
-    for position in range(8 * length):
+    for position in range(8 * 127):
         sequence |= (state & 1) << position
         state = state >> 1 ^ (0x44 if state & 1 else 0)
-    return sequence
+    return sequence.to_bytes(127, "little")
 
 
 def whiten(data: bytes, channel: int) -> bytes:
     """Whitening is its own inverse."""
-    mixed = int.from_bytes(data, "little") ^ _whitening(channel, len(data))
+    period = _whitening(channel)
+    sequence = (period * (len(data) // len(period) + 1))[: len(data)]
+    mixed = int.from_bytes(data, "little") ^ int.from_bytes(sequence, "little")
     return mixed.to_bytes(len(data), "little")
 
 
 def make_pdu(pdu_type: str, address: str, data: bytes = b"") -> bytes:
-    payload = bytes.fromhex(address.replace(":", ""))[::-1] + data
-    return bytes([PDU_TYPES.index(pdu_type) | 0x40, len(payload)]) + payload
+    payload = _address_bytes(address) + data
+    return bytes([PDU_TYPES.index(pdu_type) | _RANDOM_SENDER, len(payload)]) + payload
+
+
+def make_extended_pdu(
+    address: str | None = None, data: bytes = b"", mode: int = 0, **fields: bytes
+) -> bytes:
+    """`fields` are such as `set` and `pointer`. `mode` is 1 if connectable and 2 if scannable."""
+    fields |= {"sender": _address_bytes(address)} if address else {}
+    flags = sum(1 << bit for bit, name in enumerate(_FIELD_BYTES) if name in fields)
+    header = bytes([flags]) + b"".join(fields.get(name, b"") for name in _FIELD_BYTES)
+    payload = bytes([len(header) | mode << 6]) + header + data
+    kind = PDU_TYPES.index("ADV_EXT_IND") | (_RANDOM_SENDER if address else 0)
+    return bytes([kind, len(payload)]) + payload
 
 
 def on_air(pdu: bytes, channel: int) -> bytes:
+    """On the 1M PHY."""
     return SYNC + whiten(pdu + crc(pdu), channel)
+
+
+def length_of(received: bytes, channel: int) -> int | None:
+    """From the bytes after the sync: how many there are in all, or None if the header is absurd."""
+    header = whiten(received[:HEADER_BYTES], channel)
+    if len(header) < HEADER_BYTES:
+        return None
+    longest = MAX_LEGACY_PAYLOAD
+    if type_of(header) in _EXTENDED:
+        longest = MAX_EXTENDED_HEADER if channel in CHANNEL_HZ else MAX_PAYLOAD
+    return HEADER_BYTES + header[1] + CRC_BYTES if header[1] <= longest else None
 
 
 def read_pdu(received: bytes, channel: int) -> tuple[bytes, bool] | None:
     """From the bytes after the sync: the PDU as far as it arrived, and whether its CRC holds."""
-    data = whiten(received, channel)
-    if len(data) < HEADER_BYTES or data[1] > MAX_PAYLOAD_BYTES:
+    length = length_of(received, channel)
+    if length is None:
         return None
-    end = HEADER_BYTES + data[1]
-    return data[:end], crc(data[:end]) == data[end : end + CRC_BYTES]
+    data, end = whiten(received[:length], channel), length - CRC_BYTES
+    return data[:end], crc(data[:end]) == data[end:]
 
 
 def type_of(pdu: bytes) -> str:
@@ -76,15 +126,41 @@ def type_of(pdu: bytes) -> str:
     return PDU_TYPES[code] if code < len(PDU_TYPES) else "RESERVED"
 
 
-def sender_of(pdu: bytes) -> str | None:
-    """Every legacy PDU opens with its sender: the scanner or initiator, in a request."""
-    payload, kind = pdu[HEADER_BYTES:], type_of(pdu)
-    if kind == "ADV_EXT_IND":
-        named = len(payload) >= 2 and payload[0] & 0x3F > ADDRESS_BYTES and payload[1] & 1
-        payload = payload[2:] if named else b""
+def payload_of(pdu: bytes) -> Payload:
+    kind, payload, random = type_of(pdu), pdu[HEADER_BYTES:], bool(pdu[0] & _RANDOM_SENDER)
+    if kind in _EXTENDED:
+        return _extended_payload(payload, random) if payload else Payload()
     if kind == "RESERVED" or len(payload) < ADDRESS_BYTES:
-        return None
-    return payload[ADDRESS_BYTES - 1 :: -1].hex(":")
+        return Payload()
+    data = payload[ADDRESS_BYTES:] if kind in _WITH_DATA else b""
+    return Payload(_address_text(payload), random, data)
+
+
+def _extended_payload(payload: bytes, random: bool) -> Payload:
+    end = 1 + (payload[0] & 0x3F)
+    header, at, fields = payload[1:end], 1, {}
+    for bit, (name, size) in enumerate(_FIELD_BYTES.items()):
+        if header and header[0] >> bit & 1:
+            if at + size <= len(header):
+                fields[name] = header[at : at + size]
+            at += size
+    return Payload(
+        _address_text(fields["sender"]) if "sender" in fields else None,
+        random,
+        payload[end:],
+        bool(payload[0] >> 6),
+        fields.get("set"),
+        fields.get("pointer"),
+        int.from_bytes(fields["power"], "little", signed=True) if "power" in fields else None,
+    )
+
+
+def _address_text(data: bytes) -> str:
+    return data[ADDRESS_BYTES - 1 :: -1].hex(":")
+
+
+def _address_bytes(address: str) -> bytes:
+    return bytes.fromhex(address.replace(":", ""))[::-1]
 
 
 def parse_address(text: str) -> str:

@@ -1,91 +1,207 @@
-"""The BLE 1M advertising receiver, for streams, arrays and single bursts."""
+"""The BLE advertising receiver, for streams, arrays and single bursts."""
 
+import heapq
+import itertools
 import math
 from collections import Counter
+from collections.abc import Iterator, Sequence
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _kernels
 from ..core.streams import Record, Samples, Stretch, require_supported_rate, usable_samples
-from .channel_receiver import (
-    LONGEST_US,
-    Packet,
-    channels_of,
-    require_a_channel,
-)
-from .hardware import AFTER_US, BEFORE_US
+from . import hardware, packets
+from .auxiliary import Appointment, appointment_after
+from .channel_receiver import Packet, channels_within, holds_channel, require_a_channel
+from .demodulator import MARGIN_US, Demodulator, Reading, Sync, demodulator_of, search_tail
+from .history import History
+from .phys import LE_1M, LE_CODED, PHYS, Phy
 
+SYNCS, VALID = "access addresses", "CRC-valid packets"
+OUT_OF_BAND = "auxiliary packets outside the band"
+_PRIMARY_PHYS = (LE_1M, LE_CODED)
 _BLOCK_US = 4000
-_MARGIN_US = 8  # The filters' reach, and the search's uncertainty.
 _EARLY_US = 4  # A packet at the very start may have lost the first of its preamble.
+_SAME_SYNC_US = 2
 _DC_PIECE_US = 24
+
+# A job yields each position that the stream must reach before it can go on, and each packet.
+Job = Iterator[float | Packet]
 
 
 class PacketReceiver:
-    """Works through fixed blocks of the stream, so that how it arrives makes no difference."""
+    """Searching and reading are jobs on fixed parts of the stream, which are done one at a time in
+    order of position. So how the stream arrives makes no difference, and packets leave in order.
 
-    def __init__(self) -> None:
-        self.counts = Counter({"access addresses": 0, "CRC-valid packets": 0})
-        self.begin(Stretch(2e6))
+    With `bad_crc`, packets that fail their CRC are given too.
+    """
+
+    def __init__(self, bad_crc: bool = False) -> None:
+        self.counts, self._bad_crc = Counter({SYNCS: 0, VALID: 0}), bad_crc
+        self._order = itertools.count()
+        self._stretch = Stretch(2e6)
+        self._due: dict[tuple[int, str, bytes | None], list[tuple[float, Appointment]]] = {}
+        self.begin(self._stretch)
 
     def begin(self, stretch: Stretch) -> None:
         require_supported_rate(stretch.rate)
-        self._stretch, per_us = stretch, stretch.rate / 1e6
-        self._channels = channels_of(stretch.rate, stretch.frequency)
-        self._block = int(_BLOCK_US * per_us)
-        self._before = math.ceil((BEFORE_US + _MARGIN_US) * per_us)
-        self._after = math.ceil((LONGEST_US + AFTER_US + _MARGIN_US) * per_us)
-        self._pieces: list[Samples] = []
-        self._origin = self._end = stretch.start
+        self._begin(stretch, channels_within(stretch.rate, stretch.frequency), _PRIMARY_PHYS)
+
+    def _begin(self, stretch: Stretch, channels: list[int], sought: Sequence[Phy]) -> None:
+        before, due = self._stretch, self._due
+        self._stretch, self._per_us = stretch, stretch.rate / 1e6
+        self._history = History(stretch.start)
+        self._jobs: list[tuple[float, int, Job]] = []
+        self._job: Job | None = None
+        self._position = self._needed = float(stretch.start)
+        self._busy_until: dict[int, float] = {}
+        self._due, self._dc = {}, 0j
+        self._tail = search_tail(stretch.rate)
         # A short first block makes each later one complete just as a 4 ms batch does.
-        self._searched = stretch.start - self._after
-        self._busy_until = dict.fromkeys(self._channels, -math.inf)
+        first = stretch.start - self._tail
+        self._plan(first, self._search_block(first, channels, sought))
+        if before.unix_time and stretch.unix_time:  # A pointer may reach across a gap.
+            for start, appointment in itertools.chain(*due.values()):
+                seconds = (
+                    before.unix_time - stretch.unix_time + (start - before.start) / before.rate
+                )
+                if -appointment.latest_us < seconds * 1e6 < 0:
+                    self._expect(stretch.start + seconds * stretch.rate, appointment)
 
     @property
     def settled(self) -> int:
-        return self._searched - self._before
+        return math.floor(self._position - MARGIN_US * self._per_us)
 
     def feed(self, samples: Samples) -> list[Packet]:
-        self._pieces.append(samples)
-        self._end += len(samples)
-        return self._search_until(self._end - self._block - self._after)
+        self._history.add(samples)
+        return self._work(self._history.end)
 
     def finish(self) -> list[Packet]:
-        return self._search_until(self._end - 1)
+        return self._work(math.inf)
 
-    def _search_until(self, last_block: int) -> list[Packet]:
-        if self._searched > last_block:
-            return []
-        held = self._pieces[0] if len(self._pieces) == 1 else np.concatenate(self._pieces)
-        found: list[Packet] = []
-        while self._searched <= last_block:
-            origin = max(self._origin, self._searched - self._before)
-            end = self._searched + self._block + self._after
-            found += self._search(held[origin - self._origin : end - self._origin], origin)
-            self._searched += self._block
-        keep = max(self._origin, self._searched - self._before)
-        self._pieces, self._origin = [held[keep - self._origin :]], keep
+    def _work(self, reached: float) -> list[Packet]:
+        found = []
+        while self._needed <= reached:
+            if self._job is None:
+                if not self._jobs or self._jobs[0][0] >= self._history.end:
+                    break
+                self._position, _, self._job = heapq.heappop(self._jobs)
+            step = next(self._job, None)
+            if step is None:
+                self._job = None
+            elif isinstance(step, Packet):
+                found.append(step)
+            else:
+                self._needed = step
+        kept = (hardware.BEFORE_US + 2 * MARGIN_US) * self._per_us
+        self._history.forget_before(self._position - kept)
         return found
 
-    def _search(self, samples: Samples, origin: int) -> list[Packet]:
-        stretch, per_us = self._stretch, self._stretch.rate / 1e6
-        dc = dc_offset(samples, stretch.rate)
-        first = max(self._searched - origin, -round(_EARLY_US * per_us))
-        count = min(self._searched + self._block - origin, len(samples)) - first
-        found = []
-        for channel in self._channels:
-            for sync in channel.find(samples, first, count, dc):
-                if origin + sync[0] < self._busy_until[channel]:
-                    continue
-                packet = channel.read(samples, stretch, origin, sync, dc, self.counts)
-                self._busy_until[channel] = origin + sync[0] + 2 * per_us
-                if packet is not None:
-                    # A payload may itself spell a packet; it is data, not a sender.
-                    self._busy_until[channel] = packet.start + len(packet.samples) - 8 * per_us
-                    found.append(packet)
-        self.counts["CRC-valid packets"] += len(found)
-        return sorted(found, key=lambda packet: packet.start)
+    def _plan(self, position: float, job: Job) -> None:
+        heapq.heappush(self._jobs, (position, next(self._order), job))
+
+    def _search_block(self, first: int, channels: list[int], sought: Sequence[Phy]) -> Job:
+        end = first + int(_BLOCK_US * self._per_us)
+        self._plan(end, self._search_block(end, channels, sought))
+        yield end + self._tail
+        if channels:
+            self._dc = dc_offset(self._history.span(first, end + self._tail)[0], self._stretch.rate)
+        for channel in channels:
+            self._search(channel, sought, first, end)
+
+    def _search(
+        self,
+        channel: int,
+        sought: Sequence[Phy],
+        first: int,
+        end: int,
+        appointment: Appointment | None = None,
+    ) -> None:
+        stretch, history = self._stretch, self._history
+        first = max(first, history.start - round(_EARLY_US * self._per_us))
+        count = max(0, min(end, history.end) - first)
+        tuning = (stretch.rate, stretch.frequency)
+        demodulator = demodulator_of(*tuning, channel, sought[0].symbol_rate)
+        for sync in demodulator.find(history, first, count, self._dc, sought):
+            self._plan(sync.start, self._read(demodulator, sync, self._dc, appointment))
+
+    def _read(
+        self, demodulator: Demodulator, sync: Sync, dc: complex, appointment: Appointment | None
+    ) -> Job:
+        channel, per_us = demodulator.channel, self._per_us
+        if sync.start < self._busy_until.get(channel, -math.inf):
+            return
+        reading = yield from demodulator.read(self._history, sync, dc)
+        if reading is None:
+            return
+        self.counts[SYNCS] += 1
+        self._busy_until[channel] = reading.start + _SAME_SYNC_US * per_us
+        if reading.pdu is None or not (reading.crc_ok or self._bad_crc):
+            return
+        duration_us = len(reading.symbols) * 1e6 / sync.phy.symbol_rate
+        last = reading.start + (duration_us + hardware.AFTER_US) * per_us
+        yield last
+        window, origin = self._history.span(reading.start - hardware.BEFORE_US * per_us, last)
+        packet = self._packet(demodulator, sync.phy, reading, reading.pdu, window, origin, dc)
+        if appointment:
+            kind, payload = appointment.kept_by(reading.pdu, packet.payload)
+            packet = packet._replace(pdu_type=kind, payload=payload)
+        if reading.crc_ok:
+            self.counts[VALID] += 1
+            # A payload may itself spell a packet; it is data, not a sender.
+            self._busy_until[channel] = reading.start + (duration_us - MARGIN_US) * per_us
+            heard = (packet.pdu_type or "", packet.payload, channel, sync.phy.name, duration_us)
+            if following := appointment_after(*heard):
+                self._expect(reading.start, following)
+        yield packet
+
+    def _packet(
+        self,
+        demodulator: Demodulator,
+        phy: Phy,
+        reading: Reading,
+        pdu: bytes,
+        window: Samples,
+        origin: int,
+        dc: complex,
+    ) -> Packet:
+        rate, start = self._stretch.rate, reading.start - origin
+        sent = (reading.carrier_hz, reading.symbols, phy.symbol_rate)
+        fit = hardware.fit_packet(window, rate, demodulator.offset_hz, dc, start, *sent)
+        begin = max(0, round(fit.start if fit else start))
+        body = slice(begin, begin + round(len(reading.symbols) * rate / phy.symbol_rate))
+        return Packet(
+            *(self._stretch, origin + begin, window, body, dc, demodulator.channel),
+            *(pdu, reading.crc_ok, fit, phy.name, reading.coding if phy.coded else None),
+            *(packets.type_of(pdu), packets.payload_of(pdu)),
+        )
+
+    def _expect(self, start: float, appointment: Appointment) -> None:
+        """`start` is that of the packet that made the appointment."""
+        due = self._due.setdefault(appointment.event, [])
+        first = start + appointment.earliest_us * self._per_us
+        end = start + appointment.latest_us * self._per_us
+        # Each primary channel has a pointer to the same packet.
+        for other_start, other in due[-len(packets.CHANNEL_HZ) :]:
+            lead = (other_start - start) / self._per_us
+            if other.overlaps(appointment, lead):
+                return
+        due.append((start, appointment))
+        tuning, phy = (self._stretch.rate, self._stretch.frequency), PHYS[appointment.phy]
+        audible = holds_channel(*tuning, appointment.channel, phy.symbol_rate)
+        if not audible and start >= self._stretch.start:
+            self.counts[OUT_OF_BAND] += 1
+
+        def listen() -> Job:
+            yield end + self._tail
+            if audible:
+                self._search(appointment.channel, [phy], int(first), int(end) + 1, appointment)
+            if end < self._history.end:  # Or else it may yet be kept in the next stretch.
+                due.remove((start, appointment))
+                if not due:
+                    del self._due[appointment.event]
+
+        self._plan(first, listen())
 
 
 def dc_offset(samples: Samples, rate: float) -> complex:
@@ -100,24 +216,40 @@ def receive_ble(iq: ArrayLike, sample_rate: float, center_frequency: float) -> l
     return receiver.feed(usable_samples(iq)) + receiver.finish()
 
 
-def receive_burst(samples: Samples, stretch: Stretch, origin: int = 0) -> Packet:
-    """One burst, taken whole. It needs no valid CRC, and need not be BLE."""
-    dc = dc_offset(samples, stretch.rate)
-    early = round(_EARLY_US * stretch.rate / 1e6)
-    best = Packet(stretch, origin, samples, slice(None), dc)
-    for channel in channels_of(stretch.rate, stretch.frequency):
-        for sync in channel.find(samples, -early, len(samples) + early, dc):
-            packet = channel.read(samples, stretch, origin, sync, dc, Counter(), need_crc=False)
-            if packet is not None and packet.crc_ok:
-                return packet
-            if packet is not None and best.pdu is None:
-                best = packet
-    return best
+def receive_burst(
+    samples: Samples,
+    stretch: Stretch,
+    origin: int = 0,
+    channel: int | None = None,
+    phy: str | None = None,
+) -> Packet:
+    """One burst, taken whole. It needs no valid CRC, and need not be BLE.
+
+    An auxiliary packet has no pointer here, so its `channel` and `phy` must be given.
+    """
+    channels = channels_within(stretch.rate, stretch.frequency) if channel is None else [channel]
+    heard = []
+    if channels:
+        receiver = PacketReceiver(bad_crc=True)
+        receiver._begin(
+            stretch._replace(start=origin), channels, [PHYS[phy]] if phy else _PRIMARY_PHYS
+        )
+        heard = receiver.feed(samples) + receiver.finish()
+    if heard:
+        return max(heard, key=lambda packet: packet.crc_ok)._replace(stretch=stretch)
+    return Packet(stretch, origin, samples, slice(None), dc_offset(samples, stretch.rate))
 
 
-def fit_hardware(iq: ArrayLike, sample_rate: float, center_frequency: float) -> Record | None:
+def fit_hardware(
+    iq: ArrayLike,
+    sample_rate: float,
+    center_frequency: float,
+    channel: int | None = None,
+    phy: str | None = None,
+) -> Record | None:
     """The traits of the radio that sent one burst, or None where it holds no BLE packet."""
     require_supported_rate(sample_rate)
     require_a_channel("the burst", sample_rate, [center_frequency])
-    packet = receive_burst(usable_samples(iq), Stretch(sample_rate, center_frequency))
+    stretch = Stretch(sample_rate, center_frequency)
+    packet = receive_burst(usable_samples(iq), stretch, 0, channel, phy)
     return packet.record() | packet.fit.record() if packet.fit else None

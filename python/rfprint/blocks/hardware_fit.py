@@ -25,7 +25,8 @@ class hardware_fit(GuardedBlock):
     def handle_packet(self, message: Any) -> None:
         try:
             record, samples = record_of(message), _blocks.samples_of(pmt.cdr(message))
-            fitted = fit_hardware(samples, record["sample_rate"], record["center_frequency"])
+            tuning = record["sample_rate"], record["center_frequency"]
+            fitted = fit_hardware(samples, *tuning, record.get("channel"), record.get("phy"))
             # The sender's own positions count samples of the source, so they are kept.
             result = fitted and fitted | record | {"carrier_hz": fitted["carrier_hz"]}
             if result:

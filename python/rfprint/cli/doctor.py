@@ -16,7 +16,12 @@ from .companion import BLOCK_DEFINITIONS
 
 _PIP = f"{sys.executable} -m pip install"
 _REBUILD = "rebuild gr-rfprint against this GNU Radio, with the pybind11 that it was built with"
-_PACKAGES = "matplotlib msgspec paho.mqtt dateutil yaml rich safetensors scipy sigmf tqdm".split()  # noqa: SIM905
+_PACKAGES = [
+    "bluetooth_data_tools",
+    "bluetooth_numbers",
+    "cryptography",
+    *"matplotlib msgspec paho.mqtt dateutil yaml rich safetensors scipy sigmf tqdm".split(),  # noqa: SIM905
+]
 
 
 class Finding(NamedTuple):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..ble.channel_receiver import Packet, channels_of
+from ..ble.channel_receiver import Packet, channels_within
 from ..ble.receiver import PacketReceiver
 from ..core.errors import require
 from ..core.streams import Event, Record, Samples, Stretch
@@ -87,7 +87,7 @@ class Authenticator:
         events = [event for packet in self._receiver.feed(samples) for event in self.verify(packet)]
         self._position += len(samples)
         stretch = self._stretch
-        if self.silence and channels_of(stretch.rate, stretch.frequency):
+        if self.silence and channels_within(stretch.rate, stretch.frequency):
             for alert in self.silence.listened(len(samples) / stretch.rate):
                 events.append(Event("alerts", alert | stretch.locate(self._position - 1)))
         return events

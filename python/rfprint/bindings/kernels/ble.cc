@@ -1,6 +1,5 @@
 #include <gnuradio/rfprint/kernels/channelizer.h>
 #include <gnuradio/rfprint/kernels/chi_square.h>
-#include <gnuradio/rfprint/kernels/gfsk_demodulator.h>
 #include <gnuradio/rfprint/kernels/hardware_fit.h>
 
 #include "../arrays.h"
@@ -18,21 +17,6 @@ Samples channelize(const Channelizer& channelizer, const Samples& in, double fir
     const py::gil_scoped_release release;
     channelizer.process(in.data(), in.size(), first, count, dc, to);
     return out;
-}
-
-std::vector<std::pair<int, float>> syncs_in(const Samples& channel, std::uint64_t sync) {
-    const py::gil_scoped_release release;
-    std::vector<std::pair<int, float>> found;
-    for (const Sync& one : find_syncs(channel.data(), channel.size() - sync_search_tail, sync))
-        found.emplace_back(one.position, one.carrier_hz);
-    return found;
-}
-
-py::tuple demodulated(const Samples& channel, int position, float carrier_hz, std::uint64_t sync) {
-    const Demodulated result =
-        demodulate(channel.data(), channel.size(), {position, carrier_hz}, sync);
-    const py::bytes bytes(reinterpret_cast<const char*>(result.bytes.data()), result.bytes.size());
-    return py::make_tuple(result.start, result.carrier_hz, bytes);
 }
 
 py::object fitted(const Samples& channel, int valid_begin, int valid_end, const std::string& bytes,
@@ -86,10 +70,7 @@ void bind_ble(py::module_& module) {
     });
     module.def("clipped_share",
                [](const Samples& in) { return clipped_share(in.data(), in.size()); });
-    module.attr("SYNC_SEARCH_TAIL") = sync_search_tail;
-    module.def("find_syncs", &syncs_in, "channel"_a, "sync"_a);
     module.def("split_chi_squares", &split_chi_squares, "errors"_a, "covariances"_a);
-    module.def("demodulate", &demodulated, "channel"_a, "position"_a, "carrier_hz"_a, "sync"_a);
     module.def("fit_hardware", &fitted, "channel"_a, "valid_begin"_a, "valid_end"_a, "bytes"_a,
                "start"_a, "carrier_hz"_a, "receiver_dc_hz"_a);
 }

@@ -5,6 +5,7 @@ void bind_classifier(py::module_&);
 void bind_dense_network(py::module_&);
 void bind_fast_math(py::module_&);
 void bind_filter_bank(py::module_&);
+void bind_gfsk_receiver(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
     bind_ble(module);
@@ -12,4 +13,5 @@ PYBIND11_MODULE(_kernels, module) {
     bind_dense_network(module);
     bind_fast_math(module);
     bind_filter_bank(module);
+    bind_gfsk_receiver(module);
 }

@@ -1,0 +1,60 @@
+#include <gnuradio/rfprint/kernels/gfsk_receiver.h>
+
+#include "../arrays.h"
+
+using namespace gr::rfprint;
+
+namespace {
+
+constexpr int most_samples = 1 << 26, most_bits = 1 << 16, most_symbols_per_bit = 8;
+using Bits = Array<std::uint8_t>;
+
+ChannelSamples channel_of(const Samples& samples, double position = 0, float carrier = 0) {
+    if (samples.size() > most_samples || !(std::abs(position) < most_samples) ||
+        !(std::abs(carrier) < 10))
+        throw py::value_error("the channel, position or carrier is out of range");
+    return {samples.data(), int(samples.size())};
+}
+
+std::vector<std::tuple<int, int, float>> syncs_in(const Samples& samples, int count,
+                                                  const std::vector<const SyncWord*>& words) {
+    const ChannelSamples channel = channel_of(samples);
+    if (count < 0 || count > channel.size || std::count(words.begin(), words.end(), nullptr))
+        throw py::value_error("the count or a word is out of range");
+    const py::gil_scoped_release release;
+    std::vector<std::tuple<int, int, float>> found;
+    for (const Sync& sync : find_syncs(channel, count, words))
+        found.emplace_back(sync.word, sync.position, sync.carrier);
+    return found;
+}
+
+py::tuple locked(const Samples& samples, const SyncWord& word, double position, float carrier) {
+    const Lock lock = lock_sync(channel_of(samples, position, carrier), word, position, carrier);
+    return py::make_tuple(lock.start, lock.carrier, lock.match);
+}
+
+py::tuple detected(const Samples& samples, const SyncWord& word, double start, float carrier,
+                   int state, const std::vector<std::pair<Bits, int>>& runs, float agility) {
+    std::vector<Section> sections;
+    for (const auto& [code, bits] : runs) {
+        if (code.ndim() != 2 || code.shape(0) != code_rows || code.shape(1) < 1 ||
+            code.shape(1) > most_symbols_per_bit || bits < 0 || bits > most_bits)
+            throw py::value_error("a section's code or length is out of range");
+        sections.push_back({code.data(), int(code.shape(1)), bits});
+    }
+    if (!(agility > 0 && agility < 1)) throw py::value_error("agility lies between 0 and 1");
+    const Detected result = detect_sequence(channel_of(samples, start, carrier), word,
+                                            {start, carrier, 0}, state, sections, agility);
+    return py::make_tuple(Bits(result.bits.size(), result.bits.data()), result.carrier);
+}
+
+}  // namespace
+
+void bind_gfsk_receiver(py::module_& module) {
+    py::class_<SyncWord>(module, "SyncWord")
+        .def(py::init<const std::vector<std::uint8_t>&, bool>(), "symbols"_a, "spread"_a);
+    module.def("find_syncs", &syncs_in, "channel"_a, "count"_a, "words"_a);
+    module.def("lock_sync", &locked, "channel"_a, "word"_a, "position"_a, "carrier"_a);
+    module.def("detect_sequence", &detected, "channel"_a, "word"_a, "start"_a, "carrier"_a,
+               "state"_a, "sections"_a, "agility"_a);
+}

@@ -1,0 +1,155 @@
+"""Finds packets on one channel, and reads their bits."""
+
+import math
+from collections.abc import Generator, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _kernels
+from ..core.streams import Samples
+from . import packets, phys
+from .history import History
+from .phys import Bits, Phy
+
+MARGIN_US = 8  # The filters' reach, and the search's uncertainty.
+# In symbols. The search's filter is narrow, to find packets beside stronger traffic. The reader's
+# leaves room for any carrier, since the detector narrows it again around the one that it finds.
+_SEARCH_CUTOFF, _READ_CUTOFF, _FILTER_REACH = 0.7, 0.9, 2
+_SAMPLES_PER_SYMBOL = 2
+_LEAD_IN = 4  # Symbols that are channelized before a sync.
+_LOOK_AHEAD_BITS = 8  # A bit is only as sure as those after it allow.
+_LEGACY_BITS = 8 * (packets.HEADER_BYTES + packets.MAX_LEGACY_PAYLOAD + packets.CRC_BYTES)
+# By whether the PHY is coded. Noise reaches neither match, and any packet that can be read does.
+_LEAST_MATCH = {False: 0.5, True: 0.25}
+# Tried in turn until the CRC holds: first for a weak signal, then for one that drifts.
+_AGILITIES = {False: (0.12, 0.3), True: (0.08, 0.25)}
+_WORDS = {phy: _kernels.SyncWord(phy.sync.tolist(), phy.coded) for phy in phys.PHYS.values()}
+
+
+class Sync(NamedTuple):
+    start: float  # Of the preamble, in samples of the source.
+    carrier: float  # Radians for each symbol.
+    phy: Phy
+
+
+class Reading(NamedTuple):
+    start: float
+    carrier_hz: float
+    symbols: Bits  # As far as they arrived, like the PDU.
+    pdu: bytes | None = None  # None where the header makes no sense.
+    crc_ok: bool = False
+    coding: int = 1  # Symbols for each bit.
+
+
+class Demodulator:
+    def __init__(self, rate: float, offset_hz: float, channel: int, symbol_rate: float) -> None:
+        self.offset_hz, self.channel, self.symbol_rate = offset_hz, channel, symbol_rate
+        out_rate, reach = _SAMPLES_PER_SYMBOL * symbol_rate, _FILTER_REACH / symbol_rate
+        self.step, self.margin = rate / out_rate, MARGIN_US * rate / 1e6
+        self._narrow, self.wide = (
+            _kernels.Channelizer(rate, offset_hz, out_rate, cutoff * symbol_rate, reach)
+            for cutoff in (_SEARCH_CUTOFF, _READ_CUTOFF)
+        )
+
+    def find(
+        self, history: History, first: int, count: int, dc: complex, sought: Sequence[Phy]
+    ) -> Iterator[Sync]:
+        """What may be syncs, starting within `count` samples. It needs a `search_tail` too."""
+        positions = math.ceil(count / self.step)
+        tail = _SAMPLES_PER_SYMBOL * (max(len(phy.sync) for phy in sought) + 1)
+        last = first + (positions + tail) * self.step
+        samples, origin = history.span(first - self.margin, last + self.margin / 2)
+        channel = self._narrow(samples, first - origin, positions + tail, dc)
+        words = [_WORDS[phy] for phy in sought]
+        for word, position, carrier in _kernels.find_syncs(channel, positions, words):
+            yield Sync(first + position * self.step, carrier, sought[word])
+
+    def read(
+        self, history: History, sync: Sync, dc: complex
+    ) -> Generator[float, None, Reading | None]:
+        """Yields each position that the history must reach. None means that it was no sync."""
+        return _Reader(self, history, sync, dc).read()
+
+
+def search_tail(rate: float) -> int:
+    """The samples that a search needs after the last at which a packet may start."""
+    return math.ceil((len(phys.LE_CODED.sync) + MARGIN_US) * rate / 1e6)
+
+
+@lru_cache(maxsize=128)
+def demodulator_of(rate: float, frequency: float, channel: int, symbol_rate: float) -> Demodulator:
+    return Demodulator(rate, packets.ALL_CHANNELS_HZ[channel] - frequency, channel, symbol_rate)
+
+
+class _Reader:
+    """One packet, of which it channelizes only as much as its header asks for."""
+
+    def __init__(self, owner: Demodulator, history: History, sync: Sync, dc: complex) -> None:
+        self._owner, self._history, self._phy, self._dc = owner, history, sync.phy, dc
+        self._word, self._carrier = _WORDS[sync.phy], sync.carrier
+        self._start: float = _SAMPLES_PER_SYMBOL * _LEAD_IN
+        self._first = sync.start - self._start * owner.step
+        self._channel: Samples = np.empty(0, np.complex64)
+
+    def read(self) -> Generator[float, None, Reading | None]:
+        yield from self._fetch(_LEGACY_BITS + _LOOK_AHEAD_BITS)
+        self._start, self._carrier, match = _kernels.lock_sync(
+            self._channel, self._word, self._start, self._carrier
+        )
+        if not match >= _LEAST_MATCH[self._phy.coded]:
+            return None
+        readings = []
+        for agility in _AGILITIES[self._phy.coded]:
+            readings.append(reading := (yield from self._attempt(agility)))
+            if reading.crc_ok:
+                return reading
+        return min(readings, key=lambda reading: reading.pdu is None)
+
+    def _attempt(self, agility: float) -> Generator[float, None, Reading]:
+        owner, phy = self._owner, self._phy
+        start = self._first + self._start * owner.step
+        opening, coding = [], 1
+        if phy.coded:
+            opening = [(8, phys.INDICATOR_BITS)]
+            coding = phys.INDICATED_CODING[self._detect(opening, agility)[0][0]]
+        skipped = sum(bits for _, bits in opening)
+        before = sum(each * bits for each, bits in opening)
+
+        header = [*opening, (coding, 8 * packets.HEADER_BYTES + _LOOK_AHEAD_BITS)]
+        bits, _ = self._detect(header, agility)
+        length = packets.length_of(_bytes_of(bits[skipped:]), owner.channel)
+        if length is None:
+            return Reading(start, 0, phy.sync)
+        # With no flush bits, it is where the phase comes to rest that tells the last bit.
+        wanted = 8 * length + (phys.FLUSH_BITS if phy.coded else 1)
+        yield from self._fetch(before + coding * wanted)
+        bits, carrier = self._detect([*opening, (coding, wanted)], agility)
+
+        # The last symbol can be read once half of it is there.
+        arrived = int((self._history.end - start) / owner.step / _SAMPLES_PER_SYMBOL + 0.5)
+        whole_bytes = max(0, (arrived - len(phy.sync) - before) // (8 * coding))
+        received = _bytes_of(bits[skipped:])[: min(length, whole_bytes)]
+        pdu, crc_ok = packets.read_pdu(received, owner.channel) or (None, False)
+        carrier_hz = carrier * owner.symbol_rate / math.tau
+        symbols = phy.symbols(received, coding)[:arrived]
+        return Reading(start, carrier_hz, symbols, pdu, crc_ok, coding)
+
+    def _detect(self, sections: list[tuple[int, int]], agility: float) -> tuple[Bits, float]:
+        """Each section is so many symbols for each bit, and so many bits."""
+        runs = [(phys.CODES[coding], bits) for coding, bits in sections]
+        place = (self._start, self._carrier, phys.STATE_AFTER_SYNC)
+        return _kernels.detect_sequence(self._channel, self._word, *place, runs, agility)
+
+    def _fetch(self, symbols_after_sync: int) -> Iterator[float]:
+        owner = self._owner
+        count = _SAMPLES_PER_SYMBOL * (len(self._phy.sync) + symbols_after_sync + 3 * _LEAD_IN)
+        if count > len(self._channel):
+            yield (last := self._first + count * owner.step + owner.margin)
+            samples, origin = self._history.span(self._first - owner.margin, last)
+            self._channel = owner.wide(samples, self._first - origin, count, self._dc)
+
+
+def _bytes_of(bits: Bits) -> bytes:
+    return np.packbits(bits, bitorder="little").tobytes()
