@@ -27,13 +27,24 @@ else()
 
     install(DIRECTORY include/gnuradio TYPE INCLUDE)
     install(TARGETS rfprint-kernels)
+
+    include(CMakePackageConfigHelpers)
+    set(config_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gnuradio-rfprint)
+    set(version_file ${PROJECT_BINARY_DIR}/gnuradio-rfprintConfigVersion.cmake)
+    write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
+    install(FILES cmake/gnuradio-rfprintConfig.cmake ${version_file} DESTINATION ${config_dir})
+
     configure_file(cmake/uninstall.cmake.in uninstall.cmake @ONLY)
     add_custom_target(uninstall COMMAND ${CMAKE_COMMAND} -P ${PROJECT_BINARY_DIR}/uninstall.cmake)
 endif()
 
 # GNU Radio and FFTW may live where the loader does not look, as in a conda environment.
 set_target_properties(_kernels _blocks gnuradio-rfprint PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS gnuradio-rfprint LIBRARY DESTINATION ${library_dir})
+install(TARGETS gnuradio-rfprint EXPORT gnuradio-rfprintTargets
+    LIBRARY DESTINATION ${library_dir} INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(config_dir)
+    install(EXPORT gnuradio-rfprintTargets NAMESPACE gnuradio:: DESTINATION ${config_dir})
+endif()
 install(TARGETS _kernels _blocks LIBRARY DESTINATION ${package_dir})
 install(DIRECTORY python/rfprint/ DESTINATION ${package_dir}
     PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE PATTERN *.so EXCLUDE)

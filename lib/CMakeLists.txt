@@ -9,6 +9,7 @@ target_compile_options(rfprint-kernels PRIVATE ${flags})
 
 file(GLOB block_sources CONFIGURE_DEPENDS blocks/*.cc)
 add_library(gnuradio-rfprint SHARED ${block_sources})
-target_include_directories(gnuradio-rfprint PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(gnuradio-rfprint PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(gnuradio-rfprint PUBLIC cxx_std_17)
 target_link_libraries(gnuradio-rfprint PUBLIC gnuradio::gnuradio-runtime PRIVATE rfprint-kernels)
 target_compile_options(gnuradio-rfprint PRIVATE -Wall)

@@ -30,6 +30,20 @@ exercise() {
         grep -c '"verdict":"reject"' | grep -x 20
 }
 
+# Builds the installed C++ example, and a C++ flowgraph from GRC, through find_package.
+link_against() {
+    local prefix=$1 examples=$1/share/gnuradio/examples/rfprint
+    cd "$(mktemp -d -p "$scratch")"
+    cmake -S "$examples/cpp" -B program -DCMAKE_PREFIX_PATH="$prefix"
+    cmake --build program
+    program/loudest_band | grep -x '7 frames, loudest in band 5'
+    "$prefix/bin/rfprint" grcc -o . "$examples/cpp/bank_in_cpp.grc"
+    cmake -S bank_in_cpp -B flowgraph -DCMAKE_PREFIX_PATH="$prefix"
+    cmake --build flowgraph
+    flowgraph/bank_in_cpp
+    [[ $(stat -c %s energies.f32) == $((7 * 8 * 4)) ]]
+}
+
 environment() {
     /usr/bin/python3 -m venv --system-site-packages "$scratch/$1"
 }
@@ -44,6 +58,7 @@ try_cmake() {
     cmake --build "$scratch/build"
     cmake --install "$scratch/build"
     (exercise "$prefix" /usr/bin/python3)
+    (link_against "$prefix")
     cmake --build "$scratch/build" --target uninstall
     [[ -z $(find "$prefix" -type f -ipath '*rfprint*') ]]
 }
