@@ -7,12 +7,12 @@ parameters:
 -   id: model
     label: Spectral Model
     dtype: raw
-    default: model
+    default: rfprint.chosen_model(vars())
 
 inputs:
 -   domain: stream
     dtype: float
-    vlen: ${ model.detector.inputs }
+    vlen: ${ len(model.weights) or model.weights.shape[1] }
 
 outputs:
 -   domain: stream
@@ -28,6 +28,6 @@ templates:
 documentation: |-
     Gives each frame's reconstruction error under a device's autoencoder. Higher is less like the device. Tags pass through.
 
-    Spectral Model is the ID of a Spectral Model variable. The input must come from a filter bank with that model's weights and framing, at the sample rate it was enrolled at.
+    It needs a Spectral Model variable in the flowgraph, and finds it by itself, as the other stages do. Where there are several, write one's ID here. The stream must be at the sample rate that the device was enrolled at.
 
 file_format: 1

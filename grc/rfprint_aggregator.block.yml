@@ -18,12 +18,12 @@ parameters:
 -   id: threshold
     label: Threshold
     dtype: real
-    default: '1.0'
+    default: rfprint.chosen_model(vars()).threshold
     hide: ${ 'all' if mode == 'labels' else 'none' }
 -   id: vote_share
     label: Vote Share (0 to 1)
     dtype: real
-    default: '0.5'
+    default: rfprint.chosen_model(vars()).vote_share
     hide: ${ 'all' if mode == 'labels' else 'none' }
 -   id: frames
     label: Untagged Burst (frames)
@@ -36,6 +36,11 @@ parameters:
     default: 'False'
     options: ['False', 'True']
     option_labels: [Recording (wait), Radio (drop and count)]
+-   id: sample_rate
+    label: Enrolled Rate (Hz)
+    dtype: real
+    default: rfprint.chosen_model(vars()).rate
+    hide: ${ 'all' if mode == 'labels' else 'part' }
 
 inputs:
 -   domain: stream
@@ -49,17 +54,20 @@ outputs:
 
 asserts:
 - ${ 0 <= vote_share <= 1 }
+- ${ sample_rate >= 0 }
 - ${ 1 <= frames <= 1048576 }
 
 templates:
     imports: from gnuradio import rfprint
-    make: rfprint.aggregator(${threshold}, ${vote_share}, ${frames}, ${live}, '${mode}', ${model})
+    make: rfprint.aggregator(${threshold}, ${vote_share}, ${frames}, ${live}, '${mode}', ${model}, ${sample_rate})
     callbacks:
     - set_threshold(${threshold})
     - set_vote_share(${vote_share})
 
 documentation: |-
-    Turns the frame errors of each burst into one verdict. A burst is accepted when at least Vote Share of its frames are within Threshold. A Spectral Model variable holds both: model.manifest.threshold and model.manifest.vote_share.
+    Turns the frame errors of each burst into one verdict. A burst is accepted when at least Vote Share of its frames are within Threshold. It is inconclusive when its tag states a sample rate other than Enrolled Rate; 0 allows any.
+
+    Left at rfprint.chosen_model(vars()), these three follow the flowgraph's Spectral Model, whatever its ID. With no model, they are 1, 0.5 and 0.
 
     Bursts are marked by packet_len tags. Without tags, every Untagged Burst frames count as one.
 

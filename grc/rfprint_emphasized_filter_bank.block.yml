@@ -7,11 +7,11 @@ parameters:
 -   id: weights
     label: Weights
     dtype: raw
-    default: rfprint.design_bank(2048, 64)
+    default: rfprint.chosen_model(vars()).weights
 -   id: frame_length
     label: Frame Length (samples)
     dtype: int
-    default: '2048'
+    default: rfprint.chosen_model(vars()).frame_length
 
 inputs:
 -   domain: stream
@@ -33,6 +33,8 @@ templates:
 documentation: |-
     Applies a Hamming window, the FFT's magnitude and a filter bank to each frame. Tags pass through.
 
-    Weights has a row for each filter and a column for each FFT bin, from -rate/2 upwards. Use a Filter Bank Design variable, or the weights of a Spectral Model variable (model.weights). Frames are zero-padded to the number of columns.
+    Weights has a row for each filter and a column for each FFT bin, from -rate/2 upwards. Use a Filter Bank Design variable for weights of your own. Frames are zero-padded to the number of columns.
+
+    Left at rfprint.chosen_model(vars()), both parameters follow the flowgraph's Spectral Model, whatever its ID. With no model, there are 64 filters on frames of 2048.
 
 file_format: 1

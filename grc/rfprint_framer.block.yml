@@ -7,11 +7,11 @@ parameters:
 -   id: frame_length
     label: Frame Length (samples)
     dtype: int
-    default: '2048'
+    default: rfprint.chosen_model(vars()).frame_length
 -   id: hop
     label: Hop (samples)
     dtype: int
-    default: '819'
+    default: rfprint.chosen_model(vars()).hop
 
 inputs:
 -   domain: stream
@@ -33,6 +33,6 @@ templates:
 documentation: |-
     Cuts a stream into overlapping frames. No frame straddles two bursts. The first frame of each burst carries its tags, with packet_len counting frames. An untagged stream is one burst.
 
-    Before an AE Scorer, use the framing that the device was enrolled with: model.manifest.framing.frame_length and model.manifest.framing.hop.
+    Left at rfprint.chosen_model(vars()), both parameters follow the flowgraph's Spectral Model, whatever its ID. With no model, they are 2048 and 819.
 
 file_format: 1

@@ -7,7 +7,7 @@ parameters:
 -   id: alpha
     label: Alpha
     dtype: real
-    default: '0.97'
+    default: rfprint.chosen_model(vars()).alpha
 
 inputs:
 -   domain: stream
@@ -29,6 +29,6 @@ templates:
 documentation: |-
     y[n] = x[n] - alpha x[n-1], where x[-1] is 0 at the start of the stream and at each packet_len tag.
 
-    Before an AE Scorer, use the alpha that the device was enrolled with: model.manifest.framing.alpha.
+    Left at rfprint.chosen_model(vars()), Alpha follows the flowgraph's Spectral Model, whatever its ID. With no model, it is 0.97.
 
 file_format: 1

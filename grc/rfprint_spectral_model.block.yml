@@ -26,8 +26,10 @@ templates:
     var_make: self.${id} = ${id} = rfprint.spectral_model(${path}, ${channel})
 
 documentation: |-
-    A variable that holds the fingerprint of a device enrolled with the spectral method, for the single-stage blocks. With the ID model:
+    A variable that holds the fingerprint of a device enrolled with the spectral method, for the single-stage blocks.
 
-    Pre-emphasis takes model.manifest.framing.alpha. Framer takes model.manifest.framing.frame_length and model.manifest.framing.hop. Emphasized Filter Bank takes model.weights. AE Scorer takes model. Aggregator takes model.manifest.threshold and model.manifest.vote_share.
+    Choose the file, and Pre-emphasis, Framer, Emphasized Filter Bank, Fast Filter Bank, AE Scorer and Aggregator follow it by themselves.
+
+    With several models in one flowgraph, write the ID in each block in place of rfprint.chosen_model(vars()). A model has alpha, frame_length, hop, weights, threshold, vote_share and rate.
 
 file_format: 1

@@ -9,8 +9,12 @@ import pytest
 import torch
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.core.errors import InputError
-from gnuradio.rfprint.fingerprint.devices.device import ChannelModel, Device, Origin
-from gnuradio.rfprint.fingerprint.devices.device_file import load_device, spectral_model
+from gnuradio.rfprint.fingerprint.devices.device import NOT_BLE, ChannelModel, Device, Origin
+from gnuradio.rfprint.fingerprint.devices.device_file import (
+    load_device,
+    save_device,
+    spectral_model,
+)
 from gnuradio.rfprint.fingerprint.settings import SpectralSettings, Training
 from gnuradio.rfprint.fingerprint.spectral.detectors import outliers_training as outliers
 from gnuradio.rfprint.fingerprint.spectral.detectors.convolutional_training import Network
@@ -44,8 +48,9 @@ def learned(detector, emphasis="uniform"):
 
 
 def save(model, path):
-    channels = {0: ChannelModel(spectra=[model])}
-    Device("chirp", None, "spectral", 0.01, channels, [Origin(RATE, None, 0)]).save(path, True)
+    channels = {NOT_BLE: ChannelModel(spectra=[model])}
+    device = Device("chirp", None, "spectral", 0.01, channels, [Origin(RATE, None, 0)])
+    save_device(device, path, True)
     return path
 
 
@@ -113,7 +118,7 @@ def test_scoring_loads_no_training_library(tmp_path):
     paths = [save(learned(name), tmp_path / f"{name}.rfdevice") for name in DETECTORS]
     script = """
 import sys, numpy
-from gnuradio.rfprint.models.device import spectral_model
+from gnuradio.rfprint import spectral_model
 for path in sys.argv[1:]:
     assert spectral_model(path).score(numpy.ones(500, numpy.complex64)) > 0
 print(sorted({"torch", "sklearn"} & set(sys.modules)))

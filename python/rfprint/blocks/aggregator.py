@@ -22,7 +22,8 @@ class aggregator(GuardedBlock):
     """Frame errors in; a verdict for each burst out of `signals`.
 
     A burst is accepted when at least `vote_share` of its frames are within `threshold`. Until a
-    burst is tagged, every `frames` frames count as one.
+    burst is tagged, every `frames` frames count as one. With the `sample_rate` that the model was
+    enrolled at, a burst whose tag states another is inconclusive.
 
     With `mode="labels"`, it takes the probabilities that `xgb_svm_classifier` gives under the same
     `model`, and sends a labelled segment for each burst. Untagged windows are taken `frames` at a
@@ -37,12 +38,14 @@ class aggregator(GuardedBlock):
         live: bool = False,
         mode: str = "verdicts",
         model: str | Path | Classifier | None = None,
+        sample_rate: float = 0,
     ) -> None:
         require(1 <= frames <= MOST_FRAMES, f"frames must lie between 1 and {MOST_FRAMES:,}")
         require(mode in ("verdicts", "labels"), f"mode must be verdicts or labels, not {mode!r}")
         self._model = load_classifier(model) if mode == "labels" else None
         item = (np.float32, (len(self._model.labels),)) if self._model else np.float32
         super().__init__("aggregator", [item], None)
+        self._sample_rate = sample_rate
         self.set_threshold(threshold)
         self.set_vote_share(vote_share)
         self._outlet, self._untagged_length = Outlet(self, "signals", live), frames
@@ -113,9 +116,10 @@ class aggregator(GuardedBlock):
 
     def _send_verdict(self, errors: Any, whole: bool) -> None:
         score = burst_score(errors, self._vote_share)
-        verdict = (
-            "inconclusive" if not whole else "accept" if score <= self._threshold else "reject"
-        )
+        verdict = "accept" if score <= self._threshold else "reject"
+        rate = self._identity.get("sample_rate")
+        if not whole or (self._sample_rate and rate and rate != self._sample_rate):
+            verdict = "inconclusive"
         self.counts[verdict] += 1
         result = {
             "frames": len(errors),

@@ -40,6 +40,8 @@ def _device_1_to_2(manifest: Document, arrays: Arrays) -> None:
     for name in [name for name in arrays if name.startswith("0.")]:
         arrays[f"not BLE{name[1:]}"] = arrays.pop(name)
     for key, channel in manifest["channels"].items():
+        for model in channel["spectra"]:
+            model["settings"]["level"] = "scored"
         for index, capture in enumerate(channel["captures"]):
             capture["traits"] = _TRAITS_OF_VERSION_1
             for name in ("mean", "mean_covariance", "packet_covariance", "scatter"):

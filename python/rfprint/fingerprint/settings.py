@@ -13,6 +13,7 @@ from .spectral.energies import MAX_FFT_SIZE, Framing
 
 Method = Literal["fused", "hardware", "spectral"]
 Emphasis = Literal["mean-difference", "window-variance", "uniform", "raw"]
+Level = Literal["ignored", "scored"]
 Compression = Literal["none", "log", "dct"]
 ThresholdRule = Literal["percentile", "mean-3sd", "median-3mad", "f1"]
 VotingRule = Literal["majority", "f1", "normal-only"]
@@ -42,6 +43,7 @@ class SpectralSettings(Struct, frozen=True, forbid_unknown_fields=True):
     scale: Scale = "inverse-mel"
     coverage: Coverage = "whole-band"
     filters: Annotated[int, Meta(ge=2, le=512)] = 64
+    level: Level = "ignored"
     compression: Compression = "none"
     detector: DetectorName = "autoencoder"
     threshold_rule: ThresholdRule = "percentile"
@@ -68,6 +70,7 @@ PRESETS = {
         spectral=SpectralSettings(
             frame_us=12.5,
             fft_size=2048,
+            level="scored",
             threshold_rule="f1",
             training=Training(batch=32, learning_rate=0.001, stop_early=False),
         ),

@@ -21,6 +21,7 @@ _SPECTRAL_CHOICES = {
     "emphasis": settings.Emphasis,
     "scale": Scale,
     "coverage": Coverage,
+    "level": settings.Level,
     "compression": settings.Compression,
     "detector": settings.DetectorName,
     "threshold_rule": settings.ThresholdRule,

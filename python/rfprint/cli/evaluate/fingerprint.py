@@ -16,6 +16,7 @@ from ...fingerprint.settings import (
     DetectorName,
     Emphasis,
     EnrollSettings,
+    Level,
     SpectralSettings,
     read_settings,
 )
@@ -67,6 +68,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=get_args(Coverage),
         help="regions puts filters only inside the emphasized ones (default whole-band)",
     )
+    grid.add_argument(
+        "--level", choices=get_args(Level), help="the paper's is scored (default ignored)"
+    )
     senders = parser.add_argument_group("the senders")
     senders.add_argument(
         "--impostors",
@@ -103,7 +107,7 @@ def _options(arguments: argparse.Namespace) -> FingerprintOptions:
         return {key: value for key in keys if (value := getattr(arguments, key)) is not None}
 
     training = replace(settings.spectral.training, **given("seed", "gpu"))
-    fixed = given("frame_us", "fft_size", "coverage")
+    fixed = given("frame_us", "fft_size", "coverage", "level")
     spectral = replace(settings.spectral, training=training, **fixed)
     only = (arguments.emphasis, arguments.scale, arguments.detector)
     grid = paper_grid(spectral.alpha, *only)[: 1 if arguments.grid == "main" else None]

@@ -21,7 +21,6 @@ UNSCORED = float(np.finfo(np.float32).max)
 
 def score_frames(
     training: Sequence[Samples],
-    held_out: Sequence[Samples],
     scored: Sequence[Samples],
     other_spectra: Sequence[Frames],
     rate: float,
@@ -30,7 +29,7 @@ def score_frames(
     detectors: Sequence[DetectorName],
 ) -> Arrays:
     """Each detector's frame errors, end to end, and how many `frames` each packet has."""
-    features = LearningSet(training, held_out, rate, framing, settings, other_spectra)
+    features = LearningSet(training, rate, framing, settings, other_spectra)
     models = {detector: features.model(detector) for detector in detectors}
     errors: dict[str, list[Frames]] = {detector: [] for detector in detectors}
     frames = []

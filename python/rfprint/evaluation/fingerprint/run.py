@@ -154,7 +154,7 @@ class FingerprintRun:
             defaults = replace(defaults, spectral=replace(defaults.spectral, training=training))
             yield Job(self.key(index, None), judge_by_default, (captures, others, judged, defaults))
         centred = {entry: packet.conditioned() for entry, packet in packets.items()}
-        groups = (plan.training, calibration.genuine, scored)
+        groups = (plan.training, scored)
         bursts = [[centred[entry] for entry in group] for group in groups]
         for features in filter(None, waiting):
             framing, spectra = replace(self.framing, alpha=features.alpha), []

@@ -10,22 +10,26 @@ from numpy.typing import NDArray
 
 from ...core.model_file import Arrays, unprefixed
 from ...core.streams import Samples
-from ..settings import Compression, SpectralSettings
+from ..settings import SpectralSettings
 from .banks import Region
 from .detectors.autoencoder import Frames
 from .detectors.kinds import DETECTORS
 from .energies import Framing
+from .level import levelled
 from .stored_bank import check_bands, unpack_bank
 from .thresholds import burst_score
 
 _FRAMES_AT_ONCE = 512  # Some detectors hold thousands of values for each frame.
 
 
-def compress(energies: Frames, compression: Compression) -> Frames:
-    if compression == "none":
+def features_of(energies: Frames, settings: SpectralSettings, arrays: Arrays) -> Frames:
+    """What a detector sees of each frame. No frame depends on another, so blocks can stream."""
+    if settings.level == "ignored":
+        energies = np.maximum(levelled(energies), arrays["floor"])
+    if settings.compression == "none":
         return energies
     logs = np.log(np.maximum(energies, np.float32(1e-30)))
-    if compression == "log":
+    if settings.compression == "log":
         return logs
     from scipy.fft import dct
 
@@ -43,17 +47,24 @@ class SpectralManifest(Struct, frozen=True):
 
 
 class SpectralModel:
-    """Arrays: the bank, each band's `centre` and `spread`, the detector, and for plots the mean
-    `spectrum` and the held-out bursts' `scores`."""
+    """Arrays: the bank, each band's `centre`, `spread` and (where level is ignored) `floor`, the
+    detector, and for plots the mean `spectrum` and the held-out bursts' `scores`."""
 
     def __init__(self, manifest: SpectralManifest, arrays: Arrays) -> None:
         self.manifest, self.arrays = manifest, arrays
         self.detector = DETECTORS[manifest.settings.detector](unprefixed("detector", arrays))
+        # What each stage of the chain is set to.
+        framing, self.rate = manifest.framing, manifest.rate
+        self.alpha, self.frame_length, self.hop = framing.alpha, framing.frame_length, framing.hop
+        self.threshold, self.vote_share = manifest.threshold, manifest.vote_share
         self._centre, self._spread = arrays["centre"], arrays["spread"]
         check_bands(arrays, self.detector.inputs, manifest.framing)
         raw = manifest.settings.emphasis == "raw"
         if (
             arrays["scores"].ndim != 1
+            or (
+                manifest.settings.level == "ignored" and arrays["floor"].shape != self._centre.shape
+            )
             or raw == bool(arrays["bank_positions"].size)
             or (raw and self.detector.inputs != manifest.framing.fft_size)
         ):
@@ -74,8 +85,9 @@ class SpectralModel:
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             for first in range(0, len(energies), _FRAMES_AT_ONCE):
                 piece = slice(first, first + _FRAMES_AT_ONCE)
-                features = compress(energies[piece], self.manifest.settings.compression)
+                features = features_of(energies[piece], self.manifest.settings, self.arrays)
                 errors[piece] = self.detector.errors((features - self._centre) / self._spread)
+                errors[piece][np.isnan(features).any(axis=1)] = np.nan  # A tree would not notice.
         return np.nan_to_num(errors, nan=float(np.finfo(np.float32).max))
 
     def score(self, samples: Samples) -> float | None:
@@ -83,4 +95,4 @@ class SpectralModel:
         energies = self.energies(samples)
         if not len(energies):
             return None
-        return burst_score(self.frame_errors(energies), self.manifest.vote_share)
+        return burst_score(self.frame_errors(energies), self.vote_share)

@@ -12,23 +12,27 @@ from ...core.streams import Samples
 from ..settings import DetectorName, SpectralSettings
 from .banks import Region, design_bank
 from .detectors.autoencoder import Frames
-from .detectors.training import subsample, train_detector
+from .detectors.training import NETWORKS, subsample, train_detector
 from .emphasis import mean_difference_regions, window_variance_regions
 from .energies import Framing
-from .model import SpectralManifest, SpectralModel, compress
+from .level import BURSTS_FOR_A_FLOOR, faded_copies, levelled, noise_floors
+from .model import SpectralManifest, SpectralModel, features_of
 from .stored_bank import pack_bank
 from .thresholds import burst_score, frame_threshold, vote_share
 
 HELD_OUT_SHARE = 0.3
+STOPPING_SHARE = 0.15  # Of the rest: these tell a network when to stop.
 MOST_FRAMES_PER_BURST = 512
 MOST_VALUES = 1 << 23  # Frames times bands, to learn from.
 Item = TypeVar("Item")
 
 
-def split(bursts: Sequence[Item], seed: int) -> tuple[list[Item], list[Item]]:
+def split(
+    bursts: Sequence[Item], seed: int, share: float = HELD_OUT_SHARE
+) -> tuple[list[Item], list[Item]]:
     """By burst, since the frames of one overlap. Returns those to learn from, then the rest."""
     order = np.random.default_rng(seed).permutation(len(bursts))
-    held = max(1, round(HELD_OUT_SHARE * len(bursts)))
+    held = max(1, round(share * len(bursts)))
     return [bursts[i] for i in order[held:]], [bursts[i] for i in order[:held]]
 
 
@@ -46,7 +50,9 @@ def choose_bank(
         return np.empty((0, size), np.float32), []
     window, regions = max(2, size // settings.emphasis_windows), []
     if settings.emphasis == "mean-difference":
-        regions = mean_difference_regions(spectrum, np.array(others), window)
+        spectra = np.array([spectrum, *others])
+        spectra = levelled(spectra) if settings.level == "ignored" else spectra
+        regions = mean_difference_regions(spectra[0], spectra[1:], window)
     elif settings.emphasis == "window-variance":
         regions = window_variance_regions(spectrum, window)
     filters = min(settings.filters, size)
@@ -79,32 +85,40 @@ class LearningSet:
     def __init__(
         self,
         learning: Sequence[Samples],
-        held_out: Sequence[Samples],
         rate: float,
         framing: Framing,
         settings: SpectralSettings,
         other_spectra: Sequence[Frames] = (),
     ) -> None:
-        spectrum = mean_spectrum(learning, framing)
+        spectrum, seed = mean_spectrum(learning, framing), settings.training.seed
         weights, regions = choose_bank(spectrum, other_spectra, settings)
         self.bank = framing.bank(weights)
-        self.held_out = self.energies_of(held_out)
-        # Raw spectra are so wide that a share of each burst's frames must do.
-        most = max(1, MOST_VALUES // (len(weights) or framing.fft_size) // len(learning))
-        own = [
-            subsample(_thinned(energies), most, settings.training.seed + index)
-            for index, energies in enumerate(map(self.bank, learning))
-            if len(energies)
-        ]
-        self._features = [
-            compress(np.concatenate(group), settings.compression) for group in (own, self.held_out)
-        ]
+        self._manifest = SpectralManifest(rate, framing, settings, regions, 0.0, 0.5, len(learning))
         self._arrays = pack_bank(weights) | {
             "spectrum": spectrum,
             "scores": np.empty(0, np.float32),
         }
-        packets = len(learning) + len(held_out)
-        self._manifest = SpectralManifest(rate, framing, settings, regions, 0.0, 0.5, packets)
+        # Raw spectra are so wide that a share of each burst's frames must do.
+        self._most = max(1, MOST_VALUES // (len(weights) or framing.fft_size) // len(learning))
+        groups = split(learning, seed, STOPPING_SHARE)
+        self._faded: list[Frames] = []
+        if settings.level == "ignored":
+            self._most = max(1, self._most // 2)
+            some = learning[:BURSTS_FOR_A_FLOOR]
+            both = (some, faded_copies(some, framing, seed))
+            heard, faded = (np.concatenate(self.energies_of(bursts)) for bursts in both)
+            self._arrays["floor"] = noise_floors(heard, faded)
+            self._faded = [self._features(faded_copies(own, framing, seed)) for own in groups]
+        self._heard = [self._features(own) for own in groups]
+
+    def _features(self, bursts: Sequence[Samples]) -> Frames:
+        settings = self._manifest.settings
+        frames = [
+            subsample(_thinned(energies), self._most, settings.training.seed + index)
+            for index, energies in enumerate(map(self.bank, bursts))
+            if len(energies)
+        ]
+        return features_of(np.concatenate(frames), settings, self._arrays)
 
     def energies_of(self, bursts: Iterable[Samples]) -> list[Frames]:
         return [_thinned(energies) for energies in map(self.bank, bursts) if len(energies)]
@@ -112,8 +126,19 @@ class LearningSet:
     def model(self, detector: DetectorName) -> SpectralModel:
         """It has no threshold yet."""
         settings = replace(self._manifest.settings, detector=detector)
-        arrays = learn_bands(self._features[0], self._features[1], settings) | self._arrays
+        own, stopping = self._heard
+        if _learns_fading(settings):
+            own, stopping = map(np.concatenate, zip(self._heard, self._faded, strict=True))
+        if not (settings.training.stop_early and detector in NETWORKS):
+            own = np.concatenate([own, stopping])
+        arrays = learn_bands(own, stopping, settings) | self._arrays
         return SpectralModel(replace(self._manifest, settings=settings), arrays)
+
+
+def _learns_fading(settings: SpectralSettings) -> bool:
+    """A forest scores nothing above its most unusual examples. Faded copies would be those, and a
+    threshold that passed them would pass anything."""
+    return settings.level == "ignored" and settings.detector != "isolation-forest"
 
 
 def learn_spectrum(
@@ -125,10 +150,15 @@ def learn_spectrum(
     other_spectra: Sequence[Frames] = (),
     impostors: Sequence[Samples] = (),
 ) -> SpectralModel:
+    """The bursts that set the threshold take no part in training."""
     learning, held_out = split(bursts, settings.training.seed)
-    features = LearningSet(learning, held_out, rate, framing, settings, other_spectra)
-    foreign = features.energies_of(impostors)
-    return calibrated(features.model(settings.detector), features.held_out, foreign, false_reject)
+    if _learns_fading(settings):
+        held_out += faded_copies(held_out, framing, settings.training.seed + 1)
+    features = LearningSet(learning, rate, framing, settings, other_spectra)
+    model = features.model(settings.detector)
+    model.manifest = replace(model.manifest, packets=len(bursts))
+    genuine, foreign = map(features.energies_of, (held_out, impostors))
+    return calibrated(model, genuine, foreign, false_reject)
 
 
 def calibrated(

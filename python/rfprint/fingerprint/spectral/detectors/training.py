@@ -6,6 +6,7 @@ from ...settings import SpectralSettings
 from .autoencoder import Frames
 from .kinds import Detector
 
+NETWORKS = ("autoencoder", "cnn-autoencoder")
 # The SVM and LOF compare every pair of frames, and LOF stores them all.
 MOST_COMPARED_FRAMES = 2000
 MOST_COMPARED_VALUES = 1 << 21
