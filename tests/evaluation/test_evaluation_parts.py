@@ -8,7 +8,7 @@ from gnuradio.rfprint.classifier.examples import Example
 from gnuradio.rfprint.core.errors import InputError
 from gnuradio.rfprint.evaluation import papers
 from gnuradio.rfprint.evaluation.captures import Place, hold_out
-from gnuradio.rfprint.evaluation.classifier.data import Burst, divide
+from gnuradio.rfprint.evaluation.classifier.data import KeptBurst, divide
 from gnuradio.rfprint.evaluation.fingerprint.catalogue import Entry
 from gnuradio.rfprint.evaluation.fingerprint.findings import Ranking
 from gnuradio.rfprint.evaluation.fingerprint.grid import paper_grid
@@ -126,7 +126,7 @@ def test_two_senders_cannot_keep_impostors_apart():
 @given(st.integers(2, 5), st.integers(1, 5), st.integers(5, 20), st.booleans(), seeds)
 def test_no_burst_lands_on_both_sides(classes, captures, count, shuffle, seed):
     bursts = [
-        Burst(b"", entry.place, entry.start, Example(entry.sender, "", None, None, 0, None))
+        KeptBurst(b"", entry.place, entry.start, Example(entry.sender, "", None, None, 0, None))
         for entry in entries(classes, 0, captures, 3 * count)
     ]
     division = divide(bursts, seed, "auto", [], shuffle)
