@@ -103,7 +103,7 @@ documentation: |-
 
     Model File is from `rfprint train`. Leave it empty for the bundled model.
 
-    Channel, such as zigbee:15, ble:37, bluetooth:40 or wifi:6, keeps only what overlaps it. It needs the centre frequency.
+    Channel, such as zigbee:15, ble:37, bluetooth:40 or wifi:6, keeps only what overlaps it, and power_db is then the power inside it. Several may be named, with commas between. It needs the centre frequency.
 
     alerts has a message for each episode in which a tone or an unknown signal fills Jamming Airtime of a watched channel. That is Channel, or those in Watch for Jamming, separated by commas, or else the BLE advertising channels in the band, or else the whole band.
 

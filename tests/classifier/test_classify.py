@@ -6,7 +6,10 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.classifier.engine import ClassifierEngine
 from gnuradio.rfprint.classifier.labels import join_windows
+from gnuradio.rfprint.core.channels import channels_in, channels_named
+from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from scenes import band, classify, labels
@@ -48,6 +51,35 @@ def test_the_block_gives_the_engines_segments(samples):
     records = messages(samples, rfprint.signal_classifier(RATE), port="segments")
     assert labels(records) == LABELS
     assert records == classify(samples, RATE)
+
+
+@pytest.mark.parametrize("pieces", [1, 37])
+def test_each_channel_gets_its_own_power_and_idle_time(samples, pieces):
+    names = ["zigbee:15", "zigbee:16"]
+    engine = ClassifierEngine(rfprint.load_classifier(), channels_named(",".join(names)), True)
+    engine.begin(Stretch(RATE, CENTRE))
+    events = [event for part in np.array_split(samples, pieces) for event in engine.feed(part)]
+    records = [event.record for event in events + engine.finish()]
+    assert records == sorted(records, key=lambda record: (record["time"], record["channel"]))
+    for name, offset, own in zip(names, (0, 5e6), ("zigbee", "bluetooth"), strict=True):
+        heard = [record for record in records if record["channel"] == name]
+        assert sum(record["sample_count"] for record in heard) == len(samples)
+        assert labels(heard[1::2]) == [own, "wifi_ofdm", "wifi_dsss"]
+        for record in heard[1::2]:
+            burst = samples[record["start_sample"] :][: record["sample_count"]]
+            inside = np.abs(np.fft.fftfreq(len(burst), 1 / RATE) - offset) < 1e6
+            power = np.sum(np.abs(np.fft.fft(burst, norm="forward")[inside]) ** 2)
+            assert record["power_db"] == pytest.approx(10 * np.log10(power), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("megahertz", "width", "on"),
+    [(2412, 16.6, [11, 12, 13, 14]), (2404, 1.1, [11]), (2402, 1.1, []), (2410, 2.6, [12])],
+)
+def test_a_segment_is_on_the_channels_that_it_covers(megahertz, width, on):
+    segment = {"frequency_hz": megahertz * 1e6, "bandwidth_hz": width * 1e6}
+    held = [channel.name for channel in channels_in("zigbee") if channel.holds(segment)]
+    assert held == [f"zigbee:{number}" for number in on]
 
 
 def test_the_block_tags_the_stream(samples):

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..classifier.engine import ClassifierEngine
 from ..classifier.jamming import DEFAULT_AIRTIME, JammingDetector
 from ..classifier.model import Classifier, load_classifier
-from ..core.channels import Channel
+from ..core.channels import Channel, channels_named
 from .runtime.engine_block import EngineBlock
 
 
@@ -14,8 +14,9 @@ class signal_classifier(EngineBlock):
     """Sends a dictionary on "segments" for each transmission in the band.
 
     `model` is a file from `rfprint train`; without one the bundled model is used. `channel`, such
-    as "zigbee:15", keeps only what overlaps it. With `noise`, idle time is reported too. With
-    `tag_stream`, the input is passed on with a "segments" tag at the start of each.
+    as "zigbee:15" or several with commas between, keeps only what overlaps it, with the power
+    inside it. With `noise`, idle time is reported too. With `tag_stream`, the input is passed on
+    with a "segments" tag at the start of each.
 
     "alerts" gets one message for each episode in which a tone or an unknown signal fills
     `jamming_airtime` of a channel: `channel`, or those in `watch`, or the advertising channels.
@@ -39,9 +40,7 @@ class signal_classifier(EngineBlock):
         jamming = JammingDetector([Channel.named(name) for name in watch], jamming_airtime)
         super().__init__(
             "signal_classifier",
-            ClassifierEngine(
-                classifier, Channel.named(channel) if channel else None, noise, jamming
-            ),
+            ClassifierEngine(classifier, channels_named(channel or ""), noise, jamming),
             ["segments", "alerts"],
             sample_rate,
             center_frequency,
@@ -50,7 +49,7 @@ class signal_classifier(EngineBlock):
         )
 
     def set_channel(self, channel: str | None) -> None:
-        self.engine.channel = Channel.named(channel) if channel else None
+        self.engine.channels = channels_named(channel or "")
 
     def set_noise(self, noise: bool) -> None:
         self.engine.noise = noise

@@ -1,14 +1,16 @@
 """The engines of the `burst_finder` and `signal_classifier` blocks, and their parts."""
 
 import heapq
+import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 
 import numpy as np
 
 from ..core.channels import Channel
 from ..core.streams import BURST_STREAM, Event, Record, Samples, Stretch
+from .channel_power import RecentSamples, as_heard_on
 from .finder import Findings, SegmentFinder
 from .jamming import JammingDetector
 from .labels import Outline, label_findings
@@ -54,8 +56,8 @@ class OrderedFinder:
 class IdleTime:
     """Serves one stretch, and names the time between its segments `noise`."""
 
-    def __init__(self, stretch: Stretch) -> None:
-        self._stretch, self.covered = stretch, stretch.start
+    def __init__(self, stretch: Stretch, position: int, channel: str | None) -> None:
+        self._stretch, self.covered, self._channel = stretch, position, channel
 
     def fill(self, events: list[Event], settled: int, last: bool) -> list[Event]:
         filled = []
@@ -77,6 +79,8 @@ class IdleTime:
         record.update(sample_count=length, duration=round(length / stretch.rate, 9), offset_hz=0.0)
         if stretch.frequency is not None:
             record["frequency_hz"] = stretch.frequency
+        if self._channel:
+            record["channel"] = self._channel
         return {**record, "bandwidth_hz": stretch.rate, "label": NOISE, "confidence": 1.0}
 
 
@@ -118,58 +122,84 @@ class BurstEngine:
 class ClassifierEngine:
     """Labelled segments leave by "segments" in the order of their starts, and jamming by "alerts".
 
-    A `channel` keeps only what overlaps it, and is watched in place of `jamming`'s own channels.
-    With `noise`, the times at which nothing is on the air are reported too. Both may be changed
-    while it runs.
+    With `channels`, a segment is given once for each that holds it, with the power inside that
+    channel; they are also watched in place of `jamming`'s own. With `noise`, the times at which
+    nothing is on the air are reported too. Both may be changed while it runs.
     """
 
     def __init__(
         self,
         model: Classifier,
-        channel: Channel | None = None,
+        channels: Sequence[Channel] = (),
         noise: bool = False,
         jamming: JammingDetector | None = None,
     ) -> None:
-        self.model, self.channel, self.noise = model, channel, noise
+        self.model, self.channels, self.noise = model, channels, noise
         self.jamming = jamming or JammingDetector()
         self.counts: Counter[str] = Counter(segments=0)
         self.settled = 0
 
     def begin(self, stretch: Stretch) -> None:
-        if self.channel and stretch.frequency is None:
-            self.channel.require_within(stretch.rate, None)
+        if self.channels and stretch.frequency is None:
+            self.channels[0].require_within(stretch.rate, None)
         self._stretch, self.settled = stretch, stretch.start
         self._finder = OrderedFinder(stretch, self.model.features, self._segments_of)
-        self._idle = IdleTime(stretch)
+        self._recent = RecentSamples(stretch.start)
+        self._early: list[Event] = []  # On one channel, while another's idle time is still open.
         self._aim()
 
     def feed(self, samples: Samples) -> list[Event]:
-        if self._aimed_at != self.channel:
+        if self._aimed_at is not self.channels:
             self._aim()
+        self._recent.add(samples)
         return self._complete(self._finder.feed(samples), last=False)
 
     def finish(self) -> list[Event]:
         return self._complete(self._finder.finish(), last=True)
 
     def _aim(self) -> None:
-        self._aimed_at = self.channel
-        self.jamming.begin(self._stretch, self.settled, [self.channel] if self.channel else [])
+        stretch, chosen = self._stretch, self.channels
+        self._aimed_at = chosen
+        self._heard = [one for one in chosen if one.is_heard(stretch.rate, stretch.frequency)]
+        places = [channel.name for channel in self._heard] if chosen else [None]
+        self._idle = {place: IdleTime(stretch, self.settled, place) for place in places}
+        self.jamming.begin(stretch, self.settled, chosen)
 
     def _segments_of(self, findings: Findings) -> Iterator[Event]:
         choices = label_findings(self.model, findings, self._stretch.rate)
         for segment, (label, confidence) in zip(findings.segments, choices, strict=True):
-            record = segment.record(self._stretch)
-            if label != NOISE and (not self.channel or self.channel.holds(record)):
+            if label != NOISE:
+                record = segment.record(self._stretch)
                 record["label"], record["confidence"] = label, confidence
-                self.counts["segments"] += 1
                 yield Event("segments", record)
 
     def _complete(self, segments: list[Event], last: bool) -> list[Event]:
-        """Adds the idle time and the alerts."""
+        """Keeps to the channels, and adds the idle time and the alerts."""
         events, self.settled = segments, self._finder.settled
-        with_idle = self._idle.fill(segments, self.settled, last)
-        if self.noise:
-            events, self.settled = with_idle, min(self.settled, self._idle.covered)
+        if self._aimed_at:
+            heard, rate, read = self._heard, self._stretch.rate, self._recent.read
+            records = (r for e in segments for r in as_heard_on(heard, e.record, rate, read))
+            events = [Event("segments", record) for record in records]
+        self._recent.forget(self.settled if self._aimed_at else math.inf)
+        self.counts["segments"] += len(events)
+        events = self._with_idle_time(events, last)
         alerts = [alert for event in segments for alert in self.jamming.add(event.record)]
         self.jamming.advance(self.settled)
         return events + [Event("alerts", alert) for alert in alerts]
+
+    def _with_idle_time(self, events: list[Event], last: bool) -> list[Event]:
+        filled, self._early = self._early, []
+        if not self.noise:
+            for idle in self._idle.values():
+                idle.covered = self.settled
+            return filled + events
+        for place, idle in self._idle.items():
+            own = [event for event in events if event.record.get("channel") == place]
+            filled += idle.fill(own, self.settled, last)
+        self.settled = min([self.settled, *(idle.covered for idle in self._idle.values())])
+        filled.sort(
+            key=lambda event: (event.record["start_sample"], event.record.get("channel", ""))
+        )
+        due = sum(last or event.record["start_sample"] < self.settled for event in filled)
+        self._early = filled[due:]
+        return filled[:due]

@@ -1,6 +1,7 @@
 """The 2.4 GHz band's channels, as people name them: zigbee:15, ble:37, wifi:6, bluetooth:40."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .errors import InputError, require
@@ -15,6 +16,10 @@ _PLANS: dict[str, tuple[int, dict[int, int]]] = {
     "bluetooth": (1, {number: 2402 + number for number in range(79)}),
     "wifi": (20, {**{number: 2407 + 5 * number for number in range(1, 14)}, 14: 2484}),
 }
+_HEARD_SHARE, _HEARD_HZ = 0.5, 1e6
+_HELD_SHARE, _HELD_HZ = 0.25, 1e6
+_PASSBAND = 0.8  # Of the rate: what a receiver's filter usually leaves.
+_TUNING_STEP = 250e3
 
 
 class Channel(NamedTuple):
@@ -34,20 +39,68 @@ class Channel(NamedTuple):
             int(match[2]) in centres,
             f"{match[1]} channels run from {min(centres)} to {max(centres)}, not to {match[2]}",
         )
-        return cls(match[0], centres[int(match[2])] * 1e6, width * 1e6)
+        return cls(f"{match[1]}:{int(match[2])}", centres[int(match[2])] * 1e6, width * 1e6)
+
+    @property
+    def family(self) -> str:
+        return self.name.partition(":")[0]
+
+    def overlap(self, frequency: float, bandwidth: float) -> float:
+        """In Hz."""
+        apart = abs(frequency - self.frequency)
+        return max(0.0, min(self.width, bandwidth, (self.width + bandwidth) / 2 - apart))
+
+    def is_heard(self, rate: float, centre: float | None) -> bool:
+        """Half of a narrow channel, or a slice of a wide one, lies in the receiver's band."""
+        enough = min(_HEARD_HZ, _HEARD_SHARE * self.width)
+        return centre is not None and self.overlap(centre, rate) >= enough
 
     def overlaps(self, frequency: float, bandwidth: float) -> bool:
         return abs(frequency - self.frequency) < (self.width + bandwidth) / 2
 
     def holds(self, record: Record) -> bool:
         """A neighbour's skirt does not count."""
-        return self.overlaps(record["frequency_hz"], 0.8 * record["bandwidth_hz"] - 0.3e6)
+        width = max(record["bandwidth_hz"], 1.0)
+        enough = min(_HELD_HZ, _HELD_SHARE * min(width, self.width))
+        return self.overlap(record["frequency_hz"], width) >= enough
 
     def require_within(self, rate: float, centre: float | None) -> None:
         if centre is None:
             raise InputError(f"watching {self.name} needs the centre frequency; give --freq")
         require(
-            self.overlaps(centre, rate),
+            self.is_heard(rate, centre),
             f"{self.name} is at {megahertz(self.frequency)}, outside the recorded band of "
             f"{megahertz(centre - rate / 2)} to {megahertz(centre + rate / 2)}",
         )
+
+
+def channels_named(text: str) -> list[Channel]:
+    """From names with commas between. Each is given once."""
+    return list(dict.fromkeys(Channel.named(name) for name in text.split(",") if name.strip()))
+
+
+def channels_in(family: str) -> list[Channel]:
+    return [Channel.named(f"{family}:{number}") for number in _PLANS[family][1]]
+
+
+def tunings_for(channels: Iterable[Channel], rate: float) -> list[float]:
+    """Few centres that put each channel inside the passband, or else its middle, and none at DC."""
+    reach, groups = _PASSBAND * rate, list[list[Channel]]()
+    for channel in sorted(channels, key=lambda one: one.frequency - one.width / 2):
+        if groups and _span([*groups[-1], channel])[1] <= reach:
+            groups[-1].append(channel)
+        else:
+            groups.append([channel])
+    centres = []
+    for group in groups:
+        centre = _span(group)[0]
+        at_dc = any(abs(channel.frequency - centre) < _TUNING_STEP for channel in group)
+        centres.append(centre - _TUNING_STEP * at_dc)
+    return centres
+
+
+def _span(channels: list[Channel]) -> tuple[float, float]:
+    """Their middle, and their width from edge to edge."""
+    low = min(channel.frequency - channel.width / 2 for channel in channels)
+    high = max(channel.frequency + channel.width / 2 for channel in channels)
+    return (low + high) / 2, high - low
