@@ -64,7 +64,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ 2e6 <= sample_rate <= 100e6 }
+- ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ len(devices) > 0 }
 - ${ false_reject == 0 or 1e-6 <= false_reject <= 0.2 }

@@ -25,6 +25,13 @@ parameters:
     options: ['False', 'True']
     option_labels: ['No', 'Yes']
     hide: part
+-   id: bad_crc
+    label: Bad CRC
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: [Leave out, Send too]
+    hide: part
 
 inputs:
 -   domain: stream
@@ -38,9 +45,12 @@ outputs:
 -   domain: message
     id: packets
     optional: true
+-   domain: message
+    id: pdus
+    optional: true
 
 asserts:
-- ${ 2e6 <= sample_rate <= 100e6 }
+- ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 
 templates:
@@ -51,13 +61,18 @@ templates:
             ${center_frequency},
             burst_stream=${burst_stream},
             live=${live},
+            bad_crc=${bad_crc},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
 
 documentation: |-
-    Sends a PDU for each CRC-valid advertising packet on the channels (37, 38, 39) inside the band. It holds the packet's samples, with its address, channel, pdu_type, snr_db and start_sample.
+    Receives advertising packets on the channels (37, 38, 39) inside the band, on the 1M and Coded PHYs, and follows their pointers to auxiliary packets on any PHY.
+
+    packets: a PDU of each packet's samples, for Hardware Fit. pdus: a PDU of its bytes (header and payload), for the stock PDU blocks. Both have its address, address_type, name, channel, phy, pdu_type, snr_db and start_sample, and whatever else it advertises.
+
+    Bad CRC: packets that fail their CRC may be sent too, with crc_ok false. Any of their bytes may be wrong.
 
     Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. Leave the frequency at 0 only where the source tags it, as Recording Source does; osmosdr and gr-iio sources do not.
 

@@ -69,7 +69,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ 2e6 <= sample_rate <= 100e6 }
+- ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ 0.01 <= jamming_airtime <= 0.99 }
 - ${ not channel or channel.lower().split(':')[0] in ('zigbee', 'ble', 'bluetooth', 'wifi') }

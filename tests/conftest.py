@@ -30,6 +30,14 @@ def recordings():
 
 
 @pytest.fixture(scope="session")
+def cases():
+    folder = ROOT.parent / "shared" / "cases"
+    if not folder.is_dir():
+        pytest.skip("the other simulator's cases are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def rfprint_command():
     """Runs the real command. With --json, `.records` holds the parsed lines."""
 

@@ -73,7 +73,7 @@ def test_bad_radios_are_refused_before_any_driver_is_loaded(name, options, cause
 )
 def test_any_source_is_planned_or_refused(driver, address):
     with contextlib.suppress(rfprint.InputError):
-        assert 2e6 <= plan_radio(driver + address).rate <= 100e6
+        assert 2e6 <= plan_radio(driver + address).rate <= 125e6
 
 
 @pytest.mark.parametrize("name", ["hackrf", "pluto", "osmosdr:bladerf=0", "soapy:driver=lime"])

@@ -13,8 +13,8 @@ namespace gr::rfprint {
 namespace {
 
 void check(double rate, Slicing slicing) {
-    if (!(rate >= 2e6 && rate <= 100e6))
-        throw std::invalid_argument("the sample rate must lie between 2 and 100 MS/s");
+    if (!(rate >= 2e6 && rate <= 125e6))
+        throw std::invalid_argument("the sample rate must lie between 2 and 125 MS/s");
     if (slicing.window && (slicing.window < 32 || slicing.window > max_window || slicing.most < 1))
         throw std::invalid_argument("a window must hold 32 to 16,384 samples");
 }

@@ -1,8 +1,105 @@
 """Kinds of address, and the keys that resolve private ones (Vol 6 Part B, 1.3)."""
 
-_RANDOM_TYPES = ("non-resolvable", "resolvable", "reserved", "static")  # By the top two bits.
-PRIVATE_TYPES = _RANDOM_TYPES[:2]
+import base64
+import re
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+from bluetooth_data_tools import get_cipher_for_irk
+
+from ..core.errors import InputError, require
+
+RESOLVABLE = "resolvable"
+PRIVATE_TYPES = ("non-resolvable", RESOLVABLE)
+_RANDOM_TYPES = (*PRIVATE_TYPES, "reserved", "static")  # By the top two bits.
+KEY_BYTES, _HASH_BYTES = 16, 3
+_MOST_REMEMBERED = 1 << 15
+_LARGEST_KEY_FILE = 1 << 16
+_BLUEZ_KEY = re.compile(r"^\[IdentityResolvingKey\]\s+Key=(\w+)", re.MULTILINE)
+Owner = TypeVar("Owner")
 
 
 def address_type(address: str, random: bool) -> str:
     return _RANDOM_TYPES[int(address[:2], 16) >> 6] if random else "public"
+
+
+@dataclass(frozen=True)
+class IdentityKey:
+    """An identity resolving key, most significant byte first. No message or repr shows it."""
+
+    secret: bytes = field(repr=False)
+
+    @classmethod
+    def parse(cls, text: str) -> "IdentityKey":
+        """Hexadecimal, or base64, which Apple and Home Assistant write lowest byte first."""
+        spelled = re.sub(r"(?i)^irk\s*[:=]", "", text.strip().strip("\"'")).strip().strip("\"'")
+        digits = re.sub(r"(?i)0x|[\s:,-]", "", spelled)
+        if re.fullmatch(r"[0-9a-fA-F]{32}", digits):
+            secret = bytes.fromhex(digits)
+        elif re.fullmatch(r"[A-Za-z0-9+/]{22}(==)?", spelled):
+            secret = base64.b64decode(spelled[:22] + "==")[::-1]
+        else:
+            raise InputError("a key is 32 hexadecimal digits, or 24 characters of base64")
+        require(any(secret), "a key of zeros means that the device has no private addresses")
+        return cls(secret)
+
+    @classmethod
+    def read(cls, path: str | Path) -> "IdentityKey":
+        """From a file that holds only the key, or from BlueZ's `info` file of a paired device."""
+        try:
+            with Path(path).expanduser().open("rb") as file:
+                data = file.read(_LARGEST_KEY_FILE)
+        except OSError as error:  # The path is not named, in case it is the key itself.
+            raise InputError(f"the key's file cannot be read ({error.strerror})") from None
+        wide = data[:2] in (b"\xff\xfe", b"\xfe\xff")
+        text = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+        paired = _BLUEZ_KEY.search(text)
+        return cls.parse(paired[1]).reversed() if paired else cls.parse(text)
+
+    def reversed(self) -> "IdentityKey":
+        return IdentityKey(self.secret[::-1])
+
+    def address(self, number: int) -> str:
+        """The private address that it makes from 22 random bits."""
+        chosen = (number & 0x3FFFFF | 0x400000).to_bytes(_HASH_BYTES, "big")
+        hashed = _encryptor(self)(chosen.rjust(KEY_BYTES, b"\0"))[-_HASH_BYTES:]
+        return (chosen + hashed).hex(":")
+
+
+def _encryptor(key: IdentityKey) -> Callable[[bytes], bytes]:
+    return get_cipher_for_irk(key.secret).encryptor().update
+
+
+class Resolver(Generic[Owner]):
+    """Finds whose key made a resolvable address. Each address is tried once, and remembered."""
+
+    def __init__(self, owners: Mapping[IdentityKey, Owner]) -> None:
+        self._owners, self._encryptors = list(owners.values()), list(map(_encryptor, owners))
+        self._known: OrderedDict[str, Owner | None] = OrderedDict()
+
+    def owner_of(self, address: str) -> Owner | None:
+        if address not in self._known:
+            self.prepare([address])
+        return self._known.get(address)
+
+    def prepare(self, addresses: Iterable[str]) -> None:
+        """Many at once cost little more than one, since most of it is a call for each key."""
+        fresh = [a for a in set(addresses) if a not in self._known] if self._owners else []
+        if not fresh:
+            return
+        halves = np.frombuffer(bytes.fromhex("".join(fresh).replace(":", "")), np.uint8)
+        chosen, hashes = halves.reshape(-1, 2, _HASH_BYTES).swapaxes(0, 1)
+        blocks = np.pad(chosen, ((0, 0), (KEY_BYTES - _HASH_BYTES, 0))).tobytes()
+        encrypted = b"".join([encrypt(blocks) for encrypt in self._encryptors])
+        # The last four bytes of each block, as one number, less the first of them.
+        made = np.frombuffer(encrypted, ">u4")[3::4].reshape(-1, len(fresh)) & 0xFFFFFF
+        keys, places = np.nonzero(made == hashes @ np.array([1 << 16, 1 << 8, 1], np.uint32))
+        self._known.update(dict.fromkeys(fresh))
+        for key, place in zip(keys, places, strict=True):
+            self._known[fresh[place]] = self._owners[key]
+        while len(self._known) > _MOST_REMEMBERED:
+            self._known.popitem(last=False)

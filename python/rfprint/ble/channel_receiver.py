@@ -34,6 +34,7 @@ class Packet(NamedTuple):
     coding: int | None = None  # On the Coded PHY: 2 or 8 symbols for each bit.
     pdu_type: str | None = None
     payload: Payload = Payload()  # With the sender, and any data, of the packets that led to it.
+    wrong_crc: int | None = None  # What came in place of the right one.
 
     @property
     def samples(self) -> Samples:
@@ -73,6 +74,7 @@ class Packet(NamedTuple):
             "power_db": round(20 * math.log10(self.fit.level), 1) if self.fit else None,
             "carrier_hz": round(self.fit.carrier_hz) if self.fit else None,
             "crc_ok": self.crc_ok,
+            **({} if self.wrong_crc is None else {"wrong_crc": self.wrong_crc}),
             "pdu": self.pdu,
         }
 

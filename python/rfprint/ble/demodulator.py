@@ -41,6 +41,7 @@ class Reading(NamedTuple):
     pdu: bytes | None = None  # None where the header makes no sense.
     crc_ok: bool = False
     coding: int = 1  # Symbols for each bit.
+    wrong_crc: int | None = None
 
 
 class Demodulator:
@@ -134,7 +135,8 @@ class _Reader:
         pdu, crc_ok = packets.read_pdu(received, owner.channel) or (None, False)
         carrier_hz = carrier * owner.symbol_rate / math.tau
         symbols = phy.symbols(received, coding)[:arrived]
-        return Reading(start, carrier_hz, symbols, pdu, crc_ok, coding)
+        wrong_crc = None if crc_ok else packets.crc_in(received, owner.channel)
+        return Reading(start, carrier_hz, symbols, pdu, crc_ok, coding, wrong_crc)
 
     def _detect(self, sections: list[tuple[int, int]], agility: float) -> tuple[Bits, float]:
         """Each section is so many symbols for each bit, and so many bits."""

@@ -121,6 +121,13 @@ def read_pdu(received: bytes, channel: int) -> tuple[bytes, bool] | None:
     return data[:end], crc(data[:end]) == data[end:]
 
 
+def crc_in(received: bytes, channel: int) -> int | None:
+    """As it arrived, if all of it did."""
+    if length_of(received, channel) != len(received):
+        return None
+    return int.from_bytes(whiten(received, channel)[-CRC_BYTES:], "little")
+
+
 def type_of(pdu: bytes) -> str:
     code = pdu[0] & 0x0F
     return PDU_TYPES[code] if code < len(PDU_TYPES) else "RESERVED"

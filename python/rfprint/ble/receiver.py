@@ -171,9 +171,20 @@ class PacketReceiver:
         begin = max(0, round(fit.start if fit else start))
         body = slice(begin, begin + round(len(reading.symbols) * rate / phy.symbol_rate))
         return Packet(
-            *(self._stretch, origin + begin, window, body, dc, demodulator.channel),
-            *(pdu, reading.crc_ok, fit, phy.name, reading.coding if phy.coded else None),
-            *(packets.type_of(pdu), packets.payload_of(pdu)),
+            stretch=self._stretch,
+            start=origin + begin,
+            window=window,
+            body=body,
+            dc=dc,
+            channel=demodulator.channel,
+            pdu=pdu,
+            crc_ok=reading.crc_ok,
+            fit=fit,
+            phy=phy.name,
+            coding=reading.coding if phy.coded else None,
+            pdu_type=packets.type_of(pdu),
+            payload=packets.payload_of(pdu),
+            wrong_crc=reading.wrong_crc,
         )
 
     def _expect(self, start: float, appointment: Appointment) -> None:

@@ -3,6 +3,7 @@
 from itertools import count
 
 from ..ble.channel_receiver import Packet
+from ..ble.contents import contents_of
 from ..ble.receiver import PacketReceiver
 from ..core.streams import BURST_STREAM, Event, Samples
 from .runtime.ble_tuning import warn_when_deaf
@@ -10,8 +11,9 @@ from .runtime.engine_block import EngineBlock
 
 
 class _PacketEvents:
-    def __init__(self, burst_stream: bool) -> None:
-        self._receiver, self._burst_stream, self._ids = PacketReceiver(), burst_stream, count()
+    def __init__(self, burst_stream: bool, bad_crc: bool) -> None:
+        self._receiver = PacketReceiver(bad_crc)
+        self._burst_stream, self._ids = burst_stream, count()
         self.counts, self.begin = self._receiver.counts, self._receiver.begin
 
     @property
@@ -27,7 +29,9 @@ class _PacketEvents:
     def _events(self, packets: list[Packet]) -> list[Event]:
         events = []
         for packet in packets:
-            record = packet.record() | {
+            record = {
+                **packet.record(),
+                **(contents_of(packet.payload) if packet.crc_ok else {}),
                 "burst_id": next(self._ids),
                 "sample_rate": packet.stretch.rate,
                 "center_frequency": packet.stretch.frequency,
@@ -39,7 +43,8 @@ class _PacketEvents:
 
 
 class ble_receiver(EngineBlock):
-    """Samples in; a PDU for each CRC-valid advertising packet out of `packets`.
+    """Samples in; for each CRC-valid advertising packet, its samples out of `packets` and its
+    bytes out of `pdus`. With `bad_crc`, the packets that fail their CRC too.
 
     With `burst_stream`, the packets also leave as a tagged stream, ready for the spectral chain.
     """
@@ -50,8 +55,9 @@ class ble_receiver(EngineBlock):
         center_frequency: float | None,
         burst_stream: bool = False,
         live: bool = False,
+        bad_crc: bool = False,
     ) -> None:
-        engine, ports = _PacketEvents(burst_stream), ["packets"]
+        engine, ports = _PacketEvents(burst_stream, bad_crc), ["packets", "pdus"]
         super().__init__(
             "ble_receiver",
             engine,
@@ -61,4 +67,7 @@ class ble_receiver(EngineBlock):
             live,
             "bursts" if burst_stream else "none",
         )
+        # Not an event of its own, or listeners would hear of each packet twice.
+        pdus = self._worker.outlets["pdus"]
+        self.listen(lambda event: pdus.send(event.record, event.record["pdu"]))
         warn_when_deaf(self)

@@ -26,6 +26,7 @@ COMMANDS = {
     "record": "capture a radio to SigMF",
     "simulate": "write a labelled SigMF data set",
     "evaluate": "measure the papers' methods and ours on labelled data, and write a report",
+    "extcap": "add radios and recordings to Wireshark's interfaces",
     "inspect": "describe a model or a recording",
     "doctor": "check the installation, and say how to mend it",
 }

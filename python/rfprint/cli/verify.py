@@ -10,13 +10,13 @@ from ..core.errors import require
 from ..core.streams import Event
 from ..fingerprint.authenticator import Authenticator
 from ..fingerprint.devices.folder import DeviceFolder
+from .common.ble_hint import Hint
 from .common.ble_sources import (
     PACKET_COLUMNS,
     add_bursts_option,
     marked_bursts,
     open_ble_source,
     packet_capture,
-    why_no_packets,
 )
 from .common.flowgraph import run_flowgraph
 from .common.options import add_json_option, add_pcapng_option, false_reject
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     devices = DeviceFolder(arguments.devices)
     require(devices, f"{arguments.devices} holds no enrolled device; run enroll first")
-    printer = Printer(COLUMNS, arguments.json)
+    printer, hint = Printer(COLUMNS, arguments.json), Hint()
 
     def show(event: Event) -> None:
         if event.port == "verdicts":
@@ -67,7 +67,7 @@ def run(arguments: argparse.Namespace) -> None:
     source = open_ble_source(arguments.source, arguments) if arguments.bursts == "packets" else None
     with packet_capture(arguments.pcapng) as capture:
         if source:
-            engine, counts = _verify_stream(source, arguments, devices, show)
+            engine, counts = _verify_stream(source, arguments, devices, show, hint)
         else:
             engine, counts = _verify_bursts(arguments, devices, show)
     states = [tracker.record() for tracker in engine.trackers.by_name.values()]
@@ -78,7 +78,7 @@ def run(arguments: argparse.Namespace) -> None:
         note(f"{state['device']} is {state['state']}: {reason}")
     report_counts(counts)
     if not printer.printed:
-        note(why_no_packets(counts))
+        note(hint.words(counts))
     elif not states:
         note("no packet named an enrolled device; if yours changes its address, give --claim")
 
@@ -88,6 +88,7 @@ def _verify_stream(
     arguments: argparse.Namespace,
     devices: DeviceFolder,
     show: Callable[[Event], None],
+    hint: Hint,
 ) -> tuple[Authenticator, Counter[str]]:
     block = ble_authenticator(
         source.rate,
@@ -99,6 +100,7 @@ def _verify_stream(
         source.live,
     )
     block.listen(show)
+    hint.watch(source, block)
     return block.engine, run_flowgraph(source, [block])
 
 

@@ -17,14 +17,14 @@ Record = dict[str, Any]
 
 BURST_STREAM = "stream"  # Not a port: the samples of these events leave by the stream output.
 MIN_RATE = 2e6
-MAX_RATE = 100e6
+MAX_RATE = 125e6
 EARLIEST_UNIX_TIME = 1e9  # Below this, rx_time counts from when the radio was switched on.
 
 
 def require_supported_rate(rate: float) -> None:
     require(
         MIN_RATE <= rate <= MAX_RATE,
-        f"the sample rate is {megahertz(rate, 'MS/s')}; it must lie between 2 and 100 MS/s",
+        f"the sample rate is {megahertz(rate, 'MS/s')}; it must lie between 2 and 125 MS/s",
     )
 
 
@@ -47,6 +47,10 @@ class Stretch(NamedTuple):
     start: int = 0
     time: float = 0.0  # Seconds from the start of the source.
     unix_time: float | None = None
+
+    def corrected(self, ppm: float) -> "Stretch":
+        """For a receiver that is tuned so many parts per million higher than it says."""
+        return self._replace(frequency=self.frequency and self.frequency * (1 + ppm / 1e6))
 
     def locate(self, position: int) -> Record:
         """The keys that place a result at a sample position of the source."""

@@ -44,8 +44,10 @@ class _Worker(GuardedBlock):
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []
         self.stretch_listeners: list[Callable[[Stretch], None]] = []
+        self.sample_listeners: list[Callable[[Stretch, Samples], None]] = []
+        self.ppm, self._stretch = 0.0, Stretch(rate)
         self._engine, self._output = engine, output
-        self._outlets = {port: Outlet(self, port, live) for port in ports}
+        self.outlets = {port: Outlet(self, port, live) for port in ports}
         self._stream = TaggedOutput(self)
         self._begun = self._run_is_new = False
         self._drops_to_report = 1
@@ -109,11 +111,14 @@ class _Worker(GuardedBlock):
 
     def _feed(self, batch: Any) -> None:
         if stretch := self.stretches.begun_by(batch):
-            self._begin_stretch(stretch)
+            self._stretch = stretch.corrected(self.ppm)
+            self._begin_stretch(self._stretch)
         self.counts["samples"] += batch.count
         if batch.invalid:
             self.counts["NaN or infinite samples"] += batch.invalid
         self._emit(self._engine.feed(batch.samples))
+        for listener in self.sample_listeners:
+            listener(self._stretch, batch.samples)
         if self._output == "tagged":
             self._stream.add(batch.start, batch.samples)
             self._stream.released = max(self._stream.released, self._engine.settled)
@@ -125,7 +130,7 @@ class _Worker(GuardedBlock):
                 continue
             for listener in self.listeners:
                 listener(event)
-            self._outlets[event.port].send(event.record, event.samples)
+            self.outlets[event.port].send(event.record, event.samples)
             if self._output == "tagged" and "start_sample" in event.record:
                 self._stream.tag(event.record["start_sample"], event.port, message_of(event.record))
 
@@ -169,6 +174,10 @@ class EngineBlock(MessageHier):
         """Call `listener(stretch)` at the start, and after each gap or retune."""
         self._worker.stretch_listeners.append(listener)
 
+    def on_samples(self, listener: Callable[[Stretch, Samples], None]) -> None:
+        """Call `listener(stretch, samples)` with each batch, once the engine has had it."""
+        self._worker.sample_listeners.append(listener)
+
     def finish(self) -> None:
         """After the flowgraph was stopped: give listeners what was still queued."""
         self._worker.drain()
@@ -180,6 +189,10 @@ class EngineBlock(MessageHier):
 
     def set_center_frequency(self, center_frequency: float | None) -> None:
         self._worker.stretches.frequency = center_frequency or None  # Companion's 0 is unknown.
+
+    def set_ppm(self, ppm: float) -> None:
+        """Before the flowgraph starts: the receiver is tuned this much higher than it says."""
+        self._worker.ppm = ppm
 
     @property
     def error(self) -> Exception | None:

@@ -19,7 +19,7 @@ _BYTE_KEYS = {"pdu"}
 _symbols: dict[str, set[str]] = defaultdict(set)
 
 
-def message_of(record: Record, samples: Samples | None = None) -> Any:
+def message_of(record: Record, samples: Samples | bytes | None = None) -> Any:
     """A PMT dictionary, or with `samples` a PDU.
 
     PMT never frees a symbol, so a flood of addresses would grow memory without end. Once a key
@@ -60,7 +60,7 @@ class Outlet:
         self._stalled = False
         block.message_port_register_out(self._port)
 
-    def send(self, record: Record, samples: Samples | None = None) -> None:
+    def send(self, record: Record, samples: Samples | bytes | None = None) -> None:
         queued = self._backlog()
         if queued < 0:
             return

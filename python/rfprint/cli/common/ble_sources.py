@@ -1,7 +1,7 @@
 """What scan, enroll and verify share: getting BLE packets or marked bursts from a SOURCE."""
 
 import argparse
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ...core.progress import progress
 from ...core.streams import Record
 from ...io.outputs.pcapng import PcapngWriter
 from ...io.radios.plan import names_a_radio
-from ...io.recordings.bursts import annotated_bursts, recordings_in, whole_file_burst
+from ...io.recordings.bursts import MarkedBurst, annotated_bursts, recordings_in, whole_file_burst
 from ...io.recordings.formats import open_recording
 from .output import Column
 from .sources import Source, open_source
@@ -58,16 +58,9 @@ def marked_bursts(name: str, arguments: argparse.Namespace) -> Iterator[tuple[Pa
         whole = arguments.bursts == "files"
         bursts = [whole_file_burst(recording)] if whole else annotated_bursts(recording)
         for burst in progress(bursts, "bursts", total=len(recording.annotations)):
-            yield receive_burst(burst.samples, burst.stretch, burst.start), burst.label
+            yield _read(burst, arguments), burst.label
 
 
-def why_no_packets(counts: Mapping[str, int]) -> str:
-    if counts.get("access addresses"):
-        return (
-            "packets were heard but none passed its CRC: they may be weak, colliding or cut short, "
-            "or the centre frequency may name the wrong channel"
-        )
-    return (
-        "no advertising packet was heard: check the rate, centre frequency and format, the gain "
-        "and the antenna, and that I and Q are not swapped"
-    )
+def _read(burst: MarkedBurst, arguments: argparse.Namespace) -> Packet:
+    samples = burst.samples.conj() if arguments.swap_iq else burst.samples
+    return receive_burst(samples, burst.stretch.corrected(arguments.ppm), burst.start)

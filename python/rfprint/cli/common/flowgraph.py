@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from gnuradio import gr
-from gnuradio.blocks import head
+from gnuradio.blocks import conjugate_cc, head
 
 from ...blocks.runtime.engine_block import EngineBlock
 from ...core.progress import progress
@@ -29,7 +29,13 @@ def run_flowgraph(
         tail = head(gr.sizeof_gr_complex, source.limit)
         tail.set_min_output_buffer(0, 1 << 18)
         graph.connect(source.block, tail)
+    if source.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
+        swapped = conjugate_cc()
+        swapped.set_min_output_buffer(0, 1 << 18)
+        graph.connect(tail, swapped)
+        tail = swapped
     for block in blocks:
+        block.set_ppm(source.ppm)
         graph.connect(tail, block)
     stopped = threading.Event()
     handlers = {

@@ -39,12 +39,16 @@ class Printer:
         if self._as_json:
             line = json_line(record)
         else:
-            line = self._row([_cell(record.get(c.key), c.style) for c in self._columns])
-            if not self.printed:
-                line = self._row([column.title for column in self._columns]) + "\n" + line
+            line = self.row(record) if self.printed else f"{self.heading()}\n{self.row(record)}"
         sys.stdout.write(line + "\n")
         sys.stdout.flush()
         self.printed += 1
+
+    def heading(self) -> str:
+        return self._row([column.title for column in self._columns])
+
+    def row(self, record: Record) -> str:
+        return self._row([_cell(record.get(c.key), c.style) for c in self._columns])
 
     def _row(self, cells: list[str]) -> str:
         return "  ".join(

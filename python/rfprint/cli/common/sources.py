@@ -36,6 +36,9 @@ class Source:
     recording: Recording | None = None
     radio: RadioPlan | None = None
     limit: int | None = None  # Samples to read, where the block does not stop by itself.
+    swap_iq: bool = False
+    ppm: float = 0.0
+    format: SampleFormat | None = None  # Where it is only what a file or the user says.
 
     @property
     def frequencies(self) -> list[float | None]:
@@ -79,6 +82,14 @@ def add_source_options(parser: argparse.ArgumentParser, channel: bool = True) ->
     parser.add_argument(
         "--duration", type=between(1e-6, 1e9, float), metavar="SECONDS", help="stop after this long"
     )
+    faults = parser.add_argument_group("a receiver's faults")
+    faults.add_argument("--swap-iq", action="store_true", help="I and Q are swapped")
+    faults.add_argument(
+        "--ppm",
+        type=between(-1000, 1000, float),
+        default=0.0,
+        help="it is tuned this many parts per million higher than it says",
+    )
     group = parser.add_argument_group("radios")
     parser.set_defaults(tune=None)
     if channel:
@@ -109,8 +120,16 @@ def add_source_options(parser: argparse.ArgumentParser, channel: bool = True) ->
 
 def open_source(name: str, arguments: argparse.Namespace, aim: Channel | None = None) -> Source:
     """A radio is tuned for `aim`, unless the arguments say otherwise."""
-    if names_a_radio(name):
-        return _open_radio(name, arguments, aim)
+    source = _open_radio(name, arguments, aim) if names_a_radio(name) else _open(name, arguments)
+    source.swap_iq, source.ppm = arguments.swap_iq, arguments.ppm
+    if not source.radio:
+        source.format = (
+            source.recording.format if source.recording else SampleFormat(arguments.format)
+        )
+    return source
+
+
+def _open(name: str, arguments: argparse.Namespace) -> Source:
     for flag, given in (
         ("gain", arguments.gain),
         ("cycle", arguments.cycle),

@@ -22,7 +22,8 @@ from ...fingerprint.enrolment.storing import (
     learn_and_store,
     needs_samples,
 )
-from ..common.ble_sources import marked_bursts, open_ble_source, why_no_packets
+from ..common.ble_hint import Hint
+from ..common.ble_sources import marked_bursts, open_ble_source
 from ..common.flowgraph import run_flowgraph
 from ..common.output import Column, Printer, note, report_counts
 from .live import Tally
@@ -48,10 +49,13 @@ def run(arguments: argparse.Namespace) -> None:
     plan_repeatably()  # So that one capture and one seed give one model.
     whole = needs_samples(settings.method, _existing(arguments), folder)
     collection = Collection(arguments.address, whole)
-    counts = _gather(collection, arguments)
+    hint = Hint()
+    counts = _gather(collection, arguments, hint)
     enrolment = Enrolment(collection, settings, note)
     try:
-        senders = _choose(enrolment.ready(), collection, counts, arguments)
+        if not (ready := enrolment.ready()):
+            raise InputError(_why_none(collection, counts, arguments, hint))
+        senders = _choose(ready, collection, counts, arguments)
         stored = dict(_enrol_each(senders, enrolment, folder, arguments))
         counts["devices enrolled"] = len(stored)
     finally:
@@ -64,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
     require(not wanted, f"not enrolled: {', '.join(sorted(wanted))}")
 
 
-def _gather(collection: Collection, arguments: argparse.Namespace) -> Counter[str]:
+def _gather(collection: Collection, arguments: argparse.Namespace, hint: Hint) -> Counter[str]:
     counts: Counter[str] = Counter()
     if arguments.bursts != "packets":
         for name in arguments.source:
@@ -78,6 +82,7 @@ def _gather(collection: Collection, arguments: argparse.Namespace) -> Counter[st
     for source in [open_ble_source(name, arguments) for name in arguments.source]:
         collection.begin_capture(source.receiver)
         block = EngineBlock("enrol", collection, [], source.rate, source.frequency, source.live)
+        hint.watch(source, block)
         if source.radio:
             source.block.on_outage = lambda cause: note(cause or "the radio is back")
         if source.live:
@@ -92,8 +97,6 @@ def _gather(collection: Collection, arguments: argparse.Namespace) -> Counter[st
 def _choose(
     ready: list[Sender], collection: Collection, counts: Counter[str], arguments: argparse.Namespace
 ) -> list[Sender]:
-    if not ready:
-        raise InputError(_why_none(collection, counts, arguments))
     if arguments.name:
         # Among marked bursts, a few may have failed to read as BLE, or the other way round.
         ready = [s for s in ready if bool(s.address) == bool(ready[0].address)]
@@ -106,13 +109,15 @@ def _choose(
     return ready
 
 
-def _why_none(collection: Collection, counts: Counter[str], arguments: argparse.Namespace) -> str:
+def _why_none(
+    collection: Collection, counts: Counter[str], arguments: argparse.Namespace, hint: Hint
+) -> str:
     if not collection.senders:
         if arguments.address and (counts["CRC-valid packets"] or counts["bursts"]):
             return f"no packet came from {', '.join(arguments.address)}; scan lists those heard"
         if counts["bursts"]:
             return "the bursts are not BLE and have no labels; give --name"
-        return why_no_packets(counts)
+        return hint.words(counts)
     best = max(
         collection.senders.values(), key=lambda sender: sender.packets + sender.flaws.total()
     )

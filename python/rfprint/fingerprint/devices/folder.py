@@ -70,6 +70,10 @@ class Devices:
             return self.by_address.get(parse_address(name_or_address))
         return None
 
+    def owner_of(self, address: str | None, address_type: str | None) -> Device | None:
+        """The device that a packet from this address claims to be."""
+        return self.by_address.get(address)
+
     def claimed(self, claim: str) -> Device:
         if device := self.find(claim):
             return device

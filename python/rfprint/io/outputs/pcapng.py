@@ -3,16 +3,18 @@
 import struct
 from pathlib import Path
 
-from ...ble.packets import CHANNEL_HZ, SYNC, crc
+from ...ble.packets import ACCESS_ADDRESS, ALL_CHANNELS_HZ, CHANNEL_HZ, CRC_BYTES, crc
+from ...ble.phys import INDICATED_CODING, PHYS
 from ...core.streams import Record
 from .journal import Journal
 
 _SECTION, _INTERFACE, _PACKET = 0x0A0D0D0A, 1, 6
 _COMMENT, _APPLICATION, _TIME_RESOLUTION = 1, 4, 9
 _BLUETOOTH_LE_LL_WITH_PHDR = 256
-_DEWHITENED, _SIGNAL_VALID, _NOISE_VALID, _REFERENCE_VALID = 0x1, 0x2, 0x4, 0x10
+_DEWHITENED, _REFERENCE_VALID, _AUXILIARY = 0x1, 0x10, 0x80
 _CRC_CHECKED, _CRC_VALID = 0x400, 0x800
-_ACCESS_ADDRESS = SYNC[1:]
+_AUXILIARY_KINDS = {"AUX_CHAIN_IND": 0x1000, "AUX_SCAN_RSP": 0x3000}
+_FIRST_PHY_FLAG = 14
 
 
 def _padded(data: bytes) -> bytes:
@@ -28,17 +30,32 @@ def _block(kind: int, body: bytes, options: dict[int, bytes]) -> bytes:
     return struct.pack("<I", kind) + length + body + length
 
 
-def _decibels(value: float) -> int:
-    return max(-128, min(127, round(value)))
+def _frame(record: Record, checksum: bytes) -> bytes:
+    """The header's power fields are in dBm, which an uncalibrated radio cannot fill."""
+    channel = record["channel"]
+    flags = _DEWHITENED | _REFERENCE_VALID | _CRC_CHECKED | _CRC_VALID * record["crc_ok"]
+    flags |= list(PHYS).index(record["phy"]) << _FIRST_PHY_FLAG
+    if channel not in CHANNEL_HZ:
+        flags |= _AUXILIARY | _AUXILIARY_KINDS.get(record["pdu_type"], 0)
+    rf_channel = round((ALL_CHANNELS_HZ[channel] - CHANNEL_HZ[37]) / 2e6)
+    header = struct.pack("<B3x4sH", rf_channel, ACCESS_ADDRESS, flags)
+    indicator = bytes([INDICATED_CODING.index(record["coding"])]) if record["coding"] else b""
+    return header + ACCESS_ADDRESS + indicator + record["pdu"] + checksum
 
 
 def _comment(record: Record) -> str:
-    words = [f"verdict={record['verdict']}"]
-    if record["score"] is not None:
+    verdict = record.get("verdict")
+    words = [f"verdict={verdict}"] if verdict else []
+    if record.get("score") is not None:
         words += [f"score={record['score']:.4g}", f"threshold={record['threshold']:.4g}"]
+    if record["power_db"] is not None:
+        words += [f"level_dbfs={record['power_db']:.1f}", f"snr_db={record['snr_db']:.1f}"]
+    if verdict:
+        words.append(f"reason={record['reason']}")
     # The name comes last, so that it cannot pass for a field in a filter anchored at the start.
-    device = f" device={record['device']}" if record["device"] else ""
-    return f"{' '.join(words)} reason={record['reason']}{device}"
+    if record.get("device"):
+        words.append(f"device={record['device']}")
+    return " ".join(words)
 
 
 class PcapngWriter:
@@ -52,20 +69,16 @@ class PcapngWriter:
         )
 
     def add(self, record: Record) -> None:
-        """A record of scan or verify. Bursts that hold no valid packet are left out."""
-        if not record["crc_ok"]:
+        """A record of scan or verify. Bursts that hold no whole packet are left out."""
+        if record["crc_ok"]:
+            data = _frame(record, crc(record["pdu"]))
+        elif "wrong_crc" in record:
+            data = _frame(record, record["wrong_crc"].to_bytes(CRC_BYTES, "little"))
+        else:
             return
-        flags = _DEWHITENED | _REFERENCE_VALID | _CRC_CHECKED | _CRC_VALID
-        levels = (0, 0)
-        if (power := record["power_db"]) is not None:
-            flags |= _SIGNAL_VALID | _NOISE_VALID
-            levels = (_decibels(power), _decibels(power - record["snr_db"]))
-        rf_channel = round((CHANNEL_HZ[record["channel"]] - CHANNEL_HZ[37]) / 2e6)
-        data = struct.pack("<BbbB4sH", rf_channel, *levels, 0, _ACCESS_ADDRESS, flags)
-        data += _ACCESS_ADDRESS + record["pdu"] + crc(record["pdu"])
         nanoseconds = round((record.get("unix_time") or record["time"]) * 1e9) % 2**64
         header = struct.pack("<5I", 0, *divmod(nanoseconds, 2**32), len(data), len(data))
-        options = {_COMMENT: _comment(record).encode()} if "verdict" in record else {}
+        options = {_COMMENT: comment.encode()} if (comment := _comment(record)) else {}
         self._journal.write(_block(_PACKET, header + data, options))
 
     def close(self) -> None:

@@ -52,11 +52,11 @@ PRESETS = {
         "one as pluto:ip:HOST",
     ),
     "osmosdr": Preset(
-        10e6, (2e6, 100e6), {OVERALL: 30}, "cf32", _DEEP_BUFFERS, "check the cable and ARGS"
+        10e6, (2e6, 125e6), {OVERALL: 30}, "cf32", _DEEP_BUFFERS, "check the cable and ARGS"
     ),
     "soapy": Preset(
         10e6,
-        (2e6, 100e6),
+        (2e6, 125e6),
         {OVERALL: 30},
         "cf32",
         _DEEP_BUFFERS,
@@ -64,7 +64,7 @@ PRESETS = {
     ),
     "zmq": Preset(
         0,
-        (2e6, 100e6),
+        (2e6, 125e6),
         {},
         "cf32",
         0,

@@ -1,0 +1,103 @@
+"""rfprint scan"""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from ...ble.packets import parse_address
+from ...blocks.ble_receiver import ble_receiver
+from ...core.errors import require
+from ...core.streams import Event, Record
+from ..common.ble_hint import Hint
+from ..common.ble_sources import PACKET_COLUMNS, open_ble_source, packet_capture
+from ..common.flowgraph import run_flowgraph
+from ..common.options import add_json_option, add_pcapng_option, between, checked
+from ..common.output import Column, Printer, note, report_counts
+from ..common.sources import add_source_arguments
+from .filters import PacketFilter
+from .summary import Summary
+
+COLUMNS = [
+    *PACKET_COLUMNS,
+    Column("pdu_type", "type", 15),
+    Column("phy", "PHY", 5),
+    Column("power_db", "dBFS", 6, ".1f"),
+    Column("snr_db", "SNR (dB)", 8, ".1f"),
+    Column("carrier_hz", "carrier (Hz)", 12, "+,d"),
+]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_source_arguments(parser)
+    shown = parser.add_mutually_exclusive_group()
+    shown.add_argument("--summary", action="store_true", help="one row for each advertiser")
+    shown.add_argument(
+        "--bad-crc", action="store_true", help="list packets that fail their CRC too"
+    )
+    parser.add_argument("--devices", type=Path, metavar="DIR", help="say who is enrolled here")
+    only = parser.add_argument_group("show only")
+    only.add_argument(
+        "--address", type=checked(parse_address), action="append", help="may be repeated"
+    )
+    only.add_argument(
+        "--name", metavar="TEXT", help="advertisers whose name holds this, in any case"
+    )
+    only.add_argument(
+        "--min-level", type=between(-200, 200, float), metavar="DBFS", help="such as -40"
+    )
+    add_json_option(parser)
+    add_pcapng_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    device_of = _device_finder(arguments.devices) if arguments.devices else None
+    source = open_ble_source(arguments.source, arguments)
+    receiver = ble_receiver(
+        source.rate, source.frequency, live=source.live, bad_crc=arguments.bad_crc
+    )
+    hint, wanted = Hint(), PacketFilter(arguments)
+    hint.watch(source, receiver)
+    columns = [
+        *COLUMNS,
+        *[Column("crc_ok", "CRC ok", 6)] * arguments.bad_crc,
+        *[Column("device", "enrolled as", 17)] * bool(device_of),
+        Column("name", "name", 0),
+    ]
+    printer = Printer(columns, arguments.json)
+    summary = Summary(wanted, arguments.json, bool(device_of)) if arguments.summary else None
+
+    def show(event: Event) -> None:
+        record = event.record | {"device": device_of(event.record)} if device_of else event.record
+        if summary:
+            summary.add(record)
+        if wanted.passes(record):
+            capture(record)
+            if not summary:
+                printer(record)
+
+    receiver.listen(show)
+    with packet_capture(arguments.pcapng) as capture:
+        if summary:
+            with summary.shown(source.live):
+                counts = run_flowgraph(source, [receiver], summary.refresh)
+            counts.update(summary.counts)
+        else:
+            counts = run_flowgraph(source, [receiver])
+    report_counts(counts)
+    if not counts["CRC-valid packets"]:
+        note(hint.words(counts))
+    elif not (summary.printer if summary else printer).printed:
+        note("no packet passed the filters" if wanted else "no packet named an advertiser")
+
+
+def _device_finder(folder: Path) -> Callable[[Record], str | None]:
+    from ...fingerprint.devices.folder import DeviceFolder
+
+    require(folder.expanduser().exists(), f"{folder}: no such folder")
+    devices = DeviceFolder(folder)
+
+    def name_of(record: Record) -> str | None:
+        device = record["crc_ok"] and devices.owner_of(record["address"], record["address_type"])
+        return device.name if device else None
+
+    return name_of

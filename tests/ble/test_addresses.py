@@ -1,0 +1,67 @@
+import base64
+
+import numpy as np
+import pytest
+from bluetooth_data_tools import get_cipher_for_irk, resolve_private_address
+from gnuradio.rfprint.ble.addresses import IdentityKey, Resolver, address_type
+from gnuradio.rfprint.core.errors import InputError
+
+# The sample data for the function ah, in Vol 3 Part H of the specification.
+HEX, SAMPLE_ADDRESS = "ec0234a357c8ad05341010a60a397d9b", "70:81:94:0d:fb:aa"
+KEY = IdentityKey(bytes.fromhex(HEX))
+BASE64 = base64.b64encode(KEY.secret[::-1]).decode()
+
+
+def test_the_specifications_sample():
+    assert KEY.address(0x708194) == SAMPLE_ADDRESS
+    assert Resolver({KEY: "phone"}).owner_of(SAMPLE_ADDRESS) == "phone"
+    assert Resolver({KEY.reversed(): "phone"}).owner_of(SAMPLE_ADDRESS) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [HEX, f" 0x{HEX.upper()}\n", KEY.secret.hex(":"), KEY.secret.hex(" "), f"irk:{HEX}", BASE64],
+)
+def test_keys_as_they_are_exported(text):
+    assert IdentityKey.parse(text) == KEY
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'"{BASE64}"\r\n',
+        f"[General]\nName=a\n\n[IdentityResolvingKey]\nKey={KEY.secret[::-1].hex().upper()}\n",
+    ],
+)
+def test_key_files(tmp_path, text, encoding):
+    (tmp_path / "key").write_bytes(text.encode(encoding))
+    assert IdentityKey.read(tmp_path / "key") == KEY
+
+
+def test_no_error_or_repr_shows_a_key():
+    for wrong in (HEX[:-1], HEX + "0", BASE64[1:], "0" * 32):
+        for take in (IdentityKey.parse, IdentityKey.read):
+            with pytest.raises(InputError) as error:
+                take(wrong)
+            assert wrong[:8] not in str(error.value)
+    assert repr(KEY) == "IdentityKey()"
+
+
+def test_many_addresses_at_once_agree_with_home_assistants_library():
+    rng = np.random.default_rng(1)
+    keys = [IdentityKey(rng.bytes(16)) for _ in range(30)]
+    addresses = [key.address(int(rng.integers(1 << 22))) for key in keys for _ in range(2)]
+    resolver = Resolver({key: key for key in keys[:20]})
+    resolver.prepare(addresses)
+    for address in addresses:
+        owners = [
+            k for k in keys[:20] if resolve_private_address(get_cipher_for_irk(k.secret), address)
+        ]
+        assert [resolver.owner_of(address)] == (owners or [None])
+
+
+def test_address_types():
+    kinds = [address_type(f"{first}:00:00:00:00:01", True) for first in ("3f", "40", "c0")]
+    assert kinds == ["non-resolvable", "resolvable", "static"]
+    assert address_type("40:00:00:00:00:01", False) == "public"
