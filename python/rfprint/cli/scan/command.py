@@ -15,7 +15,7 @@ from ..common.options import add_json_option, add_pcapng_option, between, checke
 from ..common.output import Column, Printer, note, report_counts
 from ..common.sources import add_source_arguments
 from .filters import PacketFilter
-from .summary import Summary
+from .summary import AdvertiserTable
 
 COLUMNS = [
     *PACKET_COLUMNS,
@@ -64,7 +64,9 @@ def run(arguments: argparse.Namespace) -> None:
         Column("name", "name", 0),
     ]
     printer = Printer(columns, arguments.json)
-    summary = Summary(wanted, arguments.json, bool(device_of)) if arguments.summary else None
+    summary = (
+        AdvertiserTable(wanted, arguments.json, bool(device_of)) if arguments.summary else None
+    )
 
     def show(event: Event) -> None:
         record = event.record | {"device": device_of(event.record)} if device_of else event.record

@@ -28,7 +28,7 @@ COLUMNS = [
 ]
 
 
-class Summary:
+class AdvertiserTable:
     """`add` runs on the receiver's thread, and the rest on the command's."""
 
     def __init__(self, wanted: PacketFilter, as_json: bool, with_devices: bool) -> None:
