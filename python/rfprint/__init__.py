@@ -15,6 +15,7 @@ _MODULE_OF = {
     "ble_authenticator": "blocks.ble_authenticator",
     "ble_receiver": "blocks.ble_receiver",
     "burst_finder": "blocks.burst_finder",
+    "channel_survey": "blocks.channel_survey",
     "chosen_model": "blocks.chosen_model",
     "design_bank": "fingerprint.spectral.banks",
     "emphasized_filter_bank": "blocks.emphasized_filter_bank",

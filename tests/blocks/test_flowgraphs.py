@@ -126,6 +126,7 @@ def test_other_blocks(run, tmp_path):
     assert [record["outcome"] for record in records if "outcome" in record] == ["enrolled"] * 3
     assert sum("modulation_index" in record for record in records) == 30
     assert "bluetooth" in {record.get("label") for record in records}
+    assert any(record.get("channel") == "ble:38" and record["busy"] for record in records)
 
 
 def test_authenticate_recording(run, band):

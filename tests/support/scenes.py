@@ -1,5 +1,7 @@
 """Simulated bands for the classifier's tests."""
 
+import json
+
 import numpy as np
 from gnuradio import rfprint
 from gnuradio.rfprint.classifier.engine import ClassifierEngine
@@ -33,3 +35,16 @@ def classify(samples, rate, pieces=1, model=None, **options):
 
 def labels(records):
     return [record["label"] for record in records]
+
+
+def write_visits(path, visits):
+    """SigMF with a capture for each (stretch, samples)."""
+    captures, position = [], 0
+    with path.with_suffix(".sigmf-data").open("wb") as data:
+        for stretch, samples in visits:
+            captures.append({"core:sample_start": position, "core:frequency": stretch.frequency})
+            position += data.write(samples.tobytes()) // samples.itemsize
+    overall = {"core:datatype": "cf32_le", "core:sample_rate": stretch.rate}
+    meta = {"global": overall | {"core:version": "1.2.0"}, "captures": captures, "annotations": []}
+    path.with_suffix(".sigmf-meta").write_text(json.dumps(meta))
+    return path.with_suffix(".sigmf-meta")

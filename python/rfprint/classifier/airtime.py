@@ -1,17 +1,29 @@
 """Airtime and power for each class, in constant memory."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..core.streams import Record
 from .finder import decibels
 
 
 @dataclass
+class Spans:
+    """Time in use. Spans come in the order of their starts, and time that two share counts once."""
+
+    seconds: float = 0.0
+    until: float = 0.0
+
+    def add(self, start: float, end: float) -> None:
+        if end > self.until:
+            self.seconds += end - max(self.until, start)
+            self.until = end
+
+
+@dataclass
 class _Totals:
     segments: int = 0
-    airtime: float = 0.0  # Time that two segments share counts once.
-    until: float = 0.0
+    airtime: Spans = field(default_factory=Spans)
     seconds: float = 0.0
     energy: float = 0.0
     peak_db: float | None = None
@@ -24,10 +36,9 @@ class Airtime:
         self._totals: dict[str, _Totals] = defaultdict(_Totals)
 
     def add(self, record: Record) -> None:
-        totals, end = self._totals[record["label"]], record["time"] + record["duration"]
+        totals = self._totals[record["label"]]
         totals.segments += 1
-        totals.airtime += max(0, end - max(totals.until, record["time"]))
-        totals.until = max(totals.until, end)
+        totals.airtime.add(record["time"], record["time"] + record["duration"])
         if (power_db := record.get("power_db")) is not None:
             totals.seconds += record["duration"]
             totals.energy += 10 ** (power_db / 10) * record["duration"]
@@ -39,12 +50,14 @@ class Airtime:
             {
                 "label": label,
                 "segments": totals.segments,
-                "airtime": totals.airtime,
-                "share": totals.airtime / seconds,
+                "airtime": totals.airtime.seconds,
+                "share": totals.airtime.seconds / seconds,
                 "mean_power_db": decibels(totals.energy / totals.seconds)
                 if totals.seconds
                 else None,
                 "peak_power_db": totals.peak_db,
             }
-            for label, totals in sorted(self._totals.items(), key=lambda item: -item[1].airtime)
+            for label, totals in sorted(
+                self._totals.items(), key=lambda item: -item[1].airtime.seconds
+            )
         ]

@@ -21,6 +21,7 @@ COMMANDS = {
     "enroll": "learn each BLE advertiser that is heard often enough",
     "verify": "judge each packet against the device that it names",
     "classify": "label everything in the recorded band",
+    "survey": "rank the ZigBee, WiFi and BLE channels, and say which to use",
     "train": "train a classifier on labelled recordings",
     "monitor": "classify and verify together, without end, and raise alerts",
     "record": "capture a radio to SigMF",

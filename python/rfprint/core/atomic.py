@@ -8,6 +8,14 @@ from pathlib import Path
 from .errors import require
 
 
+def require_writable(path: Path, replace: bool) -> None:
+    """For a command's output, before the work that it is to hold."""
+    require(path.parent.is_dir(), f"{path.parent}: no such folder")
+    require(not path.is_dir(), f"{path} is a folder; name a file")
+    require(replace or not path.exists(), f"{path} already exists; give --replace to replace it")
+    require(os.access(path.resolve().parent, os.W_OK), f"{path.parent} cannot be written to")
+
+
 def write_atomically(path: Path, content: bytes, replace: bool) -> None:
     require(replace or not path.exists(), f"{path} already exists")
     path = path.resolve()  # Through a link, not over it.

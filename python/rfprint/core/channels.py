@@ -18,7 +18,7 @@ _PLANS: dict[str, tuple[int, dict[int, int]]] = {
 }
 _HEARD_SHARE, _HEARD_HZ = 0.5, 1e6
 _HELD_SHARE, _HELD_HZ = 0.25, 1e6
-_PASSBAND = 0.8  # Of the rate: what a receiver's filter usually leaves.
+PASSBAND = 0.8  # Of the rate: what a receiver's filter usually leaves.
 _TUNING_STEP = 250e3
 
 
@@ -85,7 +85,7 @@ def channels_in(family: str) -> list[Channel]:
 
 def tunings_for(channels: Iterable[Channel], rate: float) -> list[float]:
     """Few centres that put each channel inside the passband, or else its middle, and none at DC."""
-    reach, groups = _PASSBAND * rate, list[list[Channel]]()
+    reach, groups = PASSBAND * rate, list[list[Channel]]()
     for channel in sorted(channels, key=lambda one: one.frequency - one.width / 2):
         if groups and _span([*groups[-1], channel])[1] <= reach:
             groups[-1].append(channel)

@@ -2,15 +2,18 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from ...ble.packets import CHANNEL_HZ
 from ...blocks.pipe_source import PipeSource
 from ...blocks.radio_source import RadioSource
 from ...blocks.recording_source import recording_source
-from ...core.channels import Channel
+from ...core.channels import Channel, tunings_for
 from ...core.errors import require
 from ...core.units import megahertz
 from ...io.radios.plan import OVERALL, RadioPlan, names_a_radio, parse_gains, plan_radio
@@ -108,7 +111,7 @@ def add_source_options(parser: argparse.ArgumentParser, channel: bool = True) ->
         type=between(0.1, 3600, float),
         default=2.0,
         metavar="SECONDS",
-        help="on each channel (default 2)",
+        help="at each tuning (default %(default)g)",
     )
     group.add_argument(
         "--gain", type=checked(parse_gains), metavar="DB", help="such as 40, or RF=0,IF=24,BB=20"
@@ -118,9 +121,16 @@ def add_source_options(parser: argparse.ArgumentParser, channel: bool = True) ->
     )
 
 
-def open_source(name: str, arguments: argparse.Namespace, aim: Channel | None = None) -> Source:
-    """A radio is tuned for `aim`, unless the arguments say otherwise."""
-    source = _open_radio(name, arguments, aim) if names_a_radio(name) else _open(name, arguments)
+def open_source(
+    name: str,
+    arguments: argparse.Namespace,
+    aim: Channel | None = None,
+    steps: Sequence[Channel] = (),
+) -> Source:
+    """A radio is tuned for `aim`, or steps over `steps`, unless the arguments say otherwise."""
+    source = (
+        _open_radio(name, arguments, aim, steps) if names_a_radio(name) else _open(name, arguments)
+    )
     source.swap_iq, source.ppm = arguments.swap_iq, arguments.ppm
     if not source.radio:
         source.format = (
@@ -151,7 +161,9 @@ def _open(name: str, arguments: argparse.Namespace) -> Source:
     return source
 
 
-def _open_radio(name: str, arguments: argparse.Namespace, aim: Channel | None) -> Source:
+def _open_radio(
+    name: str, arguments: argparse.Namespace, aim: Channel | None, steps: Sequence[Channel]
+) -> Source:
     require(not arguments.format, f"--format is for files and standard input, not for {name}")
     require(
         sum(map(bool, (arguments.freq, arguments.tune, arguments.cycle))) < 2,
@@ -164,6 +176,8 @@ def _open_radio(name: str, arguments: argparse.Namespace, aim: Channel | None) -
         name, arguments.rate, arguments.freq, channels, arguments.gain, arguments.dwell
     )
     require(not arguments.tune or radio.gains, f"{name} cannot be tuned; give --freq instead")
+    if steps and radio.gains and not (arguments.freq or arguments.cycle):
+        radio = replace(radio, frequencies=tunings_for(steps, radio.rate))
     if ":" not in name and Path(name).is_file():
         note(f"{name} means the radio; write ./{name} for the file")
     block = RadioSource(radio, arguments.duration)

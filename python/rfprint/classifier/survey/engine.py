@@ -1,0 +1,173 @@
+"""From samples at any number of tunings to a row for each channel that was heard."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.channels import PASSBAND, Channel, channels_in
+from ...core.errors import require
+from ...core.streams import Event, Record, Samples, Stretch
+from ..engine import ClassifierEngine
+from ..finder import decibels
+from ..model import Classifier
+from .meter import BandMeter, Cells, heard_cells
+from .occupancy import FRAME_SECONDS, Occupancy
+from .ranking import MOST_OF_IT, ranked
+from .sources import SourceNames
+
+CHANNELS = [channel for family in FRAME_SECONDS for channel in channels_in(family)]
+_ENOUGH_BESIDE_EDGES = 0.25
+
+
+class Portion(NamedTuple):
+    """What a tuning hears of a channel."""
+
+    low: float
+    high: float
+    at_edge: bool = False  # Where the receiver's filter hides weak signals.
+
+
+class SurveyEngine:
+    """`rows` holds all that was heard so far. With an `interval`, they also leave by "channels"
+    after every so many seconds of signal, and when the input ends."""
+
+    def __init__(self, model: Classifier, interval: float | None = None) -> None:
+        require(interval is None or 0.1 <= interval <= 1e9, "interval must be at least 0.1 s")
+        self._classifier, self._names = ClassifierEngine(model), SourceNames()
+        self.counts, self.meter, self.seconds = self._classifier.counts, BandMeter(), 0.0
+        self._parts: dict[Channel, dict[Portion, Occupancy]] = defaultdict(dict)
+        self._heard: list[tuple[Channel, Occupancy]] = []
+        self._interval, self._reports, self._reported_at = interval, 0, 0.0
+        self._widest = 0.0
+
+    @property
+    def settled(self) -> int:
+        return self._classifier.settled
+
+    def begin(self, stretch: Stretch) -> None:
+        require(stretch.frequency, "a survey needs the centre frequency")
+        self._classifier.begin(stretch)
+        self.meter.begin(stretch)
+        self._stretch, self._fed, self._began = stretch, 0, self.seconds
+        self._widest, self._heard = max(self._widest, stretch.rate), []
+        for channel in CHANNELS:
+            if part := _part_heard(channel, stretch):
+                if part not in self._parts[channel]:
+                    self._parts[channel][part] = Occupancy(channel.family)
+                self._parts[channel][part].begin()
+                self._heard.append((channel, self._parts[channel][part]))
+
+    def feed(self, samples: Samples) -> list[Event]:
+        events, rate = [], self._stretch.rate
+        while self._interval:
+            due = round(((self._reports + 1) * self._interval - self._began) * rate) - self._fed
+            if due > len(samples):
+                break
+            self._take(samples[:due])
+            samples, self._reports = samples[due:], self._reports + 1
+            events += self._report()
+        self._take(samples)
+        return events
+
+    def finish(self) -> list[Event]:
+        self.meter.finish()
+        self._tally(self._classifier.finish(), self._fed)
+        return []
+
+    def conclude(self) -> list[Event] | None:
+        settled = sum(part.listened for parts in self._parts.values() for part in parts.values())
+        before, self._reported_at = self._reported_at, settled
+        return self._report() if self._interval and settled != before else None
+
+    def _take(self, samples: Samples) -> None:
+        self._fed += len(samples)
+        self.seconds = self._began + self._fed / self._stretch.rate
+        self.meter.feed(samples)
+        events = self._classifier.feed(samples)
+        self._tally(events, max(0, self.settled - self._stretch.start))
+
+    def _tally(self, events: list[Event], settled: int) -> None:
+        stretch = self._stretch
+        for segment in (event.record for event in events if event.port == "segments"):
+            start = (segment["start_sample"] - stretch.start) / stretch.rate
+            origin = self._names.origin_of(segment, stretch)
+            for channel, occupancy in self._heard:
+                if channel.holds(segment):
+                    occupancy.add(start, segment["duration"], segment["label"], origin)
+        for _, occupancy in self._heard:
+            occupancy.advance(settled / stretch.rate)
+
+    def _report(self) -> list[Event]:
+        self.meter.finish()
+        return [Event("channels", {"time": self.seconds, **row}) for row in self.rows()]
+
+    def rows(self) -> list[Record]:
+        """Family by family, the best first."""
+        means, floors, rows = self.meter.means(), self.meter.floors(), []
+        for channel in CHANNELS:
+            parts = {p: own for p, own in self._parts.get(channel, {}).items() if own.listened}
+            covered = _covered(list(parts))
+            if parts and covered >= MOST_OF_IT * min(channel.width, self._widest):
+                row = self._row(channel, _best_heard(channel, parts))
+                row |= _levels(channel, means, floors)
+                rows.append(row | {"coverage": round(covered / channel.width, 2)})
+        return ranked(rows)
+
+    def _row(self, channel: Channel, own: Occupancy) -> Record:
+        busy, chance = own.share(own.busy), own.chance
+        by_label = {label: round(own.share(spans), 4) for label, spans in own.by_label.items()}
+        by_source = self._names.totals({key: own.share(s) for key, s in own.by_origin.items()})
+        row = {
+            "channel": channel.name,
+            "frequency_hz": channel.frequency,
+            "listened": round(own.listened, 6),
+            "busy": round(busy, 4),
+            "chance": None if chance is None else round(chance, 4),
+            "classes": dict(sorted(by_label.items(), key=lambda item: -item[1])),
+            "sources": {name: round(min(share, busy), 4) for name, share in by_source.items()},
+        }
+        if channel.family == "zigbee":
+            causes = self._names.totals(own.collisions)
+            collisions = {name: min(int(count), own.collided) for name, count in causes.items()}
+            row.update(frames=own.frames, collided=own.collided, collisions=collisions)
+        return row
+
+
+def _whole(channel: Channel) -> Portion:
+    return Portion(channel.frequency - channel.width / 2, channel.frequency + channel.width / 2)
+
+
+def _best_heard(channel: Channel, parts: dict[Portion, Occupancy]) -> Occupancy:
+    flat, edge = parts.get(_whole(channel)), parts.get(_whole(channel)._replace(at_edge=True))
+    if flat and not (edge and flat.listened < _ENOUGH_BESIDE_EDGES * edge.listened):
+        return flat
+    # Slices are heard at different times. The busiest comes nearest to all of them together.
+    return edge or max(parts.values(), key=lambda own: own.share(own.busy))
+
+
+def _part_heard(channel: Channel, stretch: Stretch) -> Portion | None:
+    centre, (low, high, _) = stretch.frequency or 0, _whole(channel)
+    if channel.overlap(centre, stretch.rate) >= MOST_OF_IT * channel.width:
+        return Portion(low, high, abs(channel.frequency - centre) > PASSBAND * stretch.rate / 2)
+    if channel.family != "wifi" or not channel.is_heard(stretch.rate, centre):
+        return None
+    edges = (max(low, centre - stretch.rate / 2), min(high, centre + stretch.rate / 2))
+    return Portion(round(edges[0], -6), round(edges[1], -6))
+
+
+def _covered(parts: list[Portion]) -> float:
+    total = until = 0.0
+    for low, high, _ in sorted(parts):
+        total, until = total + max(0.0, high - max(low, until)), max(until, high)
+    return total
+
+
+def _levels(channel: Channel, means: Cells, floors: Cells) -> Record:
+    """Over its whole width. The median keeps a receiver's spurs out of the floor."""
+    cells = len(heard_cells(np.zeros_like(means), channel))
+    mean, floor = heard_cells(means, channel), heard_cells(floors, channel)
+    return {
+        "power_db": decibels(cells * float(mean.mean())) if len(mean) else None,
+        "noise_floor_db": decibels(cells * float(np.median(floor))) if len(floor) else None,
+    }
