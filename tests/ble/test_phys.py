@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 from ble_air import Band
 from ble_signals import ADDRESS
+from gnuradio.rfprint import _kernels
 from gnuradio.rfprint.ble.packets import crc, make_pdu, whiten
-from gnuradio.rfprint.ble.phys import bits_of, symbols_of
+from gnuradio.rfprint.ble.phys import CODES, LE_1M, bits_of, symbols_of
 from gnuradio.rfprint.ble.receiver import PacketReceiver
 from gnuradio.rfprint.core.streams import Stretch
+from hypothesis import given
+from hypothesis import strategies as st
 
 EVERY_PHY = [("1M", 8), ("2M", 8), ("coded", 2), ("coded", 8)]
 
@@ -78,3 +81,15 @@ def test_noise_and_other_traffic_give_no_packet():
     receiver = PacketReceiver(bad_crc=True)
     receiver.begin(Stretch(band.rate, band.frequency))
     assert receiver.feed(band.samples()) + receiver.finish() == []
+
+
+@given(st.integers(0, 2**32), st.floats(-3000, 3000), st.sampled_from([0, 1e-30, 1, 1e14, np.nan]))
+def test_the_detector_takes_any_samples_from_any_position(seed, start, level):
+    rng = np.random.default_rng(seed)
+    samples = level * np.exp(1j * np.cumsum(rng.normal(1, 1, 2000)))
+    word = _kernels.SyncWord(LE_1M.sync.tolist(), False)
+    _kernels.lock_sync(samples, word, start, 1)
+    sections = [(CODES[8], 50), (CODES[1], 700)]
+    bits, carrier = _kernels.detect_sequence(samples, word, start, 1, 0, sections, 0.9)
+    assert len(bits) == 750
+    assert abs(carrier) < 3

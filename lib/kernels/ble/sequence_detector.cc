@@ -109,6 +109,9 @@ RFPRINT_HOT void follow_unknown(Survivors& kept, const float* code, int symbols_
     kept = s;
 }
 
+// Unlike std::clamp it bounds NaN too, which loops that have lost their signal can come to.
+float bounded(float value, float low, float high) { return std::fmax(low, std::fmin(value, high)); }
+
 class Detector {
 public:
     Detector(ChannelSamples channel, const SyncWord& word, Lock lock, int state, float agility)
@@ -178,15 +181,13 @@ private:
     // The clock and the filter are common to all survivors, so they follow the best.
     void steer(int symbols) {
         const int lane = best();
-        position_ += std::clamp(timing_gain * kept_.lateness[lane] / piece, -0.5f, 0.5f);
+        position_ += bounded(timing_gain * kept_.lateness[lane] / piece, -0.5f, 0.5f);
         kept_.lateness = floats{};
         kept_.metric -= kept_.metric[lane];
         for (int i = 0; i < states; ++i) {
-            kept_.carrier[i] =
-                std::clamp<float>(kept_.carrier[i], -largest_carrier, largest_carrier);
-            kept_.turn[i] =
-                std::clamp<float>(kept_.turn[i], gfsk::nominal_turn - largest_index_error,
-                                  gfsk::nominal_turn + largest_index_error);
+            kept_.carrier[i] = bounded(kept_.carrier[i], -largest_carrier, largest_carrier);
+            kept_.turn[i] = bounded(kept_.turn[i], gfsk::nominal_turn - largest_index_error,
+                                    gfsk::nominal_turn + largest_index_error);
         }
         carrier_ = kept_.carrier[lane];
         carrier_sum_ += carrier_ * symbols;

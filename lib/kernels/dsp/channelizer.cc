@@ -11,7 +11,8 @@ namespace {
 
 using Complex = std::complex<float>;
 using simd::lanes;
-constexpr int together = lanes / 2;  // Complex outputs that fill one vector.
+constexpr int together = lanes / 2;       // Complex outputs that fill one vector.
+constexpr int enough_for_a_mean = 25000;  // Samples. Of more, only some pieces are looked at.
 constexpr double kaiser_beta = 5, phases_per_second = 1e9;
 
 double bessel_i0(double x) {
@@ -149,7 +150,8 @@ Complex quiet_mean(const Complex* in, std::int64_t size, int piece) {
     piece = simd::round_up(std::max(piece, 1), together);
     std::complex<double> weighted = 0;
     double weights = 0;
-    for (std::int64_t at = 0; at + piece <= size; at += piece) {
+    const std::int64_t step = piece * std::max<std::int64_t>(1, size / enough_for_a_mean);
+    for (std::int64_t at = 0; at + piece <= size; at += step) {
         float sums[3] = {};
         sum_piece(reinterpret_cast<const float*>(in + at), 2 * piece, sums);
         const std::complex<double> mean(sums[0] / piece, sums[1] / piece);

@@ -49,6 +49,7 @@ class Demodulator:
         self.offset_hz, self.channel, self.symbol_rate = offset_hz, channel, symbol_rate
         out_rate, reach = _SAMPLES_PER_SYMBOL * symbol_rate, _FILTER_REACH / symbol_rate
         self.step, self.margin = rate / out_rate, MARGIN_US * rate / 1e6
+        self._search_tail = search_tail(rate)
         self._narrow, self.wide = (
             _kernels.Channelizer(rate, offset_hz, out_rate, cutoff * symbol_rate, reach)
             for cutoff in (_SEARCH_CUTOFF, _READ_CUTOFF)
@@ -60,8 +61,7 @@ class Demodulator:
         """What may be syncs, starting within `count` samples. It needs a `search_tail` too."""
         positions = math.ceil(count / self.step)
         tail = _SAMPLES_PER_SYMBOL * (max(len(phy.sync) for phy in sought) + 1)
-        last = first + (positions + tail) * self.step
-        samples, origin = history.span(first - self.margin, last + self.margin / 2)
+        samples, origin = history.span(first - self.margin, first + count + self._search_tail)
         channel = self._narrow(samples, first - origin, positions + tail, dc)
         words = [_WORDS[phy] for phy in sought]
         for word, position, carrier in _kernels.find_syncs(channel, positions, words):

@@ -15,6 +15,8 @@ from .receiver import PacketReceiver
 Piece = tuple[Stretch, Samples]
 _KEPT_SAMPLES = 1 << 20  # Of the first pieces, and again of the loudest.
 _PROBED, _AVERAGED = 2048, 32  # A piece's loudness is the highest mean among a few of its samples.
+_SHORTEST_PACKET, _LEAST_IDLE_PARTS = 128e-6, 8
+_NOISE_RANGE = 9  # Standard deviations, from its quietest part to its loudest.
 _SHIFTS_HZ = (0, 450e3, -450e3, 900e3, -900e3)  # The receiver reaches 250 kHz from each.
 
 
@@ -50,6 +52,7 @@ class Remedy(NamedTuple):
 
 
 def remedy_for(pieces: list[Piece]) -> Remedy | None:
+    pieces = [piece for piece in pieces if not _is_idle(*piece)]
     for shift, swap in itertools.product(_SHIFTS_HZ, (False, True)):
         tried = (
             (stretch._replace(frequency=stretch.frequency + shift), s.conj() if swap else s)
@@ -64,6 +67,16 @@ def remedy_for(pieces: list[Piece]) -> Remedy | None:
         if errors:
             return Remedy(swap, 1e6 * statistics.median(errors) if shift else None)
     return None
+
+
+def _is_idle(stretch: Stretch, samples: Samples) -> bool:
+    """Longer than any legacy packet, and as steady as noise."""
+    length = int(_SHORTEST_PACKET * stretch.rate)
+    parts = samples[: len(samples) // length * length].view(np.float32).reshape(-1, 2 * length)
+    if len(parts) < _LEAST_IDLE_PARTS:
+        return False
+    powers = np.einsum("ij,ij->i", parts, parts)
+    return powers.max() < powers.min() * (1 + _NOISE_RANGE / np.sqrt(length))
 
 
 def packets_in(pieces: Iterable[Piece]) -> Iterator[Packet]:
