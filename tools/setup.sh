@@ -21,15 +21,21 @@ find_python() {
     done
 }
 
+install_system_packages() {
+    # Another GNU Radio than Debian's, such as conda's, brings its own.
+    [[ $(command -v gnuradio-config-info) =~ ^(/usr)?/bin/ || -z $(find_python) ]] || return 0
+    local build=(gnuradio gnuradio-dev pybind11-dev libfftw3-dev python3-dev python3-venv g++ cmake
+        ninja-build pkg-config)
+    local companion=(gir1.2-gtk-3.0 librsvg2-common) # It needs these, and does not depend on them.
+    # Our messages name these tools, and the udev rule for a Pluto runs iio_info.
+    local radios=(gr-osmosdr hackrf libiio-utils soapysdr-tools)
+    tools/apt-install.sh "${build[@]}" "${companion[@]}" "${radios[@]}"
+}
+
 make_environment() {
     local python
+    install_system_packages
     python=$(find_python)
-    if [[ -z $python || $(command -v gnuradio-config-info) =~ ^(/usr)?/bin/ ]]; then
-        tools/apt-install.sh gnuradio gnuradio-dev gr-osmosdr pybind11-dev libfftw3-dev \
-            python3-dev python3-venv g++ cmake ninja-build pkg-config \
-            gir1.2-gtk-3.0 librsvg2-common # Companion needs these, and does not depend on them.
-        python=$(find_python)
-    fi
     if [[ -z $python ]]; then
         echo "rfprint: no python3 can import GNU Radio; install GNU Radio 3.10 and run again"
         return 1
@@ -46,10 +52,11 @@ make_environment() {
 install_requirements() {
     echo "rfprint: installing Python packages into .venv"
     local pip=(.venv/bin/python -m pip install --quiet --quiet --disable-pip-version-check)
-    # PyPI's torch for x86-64 brings several GB of CUDA, which nothing here needs.
-    .venv/bin/python -c 'import importlib.metadata as m; m.version("torch")' 2>/dev/null ||
-        "${pip[@]}" --no-deps --retries 1 --timeout 15 torch==2.13.0 \
-            --index-url https://download.pytorch.org/whl/cpu 2>/dev/null ||
+    # PyPI's torch for x86-64 brings several GB of CUDA, which only --gpu needs.
+    local index=${TORCH_INDEX-https://download.pytorch.org/whl/cpu}
+    [[ -z $index ]] ||
+        .venv/bin/python -c 'import importlib.metadata as m; m.version("torch")' 2>/dev/null ||
+        "${pip[@]}" --no-deps --retries 1 --timeout 15 torch==2.13.0 --index-url "$index" 2>/dev/null ||
         echo "rfprint: no CPU-only torch is within reach; taking the standard build"
     "${pip[@]}" 'tomli; python_version < "3.11"'
     .venv/bin/python tools/requirements.py train cluster dev >.venv/requirements.txt

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Tries each way to install, in a scratch folder, from what is committed:
-#   tools/try-installs.sh [cmake] [wheel] [git] [conda] [mismatch]
+#   tools/try-installs.sh [cmake] [wheel] [git] [conda] [mismatch] [debian13]
 # conda needs micromamba, and is skipped without it. CONDA_PREFIX_TO_TRY reuses an environment.
+# debian13 needs root, and is skipped without it. DEBIAN_ROOT_TO_TRY reuses a root.
 set -uo pipefail
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
 scratch=$(mktemp -d)
@@ -101,7 +102,16 @@ try_mismatch() {
     (cmake --build "$scratch/b" --target _blocks 2>&1 || true) | grep 'do not load beside GNU Radio'
 }
 
-(($#)) || set -- cmake wheel git conda mismatch
+# From nothing, as a user with sudo: NumPy 2 and Python 3.13.
+try_debian13() {
+    ((EUID == 0)) || return 77
+    local inside=("$root/tools/in-debian13.sh" "${DEBIAN_ROOT_TO_TRY:-$scratch/debian13}")
+    "${inside[@]}" ./run demo
+    "${inside[@]}" ./run doctor
+    "${inside[@]}" ./run test
+}
+
+(($#)) || set -- cmake wheel git conda mismatch debian13
 failed=0
 for way in "$@"; do
     (set -e; "try_$way") >"$scratch/$way.log" 2>&1

@@ -10,6 +10,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "tag_jitter.h"
+
 namespace gr::rfprint {
 namespace {
 
@@ -19,6 +21,11 @@ bool is_scalar(const pmt::pmt_t& value) {
 
 double scalar(const pmt::pmt_t& value) {
     return pmt::is_uint64(value) ? pmt::to_uint64(value) : pmt::to_double(value);
+}
+
+double steady_seconds() {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    return std::chrono::duration<double>(now).count();
 }
 
 // Copies, and returns how many samples were unusable. Beyond 1e15, powers overflow a float.
@@ -82,6 +89,7 @@ public:
             queue_.clear();
             filling_.reset();
             rate_ = frequency_ = time_ = NAN;
+            jitter_ = {};
         }
         return true;
     }
@@ -103,9 +111,11 @@ public:
         // A short wait, so that the scheduler can stop us.
         if (!live_ && !changed_.wait_for(lock, std::chrono::milliseconds(20), has_room)) return 0;
 
+        if (position_ == 0) position_ = first_position();
         const std::int64_t position = position_;
         const auto* in = static_cast<const float*>(inputs[0]);
         const int count = follow_tags(position, available[0]);
+        stream_began_by_ = steady_seconds() - (position + available[0]) / rate();
         int used = 0;
         // Under overload, a few long gaps cut fewer bursts than a gap after every batch.
         shedding_ = shedding_ && 2 * queue_.size() > queued_batches_;
@@ -139,6 +149,8 @@ private:
         count = std::min(count, batch_size_ - filling_->count);
         filling_->invalid += copy_finite(in, count, &filling_->components[2 * filling_->count]);
         filling_->count += count;
+        filling_->sampled_by =
+            std::min(filling_->sampled_by, stream_began_by_ + filling_->start / rate());
         if (filling_->count == batch_size_) close_batch();
         return count;
     }
@@ -147,6 +159,12 @@ private:
         if (!filling_) return;
         queue_.push_back(std::move(filling_));
         changed_.notify_all();
+    }
+
+    std::int64_t first_position() {
+        get_tags_in_range(tags_, 0, nitems_read(0), nitems_read(0) + 1, position_key_);
+        return tags_.empty() || !pmt::is_uint64(tags_[0].value) ? 0
+                                                                : pmt::to_uint64(tags_[0].value);
     }
 
     // Applies the tags at `position`. Returns how many samples come before the next ones.
@@ -163,20 +181,28 @@ private:
         return count;
     }
 
+    // A tag that changes nothing must not end the batch: some sources send thousands a second.
     void apply(const tag_t& tag) {
-        close_batch();
         const pmt::pmt_t& value = tag.value;
-        if (tag.key == frequency_key_ && is_scalar(value)) {
+        if (tag.key == frequency_key_ && is_scalar(value) && scalar(value) != frequency_) {
+            close_batch();
             frequency_ = scalar(value);
-        } else if (tag.key == rate_key_ && is_scalar(value) && scalar(value) > 0) {
-            time_ = time_at(tag.offset);
-            time_position_ = tag.offset;
+        } else if (tag.key == rate_key_ && is_scalar(value) && scalar(value) > 0 &&
+                   scalar(value) != rate_) {
+            set_time(time_at(tag.offset), tag.offset);
             rate_ = scalar(value);
         } else if (tag.key == time_key_ && pmt::is_tuple(value) && pmt::length(value) == 2 &&
                    is_scalar(pmt::tuple_ref(value, 0)) && is_scalar(pmt::tuple_ref(value, 1))) {
-            time_ = scalar(pmt::tuple_ref(value, 0)) + scalar(pmt::tuple_ref(value, 1));
-            time_position_ = tag.offset;
+            const double time = scalar(pmt::tuple_ref(value, 0)) + scalar(pmt::tuple_ref(value, 1));
+            if (tag.srcid == our_source_ || jitter_.is_gap(time - time_at(tag.offset)))
+                set_time(time, tag.offset);
         }
+    }
+
+    void set_time(double time, std::int64_t position) {
+        close_batch();
+        time_ = time;
+        time_position_ = position;
     }
 
     const int batch_size_;
@@ -184,7 +210,9 @@ private:
     const bool live_;
     const double stated_rate_;
     const pmt::pmt_t rate_key_ = pmt::intern("rx_rate"), frequency_key_ = pmt::intern("rx_freq"),
-                     time_key_ = pmt::intern("rx_time");
+                     time_key_ = pmt::intern("rx_time"),
+                     position_key_ = pmt::intern("source_sample"),
+                     our_source_ = pmt::intern("rfprint");
     std::weak_ptr<gr::block> consumer_;
     internals::Restarts restarts_;
     bool unlocked_ = false;
@@ -192,6 +220,8 @@ private:
     std::vector<tag_t> tags_;
     double rate_ = NAN, frequency_ = NAN, time_ = NAN;
     std::int64_t time_position_ = 0;
+    TagJitter jitter_;
+    double stream_began_by_ = 0;  // On the steady clock, had no sample been lost.
 
     mutable std::mutex mutex_;
     std::condition_variable changed_;

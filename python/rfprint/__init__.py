@@ -20,6 +20,7 @@ _MODULE_OF = {
     "design_bank": "fingerprint.spectral.banks",
     "emphasized_filter_bank": "blocks.emphasized_filter_bank",
     "enroller": "blocks.enroller",
+    "evaluate": "cli.evaluate.call",
     "fast_filter_bank": "_blocks",
     "fit_hardware": "ble.receiver",
     "framer": "blocks.framer",

@@ -1,5 +1,6 @@
 """Kills, full disks, missing packages and bad messages."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -87,3 +88,16 @@ def test_a_flood_of_texts_stops_making_symbols_and_loses_nothing(monkeypatch):
     assert [rfprint.record_of(message)["flood"] for message in sent] == [
         f"text {n}" for n in range(30)
     ]
+
+
+@pytest.mark.parametrize("library", ["numpy", "msgspec", "pmt"])
+def test_a_library_that_does_not_load_gives_one_line(rfprint_command, tmp_path, library):
+    noisy = "import sys; print('pages\\n' * 9, file=sys.stderr); raise ValueError('size changed')"
+    (tmp_path / f"{library}.py").write_text(noisy)
+    broken = os.environ | {"PYTHONPATH": str(tmp_path)}
+    (line,) = rfprint_command("scan", "a", env=broken, status=2).stderr.splitlines()
+    assert f"{library} does not load (size changed)" in line and "rfprint doctor" in line
+    if library == "numpy":
+        assert (
+            "BROKEN  GNU Radio and NumPy" in rfprint_command("doctor", env=broken, status=2).stdout
+        )

@@ -24,8 +24,8 @@ PATIENCE = 60
 class Air:
     """Two radios, a clone of the first, and a jammer, as a receiver at 4 MS/s hears them."""
 
-    def __init__(self, channel=38):
-        self.scene = BleScene("clone", 2, 0, SimulatedReceiver(RATE, channel, 1e6))
+    def __init__(self, channel=38, seed=0):
+        self.scene = BleScene("clone", 2, seed, SimulatedReceiver(RATE, channel, 1e6))
         self.door, self.lamp = self.scene.enrolled
 
     def quiet(self, seconds):

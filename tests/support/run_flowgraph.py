@@ -41,6 +41,7 @@ if hasattr(module, "osmosdr"):
     module.osmosdr.source = stand_in_for(module.osmosdr.source)
 if hasattr(module, "iio"):
     module.iio.fmcomms2_source_fc32 = stand_in_for(module.iio.fmcomms2_source_fc32)
+    module.iio.device_source = lambda *arguments: None  # It would look the URI up as a host.
     module.iio.get_pluto_uri = lambda: "the one on USB"
 
 Flowgraph = getattr(module, script.stem)

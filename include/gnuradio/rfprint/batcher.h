@@ -16,10 +16,15 @@ struct Batch {
     // The latest rx_rate, rx_freq and rx_time tags, the last advanced to `start`. NaN until seen.
     double rate = NAN, frequency = NAN, time = NAN;
     bool after_unlock = false;  // An unknown number of samples was lost just before it.
+    // The latest that the first sample can have been taken, in seconds of the steady clock.
+    double sampled_by = INFINITY;
 };
 
 // The front of every block that does its work in Python: a sink that gathers a stream into large
-// batches, starts a new one at each retune, and queues them for a consumer block.
+// batches, starts a new one at each retune or gap, and queues them for a consumer block.
+//
+// An rx_time tag that only wanders is passed over, unless its source is "rfprint". A source_sample
+// tag on the first sample gives the position to count from.
 //
 // The queue is its own because, in GNU Radio 3.10.5, a block cannot start work while its
 // neighbour on a stream buffer is working; a slow reader would stall the host however large the

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,17 @@ from ..core.errors import InputError
 from ..io.radios.link import OPENING_SECONDS, STALL_SECONDS, RadioLink, known
 from ..io.radios.plan import RadioPlan
 from ..io.radios.process import ENDED, OPENED, Frame
-from .recording_source import tag_tuning
-from .runtime.guarded import WORK_DONE, GuardedBlock
+from .runtime.guarded import WORK_DONE, GuardedBlock, log
 from .runtime.internals import never_rest
+from .runtime.source_tags import tag_tuning
 
 _LONGEST_PAUSE = 10.0
+DROPPED, VANISHED = "samples dropped at the radio", "samples lost on the way from the radio"
+
+
+def samples_lost(counts: Mapping[str, int]) -> int:
+    """By a source's counts, before any block saw them."""
+    return counts.get(DROPPED, 0) + counts.get(VANISHED, 0)
 
 
 class RadioSource(GuardedBlock):
@@ -31,6 +37,7 @@ class RadioSource(GuardedBlock):
         self.on_outage: Callable[[str | None], None] | None = None
         self.outage: str | None = None
         self._seconds_left = seconds or math.inf
+        self._losses_to_report = 1
         self._unread = 0  # Samples of the current frame.
         self._has_worked, self._pause, self._checked, self._deadline = False, 0.0, 0.0, 0.0
         self._link: RadioLink | None = RadioLink(radio)
@@ -117,10 +124,18 @@ class RadioSource(GuardedBlock):
             self.counts[stage] += number
 
     def _count_losses(self, frame: Frame) -> None:
-        self._count("samples dropped at the radio", frame.dropped)
+        self._count(DROPPED, frame.dropped)
+        self._count(VANISHED, frame.vanished)
         self._count("samples skipped after retuning", frame.skipped)
         self._count("NaN or infinite samples", frame.invalid)
         self._seconds_left -= (frame.dropped + frame.skipped) / self.rate
+        if frame.vanished and (lost := self.counts[VANISHED]) >= self._losses_to_report:
+            self._losses_to_report = 10 * lost
+            share = lost / (lost + self.counts["samples from the radio"])
+            log.warning(
+                f"{self.radio.name} is losing samples: {lost:,} so far, or {share:.1%}; "
+                "try a lower --rate"
+            )
 
     def _follow(self, frame: Frame) -> None:
         tuning, unix_time = (frame.rate, known(frame.frequency)), known(frame.unix_time)

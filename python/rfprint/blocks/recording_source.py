@@ -4,31 +4,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pmt
 
 from ..io.recordings.formats import open_recording
 from ..io.recordings.recording import Recording
 from .runtime.guarded import WORK_DONE, GuardedBlock
+from .runtime.source_tags import tag_first_position, tag_tuning
 
 _BUFFER_SAMPLES = 1 << 18
 
 
-def tag_tuning(
-    block: GuardedBlock, rate: float, frequency: float | None, unix_time: float | None
-) -> None:
-    """Tags the next sample that `block` writes, as a USRP would."""
-    values = {"rx_rate": pmt.from_double(rate)}
-    if frequency is not None:
-        values["rx_freq"] = pmt.from_double(frequency)
-    if unix_time is not None and unix_time > 0:
-        seconds, fraction = divmod(unix_time, 1)
-        values["rx_time"] = pmt.make_tuple(pmt.from_uint64(int(seconds)), pmt.from_double(fraction))
-    for key, value in values.items():
-        block.add_item_tag(0, block.nitems_written(0), pmt.intern(key), value)
-
-
 class recording_source(GuardedBlock):
-    """Any recording that the commands read, with rx_rate, rx_freq and rx_time tags."""
+    """Any recording that the commands read, with rx_rate, rx_freq and rx_time tags.
+
+    It plays `duration` seconds from `start`, or all that is left.
+    """
 
     def __init__(
         self,
@@ -37,17 +26,18 @@ class recording_source(GuardedBlock):
         center_frequency: float | None = None,
         format: str | None = None,
         repeat: bool = False,
+        variable: str | None = None,
+        start: float = 0.0,
+        duration: float | None = None,
     ) -> None:
         super().__init__("recording_source", None, [np.complex64])
-        self.recording = (
-            path
-            if isinstance(path, Recording)
-            else open_recording(path, sample_rate or None, center_frequency or None, format or None)
-        )
-        self._repeat = repeat
+        if not isinstance(path, Recording):
+            given = (sample_rate or None, center_frequency or None, format or None)
+            path = open_recording(path, *given, variable=variable or None)
+        self.recording, self._repeat = path, repeat
+        self.span = self.recording.span(start, duration)
         self.set_min_output_buffer(0, _BUFFER_SAMPLES)
-        if self.recording.leftover_bytes:
-            self.counts["bytes of a last sample cut short"] = self.recording.leftover_bytes
+        self.counts.update(self.recording.remarks)
 
     def begin_run(self) -> None:
         self._played = 0
@@ -59,18 +49,21 @@ class recording_source(GuardedBlock):
         return super().start()
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
-        count = self._play(outputs)
-        self._played += max(0, count)
-        return count
-
-    def _play(self, outputs: list[Any]) -> int:
-        laps, position = divmod(self._played, self.recording.sample_count)
+        laps, into_lap = divmod(self._played, len(self.span))
         if laps and not self._repeat:
             return WORK_DONE
-        stretch = self.recording.stretch_at(position)
-        if self._untagged and position != stretch.start:
-            tag_tuning(self, stretch.rate, stretch.frequency, None)
+        recording, position = self.recording, self.span[into_lap]
+        capture, end = recording.capture_at(position)
+        if not self._played:
+            tag_first_position(self, position)
+        begins = position == capture.start or not into_lap
+        if begins or self._untagged:
+            moment = capture.unix_time if begins and not laps else None
+            if moment is not None:
+                moment += (position - capture.start) / recording.rate
+            tag_tuning(self, recording.rate, capture.frequency, moment)
         self._untagged = False
-        if position == stretch.start:
-            tag_tuning(self, stretch.rate, stretch.frequency, None if laps else stretch.unix_time)
-        return self.recording.read_within_capture(position, outputs[0])
+        room = outputs[0][: min(end, self.span.stop) - position]
+        count = recording.storage.read_into(position, room)
+        self._played += count
+        return count

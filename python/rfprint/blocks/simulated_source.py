@@ -7,9 +7,9 @@ import numpy as np
 
 from ..core.errors import require
 from ..simulation.story import Story
-from .recording_source import tag_tuning
 from .runtime.guarded import WORK_DONE, GuardedBlock
 from .runtime.itemwise import enlarge_output
+from .runtime.source_tags import tag_tuning
 
 
 class simulated_source(GuardedBlock):

@@ -143,10 +143,11 @@ def _label(
     channel = arguments.channel
     if arguments.bursts == "annotations":
         recording = _recording_of(source, "--bursts annotations")
+        span = source.span or range(recording.sample_count)
         for record in label_annotations(model, recording):
-            if not channel or channel.holds(record):
+            if record["start_sample"] in span and (not channel or channel.holds(record)):
                 take(record)
-        return recording.sample_count / recording.rate
+        return len(span) / recording.rate
     block = signal_classifier(
         source.rate, source.frequency, model, channel and channel.name, arguments.noise, source.live
     )

@@ -11,17 +11,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import require
-from .common.output import printable
+from ..core.text import printable
+from ..io.radios.permissions import hackrf_access, pluto_access
 from .companion import BLOCK_DEFINITIONS
 
 _PIP = f"{sys.executable} -m pip install"
 _REBUILD = "rebuild gr-rfprint against this GNU Radio, with the pybind11 that it was built with"
-_PACKAGES = [
-    "bluetooth_data_tools",
-    "bluetooth_numbers",
-    "cryptography",
-    *"matplotlib msgspec paho.mqtt dateutil yaml rich safetensors scipy sigmf tqdm".split(),  # noqa: SIM905
-]
+_PACKAGES = (
+    "bluetooth_data_tools, bluetooth_numbers, cryptography, dateutil, h5py, matplotlib, msgspec, "
+    "paho.mqtt, rich, safetensors, scipy, sigmf, soundfile, tqdm, yaml"
+)
+_RADIO_TOOLS = {  # Those that our messages name.
+    "hackrf_info": "hackrf",
+    "iio_info": "libiio-utils (conda: libiio)",
+    "SoapySDRUtil": "soapysdr-tools (conda: soapysdr)",
+}
 
 
 class Finding(NamedTuple):
@@ -56,7 +60,7 @@ def _probe(code: str) -> tuple[bool, str]:
 
 def _findings() -> Iterator[Finding]:
     yield Finding("Python", True, f"{sys.version.split()[0]} at {sys.executable}", "")
-    yield Finding(
+    base = Finding(
         "GNU Radio and NumPy",
         *_probe(
             "import numpy; from gnuradio import blocks, gr\n"
@@ -66,6 +70,9 @@ def _findings() -> Iterator[Finding]:
         "install GNU Radio 3.10; if pip brought another NumPy than GNU Radio's, run "
         f"{sys.executable} -m pip uninstall numpy",
     )
+    yield base
+    if not base.works:  # All the rest would fail for this one reason, with the wrong advice.
+        return
     yield Finding(
         "C++ kernels and blocks",
         *_probe(
@@ -77,7 +84,7 @@ def _findings() -> Iterator[Finding]:
     )
     yield Finding(
         "Python packages",
-        *_probe(f"import {', '.join(_PACKAGES)}; print('all there')"),
+        *_probe(f"import {_PACKAGES}; print('all there')"),
         f"in gr-rfprint's source, run: {_PIP} -r <({sys.executable} tools/requirements.py)",
     )
     missing = [name for name in ("torch", "sklearn", "xgboost", "jinja2") if not find_spec(name)]
@@ -103,6 +110,15 @@ def _findings() -> Iterator[Finding]:
     ):
         found = _probe(f"import {module}; print('{module} loads')")
         yield Finding(what, *found, f"install {package}", needed=False)
+    yield from _radio_tools()
+
+
+def _radio_tools() -> Iterator[Finding]:
+    for tool, package in _RADIO_TOOLS.items():
+        path = shutil.which(tool)
+        yield Finding(tool, bool(path), path or "not found", f"install {package}", needed=False)
+    for radio, access in (("HackRF", hackrf_access()), ("Pluto", pluto_access())):
+        yield Finding(f"USB access to a {radio}", *access, needed=False)
 
 
 def _companion() -> Finding:

@@ -11,7 +11,8 @@ from typing import NoReturn
 
 from .. import __version__
 from ..core.errors import InputError
-from .common.output import printable
+from ..core.text import printable
+from .broken_imports import explained, quiet_unless_it_works
 from .companion import launch
 
 # Each is a module here, or a folder's `command` module, with `add_arguments` and `run`.
@@ -36,7 +37,6 @@ _PROGRAMS = {
     "companion": ("gnuradio-companion", "open GNU Radio Companion with the blocks loaded"),
     "grcc": ("grcc", "compile a flowgraph that uses the blocks"),
 }
-_TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib", "jinja2", "threadpoolctl"}
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
@@ -46,8 +46,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _module_of(command: str) -> ModuleType:
-    module = import_module(f".{command}", __package__)
-    return import_module(".command", module.__name__) if hasattr(module, "__path__") else module
+    with quiet_unless_it_works():
+        module = import_module(f".{command}", __package__)
+        return import_module(".command", module.__name__) if hasattr(module, "__path__") else module
 
 
 def run_command(words: list[str]) -> None:
@@ -85,13 +86,12 @@ def main(words: list[str] | None = None) -> int:
         return INTERRUPTED
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
-    except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, BAD_INPUT)
-    except ModuleNotFoundError as error:
-        if error.name not in _TRAINING_PACKAGES:
+    except Exception as error:
+        if broken := explained(error):
+            return _fail(broken, BAD_INPUT)
+        if not isinstance(error, OSError):
             raise
-        install = f"{sys.executable} -m pip install '.[train]'"
-        return _fail(f"this needs {error.name}; in gr-rfprint's source, run: {install}", BAD_INPUT)
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, BAD_INPUT)
     return 0
 
 

@@ -7,12 +7,18 @@ from pathlib import Path
 
 from ..blocks.runtime.engine_block import EngineBlock
 from ..core.errors import require
-from ..io.recordings.recorder import Recorder
+from ..core.progress import progress
+from ..io.recordings.recorder import CLIPPED, Recorder, peak_of
+from ..io.recordings.recording import Recording
 from ..io.recordings.samples import SampleFormat
+from ..io.recordings.sigmf_writer import SigmfWriter
 from .common.flowgraph import run_flowgraph
-from .common.options import checked
+from .common.options import between, checked
 from .common.output import note, report_counts
 from .common.sources import Source, add_source_arguments, open_source
+
+_LEAST_STEPS = 4  # A signal that peaks below so many of an integer type's steps is ruined.
+_HEADROOM = 0.9
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,11 +29,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--datatype", type=checked(SampleFormat), help="to store (default: the source's own)"
     )
+    parser.add_argument(
+        "--scale",
+        type=between(1e-15, 1e15, float),
+        default=1.0,
+        metavar="FACTOR",
+        help="multiply the samples first; an integer type holds -1 to 1",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
     source = open_source(arguments.source, arguments)
-    datatype = arguments.datatype or _own_datatype(source, arguments)
+    own = _own_datatype(source, arguments)
+    datatype = arguments.datatype or (own if own.in_sigmf else SampleFormat("ci32"))
+    require(datatype.in_sigmf, f"SigMF has no {datatype.name}; give --datatype ci32")
+    converts = datatype.name != own.name or arguments.scale != 1
+    if source.recording and source.span and converts and datatype.is_integer:
+        pieces = source.recording.pieces(source.span.start, source.span.stop)
+        peak = arguments.scale * max(map(peak_of, progress(pieces, "measuring", unit="piece")))
+        damage = _damage(peak, datatype, arguments.scale)
+        require(not damage, f"{source.name}: {damage}")
     if arguments.duration and not source.recording:
         size = arguments.duration * source.rate * datatype.sample_bytes
         folder = next(parent for parent in arguments.out.resolve().parents if parent.exists())
@@ -36,14 +57,38 @@ def run(arguments: argparse.Namespace) -> None:
         )
     fields = {"core:hw": source.receiver} if source.receiver else {}
     with ExitStack() as files:
-        recorder = Recorder(arguments.out, datatype, fields, files)
+        recorder = Recorder(arguments.out, datatype, fields, files, arguments.scale)
         if source.live and not arguments.duration:
             note("recording; Ctrl-C ends it")
         block = EngineBlock("record", recorder, [], source.rate, source.frequency, source.live)
         counts = run_flowgraph(source, [block])
+        if recorder.writer and source.recording and source.span:
+            _copy_annotations(source.recording, source.span, recorder.writer)
     report_counts(counts)
+    damage = _damage(recorder.peak, datatype, arguments.scale)
+    if damage and (converts or counts[CLIPPED]):
+        note(f"the recording is damaged: {damage}")
     require(recorder.writer, f"no samples came from {source.name}")
     print(recorder.meta_path)
+
+
+def _damage(peak: float, datatype: SampleFormat, scale: float) -> str | None:
+    """What an integer type does to samples that reach `peak`."""
+    if not peak or _LEAST_STEPS * datatype.step <= peak <= 1:
+        return None
+    effect = "clips them" if peak > 1 else "rounds them away"
+    return (
+        f"the samples reach {peak:.3g} of full scale, so {datatype.name} {effect}; give "
+        f"--scale {_HEADROOM * scale / peak:.2g}, or --datatype cf32"
+    )
+
+
+def _copy_annotations(recording: Recording, span: range, writer: SigmfWriter) -> None:
+    for start, length, label, lower, upper, generator in recording.annotations:
+        first, end = max(start, span.start), min(start + length, span.stop)
+        if first < end:
+            more = {"freq_lower_edge": lower, "freq_upper_edge": upper, "generator": generator}
+            writer.annotate(first - span.start, end - first, label, **more)
 
 
 def _own_datatype(source: Source, arguments: argparse.Namespace) -> SampleFormat:

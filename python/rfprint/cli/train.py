@@ -13,7 +13,7 @@ from ..classifier.training.settings import TrainSettings
 from ..classifier.training.simulated_examples import BUILT_IN_BURSTS, training_examples
 from ..core.errors import require
 from ..core.yaml_files import read_yaml
-from .common.options import add_file_options, between, seed
+from .common.options import add_data_set_options, add_file_options, between, data_set_of, seed
 from .common.output import Column, Printer, note, printable
 
 _BURSTS_BESIDE_DATA = 10_000
@@ -48,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=seed)
     add_file_options(parser)
+    add_data_set_options(parser)
 
 
 def print_confusion(truths: Sequence[str], answers: Sequence[str]) -> None:
@@ -67,9 +68,7 @@ def _gather(arguments: argparse.Namespace) -> tuple[list[Example], str]:
 
     features, examples, origins = FEATURE_SETS[arguments.preset], [], []
     if arguments.data:
-        examples = load_examples(
-            arguments.data, features, arguments.rate, arguments.freq, arguments.format
-        )
+        examples = load_examples(data_set_of(arguments.data, arguments), features, note)
         check_labels(examples, beside_built_in=arguments.built_in)
         origins.append(f"{len({example.recording for example in examples}):,} recording(s)")
     labels = {example.label for example in examples}

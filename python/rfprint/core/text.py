@@ -1,8 +1,8 @@
-"""Records as text that is safe to show."""
+"""Text that is safe to show. It loads no library, since it also reports those that are broken."""
 
-import msgspec
-
-from .streams import Record
+import re
+from collections.abc import Sequence
+from typing import Any
 
 
 def printable(text: str) -> str:
@@ -10,7 +10,19 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
-def json_line(record: Record) -> str:
+def listed(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def natural(name: str) -> list[str]:
+    """A key that sorts day2 before day10."""
+    return [part.rjust(20, "0") if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+
+def json_line(record: dict[str, Any]) -> str:
+    import msgspec
+
     plain = {key: item.hex() if isinstance(item, bytes) else item for key, item in record.items()}
     text = msgspec.json.encode(plain, enc_hook=lambda number: number.item()).decode()
     if text.isprintable():

@@ -1,6 +1,5 @@
 """Where and when each burst was recorded, and which captures are held out for the test."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -8,15 +7,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..classifier.training.labelled_data import labelled_files
 from ..core.errors import require
-from ..io.recordings.formats import open_recording
+from ..core.text import listed
+from ..io.datasets.data_set import DataFile
+from ..io.datasets.layout import chronological
 from ..io.recordings.recording import Recording
 
 Split = Literal["auto", "day", "receiver", "capture", "packet"]
 WITHIN, ACROSS = "within", "across"  # The two tests.
 HELD_OUT_SHARE = 0.3
-_LONGEST_LONE_BURST = 0.01  # Seconds. A shorter file with no more than one burst is no capture.
 ONE_CAPTURE = (
     "Training and test share their captures, so the room, the receiver and the temperature never "
     "changed. Expect worse in use. Add a later capture to measure that."
@@ -30,45 +29,13 @@ class Place(NamedTuple):
     day: str | None = None
     receiver: str | None = None
     unix_time: float | None = None
+    folders: tuple[str, ...] = ()  # The names that lead to the capture.
 
 
-class DataFile(NamedTuple):
-    path: Path
-    label: str | None  # The name of its folder, where a folder was named.
-    subfolder: Path | None  # Of that folder, as in DATA/device/monday.
-
-    def place(self, recording: Recording, position: int) -> Place:
-        """A capture is a subfolder, or else a recording, or else a folder of one-burst files."""
-        seconds = recording.sample_count / recording.rate
-        lone = len(recording.annotations) <= 1 and seconds < _LONGEST_LONE_BURST
-        capture = self.subfolder or (self.path.parent if lone else self.path)
-        moment = recording.stretch_at(position).unix_time
-        day = None if moment is None else str(np.datetime64(int(moment // 86_400), "D"))
-        return Place(str(capture), day, recording.receiver, moment)
-
-
-class Data(NamedTuple):
-    """What the user named, and what its files may not state."""
-
-    paths: Sequence[Path]
-    rate: float | None = None
-    frequency: float | None = None
-    format: str | None = None
-
-    def files(self) -> list[DataFile]:
-        found = {}
-        for root in (path.expanduser() for path in self.paths):
-            for path, label in labelled_files(root):
-                # Such a name could be neither stored nor shown.
-                text = str(path) + (label or "")
-                require(not re.search("[\ud800-\udfff]", text), f"{path}: its name is not UTF-8")
-                parts = path.relative_to(root).parts
-                subfolder = root.joinpath(*parts[:2]) if len(parts) > 2 else None
-                found[path.resolve()] = DataFile(path, label, subfolder)
-        return list(found.values())
-
-    def open(self, path: Path) -> Recording:
-        return open_recording(path, self.rate, self.frequency, self.format, rows=True)
+def place_of(file: DataFile, recording: Recording, position: int) -> Place:
+    moment = recording.stretch_at(position).unix_time
+    day = None if moment is None else str(np.datetime64(int(moment // 86_400), "D"))
+    return Place(file.capture(recording), day, recording.receiver, moment, file.folders)
 
 
 class HeldOut(NamedTuple):
@@ -85,12 +52,10 @@ class HeldOut(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return sorted(set().union(*self.groups.values()), key=_natural)
+        return sorted(set().union(*self.groups.values()), key=chronological)
 
     def describe(self) -> str:
-        names = self.names
-        more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-        return f"Held out: {', '.join(names[:_MOST_NAMED]) or 'no capture'}{more}."
+        return f"Held out: {listed(self.names, _MOST_NAMED) or 'no capture'}."
 
 
 def hold_out(places: Mapping[str, set[Place]], split: Split, patterns: Sequence[str]) -> HeldOut:
@@ -119,10 +84,10 @@ def hold_out(places: Mapping[str, set[Place]], split: Split, patterns: Sequence[
 
 def latest(places: Mapping[str, set[Place]], split: Split, patterns: Sequence[str]) -> HeldOut:
     def last_of(own: Iterable[Place]) -> set[str]:
-        in_order = sorted(own, key=lambda p: (p.unix_time or 0, _natural(getattr(p, split))))
+        in_order = sorted(own, key=lambda p: (p.unix_time or 0, chronological(getattr(p, split))))
         names = list(dict.fromkeys(getattr(place, split) for place in in_order))
         if patterns:
-            return {name for name in names if any(_matches(name, one) for one in patterns)}
+            return {getattr(p, split) for p in in_order if _matches(p, split, patterns)}
         return set(names[-max(1, round(HELD_OUT_SHARE * len(names))) :])
 
     # A day or a receiver is held out from every label. Captures may be one label's own.
@@ -136,10 +101,7 @@ def latest(places: Mapping[str, set[Place]], split: Split, patterns: Sequence[st
     return HeldOut(split, groups)
 
 
-def _matches(name: str, pattern: str) -> bool:
-    return any(fnmatchcase(form, pattern) for form in (name, Path(name).name, Path(name).stem))
-
-
-def _natural(name: str) -> list[str]:
-    """So that day2 comes before day10."""
-    return [part.rjust(20, "0") if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+def _matches(place: Place, split: Split, patterns: Sequence[str]) -> bool:
+    name = getattr(place, split)
+    forms = (name, Path(name).name, Path(name).stem, *(place.folders if split == "capture" else ()))
+    return any(fnmatchcase(form, pattern) for form in forms for pattern in patterns)

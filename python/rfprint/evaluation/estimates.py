@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..fingerprint.settings import DetectorName, Training
+from ..fingerprint.settings import Training
 from ..fingerprint.spectral.detectors.training import MOST_COMPARED_FRAMES, MOST_COMPARED_VALUES
 
 # Seconds for each update: a fixed part, and a part for each value of the batch.
@@ -17,9 +17,7 @@ class Estimate(NamedTuple):
     bytes: float
 
 
-def fit_seconds(
-    detector: DetectorName, bands: int, learned: int, scored: int, training: Training
-) -> float:
+def fit_seconds(detector: str, bands: int, learned: int, scored: int, training: Training) -> float:
     """To learn from `learned` frames, and then score `scored` of them."""
     if detector in _UPDATE:
         batch = min(training.batch, learned)

@@ -20,7 +20,8 @@ from ..core.atomic import write_atomically
 from ..core.errors import InputError, require
 from ..core.model_file import Arrays
 from ..core.text import printable
-from .captures import DataFile
+from ..io.datasets.data_set import DataFile
+from ..io.recordings.sigmf_reader import DATA, with_suffix
 
 OUTPUTS = (
     "index.html",
@@ -41,10 +42,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def identity(files: Sequence[DataFile], *options: Any) -> str:
     """Changes with anything that could change a result."""
     stamps = [
-        (str(file.path), file.label, status.st_size, status.st_mtime_ns)
+        (str(path), *map(str, file[1:]), status.st_size, status.st_mtime_ns)
         for file in files
-        for path in (file.path, *map(file.path.with_suffix, (".sigmf-meta", ".sigmf-data")))
-        if path.exists() and (status := path.stat())
+        for path in (file.path, with_suffix(file.path.with_suffix(""), DATA))
+        if path and path.exists() and (status := path.stat())
     ]
     return hashlib.sha256(repr((__version__, stamps, options)).encode()).hexdigest()
 

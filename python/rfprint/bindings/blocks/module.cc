@@ -25,6 +25,7 @@ PYBIND11_MODULE(_blocks, module) {
         .def_readonly("count", &Batch::count)
         .def_readonly("invalid", &Batch::invalid)
         .def_readonly("after_unlock", &Batch::after_unlock)
+        .def_readonly("sampled_by", &Batch::sampled_by)
         .def_readonly("rate", &Batch::rate)
         .def_readonly("frequency", &Batch::frequency)
         .def_readonly("time", &Batch::time)

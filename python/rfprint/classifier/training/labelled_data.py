@@ -1,46 +1,30 @@
-"""Turns labelled files into examples: SigMF labels, or a folder for each class."""
+"""Turns a labelled data set into examples."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
-
-import numpy as np
 
 from ...core.errors import InputError, require
 from ...core.progress import progress
 from ...core.streams import require_supported_rate
-from ...io.recordings.bursts import recordings_in
-from ...io.recordings.formats import open_recording
-from ...io.recordings.recording import Recording
+from ...io.datasets.data_set import DataFile, DataSet, could_be_one_burst
+from ...io.recordings.bursts import read_burst
+from ...io.recordings.recording import Annotation, Recording
 from ...io.recordings.sigmf_annotator import is_our_guess
 from ..examples import Example, annotated_examples, burst_example, unannotated_examples
 from ..statistics import FeatureSet
 
 MAX_WINDOWS = 2_000_000
+_LEAST_SAMPLES = 32
 
 
 def load_examples(
-    paths: Sequence[str | Path],
-    features: FeatureSet,
-    rate: float | None = None,
-    frequency: float | None = None,
-    format: str | None = None,
+    data: DataSet, features: FeatureSet, note: Callable[[str], None] = lambda text: None
 ) -> list[Example]:
-    """Each example has its feature rows, its label and the name of its recording.
-
-    A recording's own labels come first. Without any, it takes the name of its folder: the one just
-    under the named folder, or else that folder itself. `rate`, `frequency` and `format` supply
-    what a file does not state.
-    """
-    files = {
-        file.resolve(): (file, label)
-        for path in paths
-        for file, label in labelled_files(Path(path))
-    }
+    """Each example has its feature rows, its label and the name of its recording."""
     examples: list[Example] = []
     windows = 0
-    for file, label in progress(files.values(), "reading", unit="file"):
-        for example in examples_of(file, label, features, rate, frequency, format):
+    for file in progress(data.files(note), "reading", unit="file"):
+        for example in examples_of(data.open(file), file, features):
             windows += len(example.rows)
             require(
                 windows <= MAX_WINDOWS, "the data holds over 2,000,000 windows; name fewer files"
@@ -50,81 +34,59 @@ def load_examples(
     return examples
 
 
-def examples_of(
-    file: Path,
-    label: str | None,
-    features: FeatureSet,
-    rate: float | None = None,
-    frequency: float | None = None,
-    format: str | None = None,
-) -> Iterator[Example]:
-    if file.suffix.lower() == ".npy":
-        return _from_array(file, _need(label, file), rate, features)
-    return _from_recording(open_recording(file, rate, frequency, format), label, features)
+def examples_of(recording: Recording, file: DataFile, features: FeatureSet) -> Iterator[Example]:
+    """A recording's own labels come first. Without any, it takes its folder's."""
+    try:
+        require_supported_rate(recording.rate)
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+    notes = [note for note in recording.annotations if not is_our_guess(note)]
+    examples: Iterable[Example]
+    if not (labelled := [note for note in notes if note.label]):
+        label = _folder_label(file)
+        labelled = [note._replace(label=label) for note in notes]
+    if recording.is_rows:
+        examples = _of_whole_bursts(recording, labelled, features)
+    elif labelled:
+        examples = annotated_examples(replace(recording, annotations=labelled), features)
+    else:
+        examples = _found_in(recording, label, features)
+    return (example._replace(recording=file.name) for example in examples)
 
 
-def labelled_files(path: Path) -> list[tuple[Path, str | None]]:
-    path = path.expanduser()
-    if not path.is_dir():
-        return [(path, None)]
-    found: list[tuple[Path, str | None]] = []
-    for file in recordings_in(path):
-        parts = file.relative_to(path).parts
-        described = file.suffix != ".sigmf-meta" and file.with_suffix(".sigmf-meta").exists()
-        if not described and not any(part.startswith(".") for part in parts):
-            found.append((file, parts[0] if len(parts) > 1 else path.resolve().name))
-    return found
-
-
-def _need(label: str | None, file: Path) -> str:
-    if label is None:
+def _folder_label(file: DataFile) -> str:
+    if (label := file.folder_label()) is None:
         raise InputError(
-            f"{file} has no labels; put it in a folder named for its class, and name the folder"
+            f"{file.name} has no labels; put it in a folder named for its class, and name the "
+            "folder, or give --labels"
         )
     return label
 
 
-def _from_recording(
-    recording: Recording, label: str | None, features: FeatureSet
+def _of_whole_bursts(
+    recording: Recording, notes: list[Annotation], features: FeatureSet
 ) -> Iterator[Example]:
-    _require_rate(recording.rate, recording.path)
-    notes = [note for note in recording.annotations if not is_our_guess(note)]
-    if any(note.label for note in notes):
-        notes = [note for note in notes if note.label]
-    else:
-        label = _need(label, recording.path)
-        notes = [note._replace(label=label) for note in notes]
-    if notes:
-        yield from annotated_examples(replace(recording, annotations=notes), features)
-        return
-    for stretch, pieces in recording.stretches():
-        yield from unannotated_examples(
-            pieces, stretch.rate, str(label), str(recording.path), features
+    for note in notes:
+        require(
+            note.length >= _LEAST_SAMPLES,
+            f"{recording.path}: a burst has {note.length} samples, and needs {_LEAST_SAMPLES}",
         )
+        samples = read_burst(recording, note).samples
+        require(samples.any(), f"{recording.path}: a burst holds nothing but zeros or NaN")
+        example = burst_example(samples, recording.rate, str(note.label), "", features)
+        yield example._replace(annotation=note)
 
 
-def _require_rate(rate: float, file: Path) -> None:
-    try:
-        require_supported_rate(rate)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-
-
-def _from_array(
-    file: Path, label: str, rate: float | None, features: FeatureSet
-) -> Iterator[Example]:
-    """One complex burst, or one in each row."""
-    if rate is None:
-        raise InputError(f"{file} does not state its sample rate; give --rate")
-    _require_rate(rate, file)
-    try:
-        bursts = np.lib.format.open_memmap(file, "r")
-    except (ValueError, SyntaxError, OverflowError) as error:
-        raise InputError(f"{file} is not a plain NumPy array ({error})") from None
-    require(
-        bursts.dtype.kind == "c" and bursts.ndim in (1, 2) and bursts.shape[-1] >= 32,
-        f"{file} must hold one complex burst of at least 32 samples, or one in each row",
+def _found_in(recording: Recording, label: str, features: FeatureSet) -> Iterator[Example]:
+    """Each burst that is found. A short file with no two apart is one, just as a row would be."""
+    found = (
+        example
+        for stretch, pieces in recording.stretches()
+        for example in unannotated_examples(pieces, stretch.rate, label, "", features)
     )
-    for row in np.atleast_2d(bursts):
-        require((np.abs(row) < 1e15).all(), f"{file} holds NaN or infinite samples")
-        yield burst_example(np.asarray(row, np.complex64), rate, label, str(file), features)
+    if not could_be_one_burst(recording):
+        return found
+    few = list(found)
+    if few and min(e.segment.end for e in few) < max(e.segment.start for e in few):
+        return iter(few)
+    return _of_whole_bursts(recording, [Annotation(0, recording.sample_count, label)], features)

@@ -10,11 +10,12 @@ from ...ble.receiver import receive_burst
 from ...core.errors import require
 from ...core.progress import progress
 from ...core.streams import Record
+from ...io.datasets.data_set import DataSet
 from ...io.outputs.pcapng import PcapngWriter
 from ...io.radios.plan import names_a_radio
-from ...io.recordings.bursts import MarkedBurst, annotated_bursts, recordings_in, whole_file_burst
-from ...io.recordings.formats import open_recording
-from .output import Column
+from ...io.recordings.bursts import MarkedBurst, annotated_bursts, file_bursts
+from .options import add_data_set_options, data_set_of
+from .output import Column, note
 from .sources import Source, open_source
 
 PACKET_COLUMNS = [
@@ -29,9 +30,10 @@ def add_bursts_option(parser: argparse.ArgumentParser) -> None:
         "--bursts",
         choices=["packets", "annotations", "files"],
         default="packets",
-        help="find CRC-valid BLE packets (the default), or take each SigMF annotation or each "
-        "file as one burst, which need not be BLE",
+        help="find CRC-valid BLE packets (the default), or take each SigMF annotation, or each "
+        "file or row, as one burst, which need not be BLE",
     )
+    add_data_set_options(parser)
 
 
 def open_ble_source(name: str, arguments: argparse.Namespace) -> Source:
@@ -49,18 +51,28 @@ def packet_capture(path: Path | None) -> Iterator[Callable[[Record], None]]:
         yield writer.add
 
 
+def marked_data_set(names: list[str], arguments: argparse.Namespace) -> DataSet:
+    for name in names:
+        require(not names_a_radio(name), f"marked bursts come from recordings, not from {name}")
+    require(
+        not (arguments.start or arguments.duration), "marked bursts take no --start or --duration"
+    )
+    return data_set_of(names, arguments)
+
+
 def marked_bursts(name: str, arguments: argparse.Namespace) -> Iterator[tuple[Packet, str | None]]:
-    """Each burst, read as BLE where it is, with its label."""
-    require(not names_a_radio(name), f"--bursts {arguments.bursts} needs recordings, not {name}")
-    require(not arguments.duration, f"--bursts {arguments.bursts} takes no --duration")
-    for path in progress(recordings_in(Path(name)), "files"):
-        recording = open_recording(path, arguments.rate, arguments.freq, arguments.format)
-        whole = arguments.bursts == "files"
-        bursts = [whole_file_burst(recording)] if whole else annotated_bursts(recording)
+    """Each burst, read as BLE where it is, with its own label or else its folder's."""
+    data, whole = marked_data_set([name], arguments), arguments.bursts == "files"
+    for file in progress(data.files(note), "files"):
+        recording = data.open(file)
+        bursts = file_bursts(recording) if whole else annotated_bursts(recording)
         for burst in progress(bursts, "bursts", total=len(recording.annotations)):
-            yield _read(burst, arguments), burst.label
+            label = burst.label or file.folder_label()
+            if whole and not label:
+                label = file.path.resolve().parent.name
+            yield packet_of(burst, arguments), label
 
 
-def _read(burst: MarkedBurst, arguments: argparse.Namespace) -> Packet:
+def packet_of(burst: MarkedBurst, arguments: argparse.Namespace) -> Packet:
     samples = burst.samples.conj() if arguments.swap_iq else burst.samples
     return receive_burst(samples, burst.stretch.corrected(arguments.ppm), burst.start)

@@ -42,8 +42,7 @@ def run_flowgraph(
         number: signal.signal(number, lambda *_: stopped.set())
         for number in (signal.SIGINT, signal.SIGTERM)
     }
-    total = source.recording.sample_count if source.recording else None
-    total = total and min(total, source.limit or total)
+    total = len(source.span) if source.span else None
     graph.start()
     waiter = threading.Thread(target=graph.wait)
     waiter.start()

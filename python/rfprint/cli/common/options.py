@@ -1,13 +1,16 @@
 """Arguments that several commands share."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
 from ...core.errors import InputError
 from ...core.units import parse_hertz
+from ...io.datasets.data_set import DataSet
+from ...io.datasets.layout import parse_layout
+from ...io.recordings.recording import Given
 
 Value = TypeVar("Value")
 
@@ -42,6 +45,32 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--rate", type=hertz, help="sample rate, such as 20M")
     group.add_argument("--freq", type=hertz, help="centre frequency, such as 2.423G")
     group.add_argument("--format", help="cf32, ci16, ci8, cu8 or another SigMF datatype")
+    group.add_argument(
+        "--variable",
+        metavar="NAME",
+        help="which array of a MATLAB, HDF5 or .npz file (I,Q for two), or which recording of a "
+        "SigMF collection",
+    )
+
+
+def add_data_set_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("a data set's labels")
+    group.add_argument(
+        "--layout",
+        type=checked(parse_layout),
+        metavar="A/B",
+        help="what its folders stand for, such as day/device or class/day",
+    )
+    group.add_argument("--labels", metavar="NAME", help="the variable that labels each burst")
+
+
+def given_by(arguments: argparse.Namespace) -> Given:
+    labels = getattr(arguments, "labels", None)
+    return Given(arguments.rate, arguments.freq, arguments.format, arguments.variable, labels)
+
+
+def data_set_of(paths: Iterable[str | Path], arguments: argparse.Namespace) -> DataSet:
+    return DataSet(tuple(map(Path, paths)), given_by(arguments), arguments.layout)
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +100,7 @@ false_reject = share(1e-6, 0.2)
 
 
 def add_kinds(parser: argparse.ArgumentParser, kinds: dict[str, tuple[ModuleType, str]]) -> None:
-    """Subcommands, each a module with `add_arguments` and `run`, and its summary."""
+    """Subcommands, each a module with `add_arguments`, and its summary."""
     choices = parser.add_subparsers(dest="kind", required=True)
     for name, (module, summary) in kinds.items():
         module.add_arguments(choices.add_parser(name, help=summary, description=f"{summary}."))

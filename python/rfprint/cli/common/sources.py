@@ -17,10 +17,10 @@ from ...core.channels import Channel, tunings_for
 from ...core.errors import require
 from ...core.units import megahertz
 from ...io.radios.plan import OVERALL, RadioPlan, names_a_radio, parse_gains, plan_radio
-from ...io.recordings.formats import open_recording
+from ...io.recordings.formats import open_given
 from ...io.recordings.recording import Recording
 from ...io.recordings.samples import SampleFormat
-from .options import add_file_options, between, checked
+from .options import add_file_options, between, checked, given_by
 from .output import note
 
 SOURCE_HELP = (
@@ -42,6 +42,7 @@ class Source:
     swap_iq: bool = False
     ppm: float = 0.0
     format: SampleFormat | None = None  # Where it is only what a file or the user says.
+    span: range | None = None  # The positions that are read of a recording.
 
     @property
     def frequencies(self) -> list[float | None]:
@@ -82,6 +83,13 @@ def add_source_arguments(
 
 def add_source_options(parser: argparse.ArgumentParser, channel: bool = True) -> None:
     add_file_options(parser)
+    parser.add_argument(
+        "--start",
+        type=between(0, 1e9, float),
+        default=0.0,
+        metavar="SECONDS",
+        help="skip this much of a recording or of standard input",
+    )
     parser.add_argument(
         "--duration", type=between(1e-6, 1e9, float), metavar="SECONDS", help="stop after this long"
     )
@@ -147,15 +155,20 @@ def _open(name: str, arguments: argparse.Namespace) -> Source:
     ):
         require(not given, f"--{flag} sets a radio, and {name} is not one")
     if name == "-":
-        require(arguments.format, "standard input does not state its format; give --format")
-        require(arguments.rate, "standard input does not state its sample rate; give --rate")
-        block = PipeSource(sys.stdin.fileno(), SampleFormat(arguments.format))
-        source = Source("standard input", block, arguments.rate, arguments.freq, arguments.live)
-    else:
-        require(not arguments.live, f"--live is for standard input, not for {name}")
-        recording = open_recording(name, arguments.rate, arguments.freq, arguments.format)
-        player = recording_source(recording)
-        source = Source(name, player, recording.rate, recording.frequency, False, recording)
+        return _open_pipe(arguments)
+    require(not arguments.live, f"--live is for standard input, not for {name}")
+    recording = open_given(Path(name), given_by(arguments))
+    player = recording_source(recording, start=arguments.start, duration=arguments.duration)
+    frequency = recording.capture_at(player.span.start)[0].frequency
+    return Source(name, player, recording.rate, frequency, recording=recording, span=player.span)
+
+
+def _open_pipe(arguments: argparse.Namespace) -> Source:
+    require(arguments.format, "standard input does not state its format; give --format")
+    require(arguments.rate, "standard input does not state its sample rate; give --rate")
+    skipped = round(arguments.start * arguments.rate)
+    block = PipeSource(sys.stdin.fileno(), SampleFormat(arguments.format), skipped)
+    source = Source("standard input", block, arguments.rate, arguments.freq, arguments.live)
     if arguments.duration:
         source.limit = max(1, round(arguments.duration * source.rate))
     return source
@@ -164,7 +177,8 @@ def _open(name: str, arguments: argparse.Namespace) -> Source:
 def _open_radio(
     name: str, arguments: argparse.Namespace, aim: Channel | None, steps: Sequence[Channel]
 ) -> Source:
-    require(not arguments.format, f"--format is for files and standard input, not for {name}")
+    for flag in ("format", "variable", "start"):
+        require(not getattr(arguments, flag), f"--{flag} is for files, not for {name}")
     require(
         sum(map(bool, (arguments.freq, arguments.tune, arguments.cycle))) < 2,
         "give only one of --freq, --channel and --cycle",
@@ -185,4 +199,6 @@ def _open_radio(
     tunings = ", ".join(megahertz(hertz) for hertz in source.frequencies if hertz)
     rate = megahertz(source.rate, "MS/s")
     note(f"listening to {source.receiver} at {rate}{tunings and ' on '}{tunings}")
+    if caution := radio.caution:
+        note(caution)
     return source

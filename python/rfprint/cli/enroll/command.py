@@ -26,6 +26,7 @@ from ..common.ble_hint import Hint
 from ..common.ble_sources import marked_bursts, open_ble_source
 from ..common.flowgraph import run_flowgraph
 from ..common.output import Column, Printer, note, report_counts
+from .data_sets import gather_data_set, names_a_data_set
 from .live import Tally
 from .options import add_arguments, chosen_settings
 
@@ -78,6 +79,8 @@ def _gather(collection: Collection, arguments: argparse.Namespace, hint: Hint) -
                 collection.add(packet, arguments.name or label)
                 counts["bursts"] += 1
         return counts + collection.counts
+    if names_a_data_set(arguments):
+        return gather_data_set(collection, arguments)
     # Opened together, so that a mistake in the last is found before the first is read.
     for source in [open_ble_source(name, arguments) for name in arguments.source]:
         collection.begin_capture(source.receiver)

@@ -1,29 +1,34 @@
 """rfprint evaluate classifier"""
 
 import argparse
+from collections.abc import Mapping
 from contextlib import closing
 
 from ...classifier.statistics import Preset
+from ...core.errors import require
 from ...evaluation.classifier.data import LEAST_BURSTS
-from ...evaluation.classifier.methods import METHODS, Contender
+from ...evaluation.classifier.methods import METHODS, TRAINABLE, Contender
 from ...evaluation.classifier.run import ClassifierOptions, ClassifierRun
-from ..common.options import between
-from ..common.output import Column, Printer, note
+from ...evaluation.conclusion import Evaluation
+from ...evaluation.plugins import Plugin, names_a_plugin
+from ..common.options import between, data_set_of
+from ..common.output import Column, Printer
 from .options import (
     LONG_RUN_SECONDS,
+    Note,
     add_common_arguments,
-    data_of,
+    plugins_among,
     runner_of,
     some_of,
     wants_subsample,
 )
 
 COLUMNS = [
-    Column("classifier", "classifier", 26),
-    Column("window", "window error", 12, ".2%"),
-    Column("burst", "burst error", 11, ".2%"),
-    Column("training", "training (s)", 12, ".3f"),
-    Column("prediction", "prediction (us)", 15, ".2f"),
+    Column("configuration", "classifier", 26),
+    Column("window_error", "window error", 12, ".2%"),
+    Column("burst_error", "burst error", 11, ".2%"),
+    Column("training_seconds", "training (s)", 12, ".3f"),
+    Column("prediction_us_per_window", "prediction (us)", 15, ".2f"),
 ]
 _GRIDS: dict[str, list[Preset]] = {
     "paper": ["paper"],
@@ -44,10 +49,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     grid.add_argument(
         "--method",
-        type=some_of(METHODS),
+        type=some_of(METHODS, or_own=True),
         action="extend",
         metavar="A,B",
-        help=f"only these, of: {', '.join(METHODS)}",
+        help=f"only these, of: {', '.join(METHODS)}, or your own module:name",
+    )
+    grid.add_argument(
+        "--features",
+        type=some_of(_GRIDS["both"], or_own=True),
+        action="extend",
+        metavar="A,B",
+        help="instead of --grid: paper, extended, or your own module:name",
     )
     grid.add_argument(
         "--bursts",
@@ -64,10 +76,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(arguments: argparse.Namespace) -> None:
-    methods = [method for method in METHODS if method in (arguments.method or METHODS)]
+def _grid(arguments: argparse.Namespace) -> list[Contender]:
+    wanted = arguments.method or METHODS
+    grid = [
+        Contender(method, features)
+        for features in dict.fromkeys(arguments.features or _GRIDS[arguments.grid])
+        for method in dict.fromkeys((*METHODS, *wanted))
+        if method in wanted and not (method in TRAINABLE and names_a_plugin(features))
+    ]
+    require(grid, f"{' and '.join(TRAINABLE)} take only our features; try xgboost:XGBClassifier")
+    return grid
+
+
+def evaluate(
+    arguments: argparse.Namespace, note: Note, plugins: Mapping[str, Plugin]
+) -> Evaluation | None:
+    grid = _grid(arguments)
     options = ClassifierOptions(
-        [Contender(method, preset) for preset in _GRIDS[arguments.grid] for method in methods],
+        grid,
         arguments.seed or 0,
         arguments.split,
         arguments.hold_out,
@@ -75,33 +101,35 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.share,
         arguments.shuffle_labels,
         arguments.gpu,
+        plugins_among((name for one in grid for name in one), plugins),
     )
-    data, runner = data_of(arguments), runner_of(arguments)
-    evaluation = ClassifierRun(data, options, arguments.out, arguments.replace)
+    data, runner = data_set_of(arguments.data, arguments), runner_of(arguments, note)
+    files = data.files(note)
+    evaluation = ClassifierRun(data, files, options, arguments.out, arguments.replace)
     share = options.share * min(1, LONG_RUN_SECONDS / 4 / max(1, evaluation.reading_seconds()))
     smaller = options._replace(bursts=min(options.bursts, _FEW_BURSTS), share=float(f"{share:.1g}"))
     subsample = f"--bursts {smaller.bursts} --share {smaller.share:g}"
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
-        evaluation = ClassifierRun(data, smaller, arguments.out, arguments.replace)
-    if not arguments.estimate:
-        with closing(evaluation.workspace):
-            evaluation.work(runner)
-            _conclude(evaluation)
+        evaluation = ClassifierRun(data, files, smaller, arguments.out, arguments.replace)
+    if arguments.estimate:
+        return None
+    with closing(evaluation.workspace):
+        evaluation.work(runner)
+        return _conclude(evaluation)
 
 
-def _conclude(evaluation: ClassifierRun) -> None:
+def _conclude(evaluation: ClassifierRun) -> Evaluation:
     from ...evaluation.classifier.report import report, verdict, warnings  # These load slowly.
     from ...evaluation.classifier.results import ClassifierResults
 
     results = ClassifierResults(evaluation)
-    results.export()
+    tables = results.export()
     evaluation.workspace.write_text("index.html", report(results))
+    page = evaluation.workspace.folder / "index.html"
+    return Evaluation(page, *tables, verdict(results), list(warnings(results)))
+
+
+def print_table(evaluation: Evaluation) -> None:
     printer = Printer(COLUMNS, as_json=False)
-    for one in results.ranked:
-        training, prediction = results.stored[one]["seconds"]
-        errors = {level: results.answers(one, level).error for level in ("window", "burst")}
-        times = {"training": training, "prediction": 1e6 * prediction}
-        printer({"classifier": one.name, **errors, **times})
-    for line in (verdict(results), *warnings(results)):
-        note(line)
-    note(f"wrote {evaluation.workspace.folder / 'index.html'}")
+    for row in evaluation.results:
+        printer(row)

@@ -3,6 +3,7 @@
 import argparse
 
 from ..common.options import add_kinds
+from ..common.output import note
 from . import classifier, fingerprint
 
 KINDS = {
@@ -19,4 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    KINDS[arguments.kind][0].run(arguments)
+    module = KINDS[arguments.kind][0]
+    if evaluation := module.evaluate(arguments, note, {}):
+        module.print_table(evaluation)
+        for line in (evaluation.verdict, *evaluation.warnings, f"wrote {evaluation.report}"):
+            note(line)

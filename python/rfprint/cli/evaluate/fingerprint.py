@@ -1,6 +1,7 @@
 """rfprint evaluate fingerprint"""
 
 import argparse
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import get_args
@@ -9,9 +10,11 @@ from msgspec.structs import replace
 
 from ...ble.packets import CHANNEL_HZ
 from ...core.errors import require
+from ...evaluation.conclusion import Evaluation
 from ...evaluation.fingerprint.grid import PAPER_ALPHAS, paper_grid
 from ...evaluation.fingerprint.run import FingerprintOptions, FingerprintRun
 from ...evaluation.fingerprint.splits import LEAST_PACKETS
+from ...evaluation.plugins import Plugin
 from ...fingerprint.settings import (
     DetectorName,
     Emphasis,
@@ -22,16 +25,17 @@ from ...fingerprint.settings import (
 )
 from ...fingerprint.spectral.banks import Coverage, Scale
 from ...fingerprint.spectral.energies import MAX_FFT_SIZE
-from ..common.options import between
-from ..common.output import Column, Printer, note
-from .options import add_common_arguments, data_of, runner_of, some_of, wants_subsample
+from ...io.datasets.packets import IMPOSTORS
+from ..common.options import between, data_set_of
+from ..common.output import Column, Printer
+from .options import Note, add_common_arguments, plugins_among, runner_of, some_of, wants_subsample
 
 COLUMNS = [
-    Column("method", "by signal", 44),
-    Column("eer", "EER", 7, ".2%"),
-    Column("far", "FAR", 7, ".2%"),
-    Column("frr", "FRR", 7, ".2%"),
-    Column("f1", "F1", 6, ".4f"),
+    Column("configuration", "by signal", 44),
+    Column("signal_eer", "EER", 7, ".2%"),
+    Column("signal_far", "FAR", 7, ".2%"),
+    Column("signal_frr", "FRR", 7, ".2%"),
+    Column("signal_f1", "F1", 6, ".4f"),
 ]
 _SHOWN, _FEW_RADIOS, _FEW_PACKETS, _MOST_ALPHAS = 6, 5, 100, 101
 
@@ -45,13 +49,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="paper",
         help="the paper's 65 configurations (the default), or only the one that it proposes",
     )
-    for name, choices in (("emphasis", Emphasis), ("scale", Scale), ("detector", DetectorName)):
+    for flags, choices, or_own in (
+        (["--emphasis", "--features"], get_args(Emphasis), True),
+        (["--scale"], get_args(Scale), False),
+        (["--detector"], get_args(DetectorName), True),
+    ):
         grid.add_argument(
-            f"--{name}",
-            type=some_of(get_args(choices)),
+            *flags,
+            type=some_of(choices, or_own),
             action="extend",
             metavar="A,B",
-            help=f"only these, of: {', '.join(get_args(choices))}",
+            help=f"only these, of: {', '.join(choices)}{', or your own module:name' * or_own}",
         )
     grid.add_argument(
         "--alphas",
@@ -98,7 +106,7 @@ def alphas(text: str) -> tuple[float, ...]:
     return values
 
 
-def _options(arguments: argparse.Namespace) -> FingerprintOptions:
+def _options(arguments: argparse.Namespace, plugins: Mapping[str, Plugin]) -> FingerprintOptions:
     settings = EnrollSettings(spectral=SpectralSettings(threshold_rule="f1"))
     if arguments.settings:
         settings = read_settings(arguments.settings)
@@ -118,17 +126,24 @@ def _options(arguments: argparse.Namespace) -> FingerprintOptions:
         replace(settings, spectral=spectral),
         arguments.split,
         arguments.hold_out,
-        arguments.impostors or ["impostor*"],
+        arguments.impostors or [IMPOSTORS],
         arguments.packets,
         arguments.radios,
         arguments.channel,
         arguments.shuffle_labels,
+        plugins_among(
+            (name for one in grid for name in (one.features.emphasis, one.detector)), plugins
+        ),
     )
 
 
-def run(arguments: argparse.Namespace) -> None:
-    data, options, runner = data_of(arguments), _options(arguments), runner_of(arguments)
-    evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
+def evaluate(
+    arguments: argparse.Namespace, note: Note, plugins: Mapping[str, Plugin]
+) -> Evaluation | None:
+    data, options = data_set_of(arguments.data, arguments), _options(arguments, plugins)
+    runner = runner_of(arguments, note)
+    files = data.files(note)
+    evaluation = FingerprintRun(data, files, options, arguments.out, arguments.replace)
     plans = evaluation.design.plans
     require(not arguments.impostors or evaluation.design.outsiders, "no label matches --impostors")
     note(
@@ -141,26 +156,28 @@ def run(arguments: argparse.Namespace) -> None:
     subsample = f"--radios {_FEW_RADIOS} --packets {_FEW_PACKETS}" if smaller else None
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         options = options._replace(radios=_FEW_RADIOS, packets=_FEW_PACKETS)
-        evaluation = FingerprintRun(data, options, arguments.out, arguments.replace)
-    if not arguments.estimate:
-        with closing(evaluation.workspace):
-            evaluation.work(runner)
-            _conclude(evaluation)
+        evaluation = FingerprintRun(data, files, options, arguments.out, arguments.replace)
+    if arguments.estimate:
+        return None
+    with closing(evaluation.workspace):
+        evaluation.work(runner)
+        return _conclude(evaluation)
 
 
-def _conclude(evaluation: FingerprintRun) -> None:
+def _conclude(evaluation: FingerprintRun) -> Evaluation:
     from ...evaluation.fingerprint import findings  # These load slowly.
-    from ...evaluation.fingerprint.exports import export, name_of
+    from ...evaluation.fingerprint.exports import export
     from ...evaluation.fingerprint.report import report
     from ...evaluation.fingerprint.results import FingerprintResults
 
     results = FingerprintResults(evaluation)
-    export(results)
+    tables = export(results)
     evaluation.workspace.write_text("index.html", report(results))
+    page = evaluation.workspace.folder / "index.html"
+    return Evaluation(page, *tables, findings.verdict(results), list(findings.warnings(results)))
+
+
+def print_table(evaluation: Evaluation) -> None:
     printer = Printer(COLUMNS, as_json=False)
-    for method in results.methods[:_SHOWN]:
-        summary = results.summary(method, "signal")
-        printer({"method": name_of(method), **{c.key: summary.mean(c.key) for c in COLUMNS[1:]}})
-    for line in (findings.verdict(results), *findings.warnings(results)):
-        note(line)
-    note(f"wrote {evaluation.workspace.folder / 'index.html'}")
+    for row in (evaluation.baselines[0], *evaluation.results)[:_SHOWN]:
+        printer(row)

@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import get_args
@@ -10,12 +10,13 @@ from typing import get_args
 import joblib
 
 from ...core.errors import require
-from ...evaluation.captures import Data, Split
+from ...evaluation.captures import Split
 from ...evaluation.estimates import Estimate
+from ...evaluation.plugins import Plugin, names_a_plugin
 from ...evaluation.runner import Runner
-from ..common.options import add_file_options, between, seed
-from ..common.output import note
+from ..common.options import add_data_set_options, add_file_options, between, seed
 
+Note = Callable[[str], None]
 LONG_RUN_SECONDS = 600
 _USUAL_PROCESSES = 8  # Each holds torch, and a device's samples.
 
@@ -26,7 +27,7 @@ def add_common_arguments(parser: argparse.ArgumentParser, label: str) -> None:
         metavar="DATA",
         type=Path,
         nargs="+",
-        help=f"labelled SigMF, or a folder for each {label} of recordings or .npy bursts",
+        help=f"labelled SigMF, or a folder for each {label} of recordings or arrays of bursts",
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--replace", action="store_true", help="replace the results in DIR")
@@ -58,23 +59,25 @@ def add_common_arguments(parser: argparse.ArgumentParser, label: str) -> None:
     work.add_argument("--estimate", action="store_true", help="print the time and disk, and stop")
     work.add_argument("--yes", action="store_true", help="start a long run without asking")
     add_file_options(parser)
+    add_data_set_options(parser)
 
 
-def some_of(choices: Sequence[str]) -> Callable[[str], list[str]]:
+def some_of(choices: Sequence[str], or_own: bool = False) -> Callable[[str], list[str]]:
     def names(text: str) -> list[str]:
         for name in text.split(","):
-            if name not in choices:
-                raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(choices)}")
+            if name not in choices and not (or_own and names_a_plugin(name)):
+                known = ", ".join(choices) + ", or your own module:name" * or_own
+                raise argparse.ArgumentTypeError(f"{name!r} is not one of {known}")
         return text.split(",")
 
     return names
 
 
-def data_of(arguments: argparse.Namespace) -> Data:
-    return Data(arguments.data, arguments.rate, arguments.freq, arguments.format)
+def plugins_among(names: Iterable[str], given: Mapping[str, Plugin]) -> dict[str, Plugin]:
+    return {name: given.get(name) or Plugin.named(name) for name in names if names_a_plugin(name)}
 
 
-def runner_of(arguments: argparse.Namespace) -> Runner:
+def runner_of(arguments: argparse.Namespace, note: Note) -> Runner:
     require(
         arguments.scheduler is None or find_spec("distributed"),
         f"--scheduler needs Dask; in gr-rfprint's source, run: {sys.executable} -m pip install "
@@ -94,6 +97,7 @@ def wants_subsample(
     estimate: Estimate, runner: Runner, arguments: argparse.Namespace, subsample: str | None
 ) -> bool:
     """States the cost. `subsample` is the options that would cut it, if any would."""
+    note = runner.note
     cores = 1 if runner.scheduler else max(1, min(runner.processes, estimate.waiting))
     seconds = estimate.seconds / cores
     if done := estimate.jobs - estimate.waiting:

@@ -19,9 +19,9 @@ from ...core.text import json_line, printable
 from ...fingerprint.devices import device_file
 from ...fingerprint.devices.device import ChannelModel, Device
 from ...fingerprint.traits.model import threshold
-from ...io.recordings.formats import open_recording
+from ...io.recordings.formats import open_given
 from ...io.recordings.recording import Recording
-from ..common.options import add_file_options, add_json_option
+from ..common.options import add_file_options, add_json_option, given_by
 
 _MOST_LISTED = 20
 
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> None:
         description = _describe_classifier(classifiers.load_classifier(path))
     else:
         require(not arguments.plot, "--plot draws a device; for a recording, use classify --plot")
-        recording = open_recording(path, arguments.rate, arguments.freq, arguments.format)
+        recording = open_given(path, given_by(arguments), rows=True)
         description = _describe_recording(recording)
     print(json_line(description) if arguments.json else "\n".join(_outline(description)))
 
@@ -93,6 +93,7 @@ def _describe_recording(recording: Recording) -> Record:
         "receiver": recording.receiver,
         "advertising_channels": sorted(channels),
         "annotations": dict(labels.most_common(_MOST_LISTED)) or [],
+        **({"remarks": dict(recording.remarks)} if recording.remarks else {}),
     }
 
 

@@ -5,6 +5,7 @@ import time
 from collections import Counter, deque
 
 from ...blocks.ble_authenticator import ble_authenticator
+from ...blocks.radio_source import samples_lost
 from ...blocks.signal_classifier import signal_classifier
 from ...classifier.airtime import Airtime
 from ...core.streams import Record
@@ -75,7 +76,7 @@ class Status:
         ):
             if block:
                 seen = block.counts
-                lost = seen["samples dropped"] + at_source.get("samples dropped at the radio", 0)
+                lost = seen["samples dropped"] + samples_lost(at_source)
                 missed = round(seen[found] * lost / max(1, seen["samples"]))
                 counts[name] = {"samples dropped": 0, **seen, "bursts dropped (estimate)": missed}
         return counts

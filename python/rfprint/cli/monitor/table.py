@@ -7,6 +7,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from ...blocks.radio_source import samples_lost
 from ...core.streams import Record
 from ...core.units import megahertz
 from ..common.output import alert_text, printable
@@ -37,7 +38,7 @@ def alert_line(alert: Record) -> str:
 
 def heartbeat_line(beat: Record) -> str:
     counts = beat["counts"]
-    dropped = counts["source"].get("samples dropped at the radio", 0)
+    dropped = samples_lost(counts["source"])
     dropped += max(branch.get("samples dropped", 0) for branch in counts.values())
     parts = [f"up {timedelta(seconds=round(beat['uptime']))}"]
     parts += [megahertz(beat["frequency_hz"])] if beat["frequency_hz"] else []

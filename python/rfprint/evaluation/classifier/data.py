@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +10,16 @@ import numpy as np
 from ...classifier.examples import Example, stack_rows
 from ...classifier.finder import Segment
 from ...classifier.model import MAX_CLASSES
-from ...classifier.statistics import FEATURE_SETS
 from ...classifier.training.labelled_data import examples_of
 from ...core.errors import require
 from ...core.model_file import Arrays
+from ...io.datasets.data_set import DataFile, DataSet
 from ...io.recordings.recording import Annotation
-from ..captures import ACROSS, WITHIN, Data, DataFile, HeldOut, Place, Split, hold_out
+from ..captures import ACROSS, WITHIN, HeldOut, Place, Split, hold_out, place_of
 from ..fingerprint.splits import shuffled
+from ..plugins import Plugin
 from ..workspace import Workspace, pack_records
+from .features import feature_set_of
 
 TEST_SHARE = 0.2
 LEAST_BURSTS = 5
@@ -54,8 +56,8 @@ def batches(files: Sequence[DataFile], samples: Sequence[int]) -> list[list[Data
     return groups
 
 
-def _sample(bursts: Iterator[KeptBurst], most: int) -> list[KeptBurst]:
-    """At most `most` of each class, with no copies, in bounded memory."""
+def _sample(bursts: Iterator[KeptBurst], files: Sequence[DataFile], most: int) -> list[KeptBurst]:
+    """At most `most` of each class, with no copies, in bounded memory and in the files' order."""
     kept: dict[str, dict[bytes, KeptBurst]] = defaultdict(dict)
     for burst in bursts:
         own = kept[burst.example.label]
@@ -64,21 +66,31 @@ def _sample(bursts: Iterator[KeptBurst], most: int) -> list[KeptBurst]:
         if len(own) > 2 * most:
             kept[burst.example.label] = {lot: own[lot] for lot in sorted(own)[:most]}
     once = {lot: own[lot] for own in kept.values() for lot in sorted(own)[:most]}
-    return sorted(once.values(), key=lambda burst: (burst.example.recording, burst.number))
+    rank = {file.name: index for index, file in enumerate(files)}
+    return sorted(once.values(), key=lambda burst: (rank[burst.example.recording], burst.number))
 
 
-def describe(data: Data, files: Sequence[DataFile], preset: str, most: int, seed: int) -> Arrays:
+def describe(
+    data: DataSet,
+    files: Sequence[DataFile],
+    preset: str,
+    plugins: Mapping[str, Plugin],
+    most: int,
+    seed: int,
+) -> Arrays:
+    features = feature_set_of(preset, plugins, seed)
+
     def bursts() -> Iterator[KeptBurst]:
         for file in files:
-            recording = data.open(file.path)
-            found = examples_of(file.path, file.label, FEATURE_SETS[preset], *data[1:])
+            recording = data.open(file)
+            found = examples_of(recording, file, features)
             for number, example in enumerate(found):
                 if len(example.rows):
                     lot = hashlib.blake2b(example.rows.tobytes(), digest_size=12, key=b"%d" % seed)
-                    place = file.place(recording, example.annotation.start)
+                    place = place_of(file, recording, example.annotation.start)
                     yield KeptBurst(lot.digest(), place, number, example)
 
-    kept = _sample(bursts(), most)
+    kept = _sample(bursts(), files, most)
     examples = [burst.example for burst in kept]
     rows, counts = stack_rows(examples) if kept else (np.empty(0), np.empty(0, int))
     stored = [
@@ -88,7 +100,9 @@ def describe(data: Data, files: Sequence[DataFile], preset: str, most: int, seed
     return pack_records(stored) | {"rows": rows, "counts": counts}
 
 
-def gather(workspace: Workspace, keys: Sequence[str], most: int) -> list[KeptBurst]:
+def gather(
+    workspace: Workspace, keys: Sequence[str], files: Sequence[DataFile], most: int
+) -> list[KeptBurst]:
     def bursts() -> Iterator[KeptBurst]:
         for key in keys:
             arrays = workspace.load(key, "rows", "counts")
@@ -99,7 +113,7 @@ def gather(workspace: Workspace, keys: Sequence[str], most: int) -> list[KeptBur
                 )
                 yield KeptBurst(one.lot, one.place, one.number, example)
 
-    return _sample(bursts(), most)
+    return _sample(bursts(), files, most)
 
 
 class Division(NamedTuple):

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from ...classifier.examples import Example, stack_rows
 from ...classifier.labels import predict
 from ...classifier.statistics import Preset, Rows
+from ...core.errors import require
 from ...core.model_file import Arrays
+from ..plugins import Plugin
 
 ZIGBEE, BINARY = "zigbee", "zigbee-svm"
 TRAINABLE = ("xgboost-svm", "xgboost")  # What `train` can store.
@@ -32,8 +34,8 @@ Beliefs = Callable[[Rows], NDArray[np.floating]]
 
 
 class Contender(NamedTuple):
-    method: str
-    preset: Preset
+    method: str  # Each is one of ours, or a module:name.
+    preset: str
 
     @property
     def name(self) -> str:
@@ -97,6 +99,24 @@ def _fit(method: str, estimator: Any, rows: Rows, targets: NDArray[np.int_], see
     return lambda new: estimator.predict_proba(scale(new))
 
 
+def _fit_own(own: Plugin, estimator: Any, rows: Rows, targets: NDArray[np.int_]) -> Beliefs:
+    from sklearn.preprocessing import StandardScaler
+
+    scale, classes = StandardScaler().fit(rows).transform, int(targets.max()) + 1
+    own.fit(estimator, scale(rows), targets)
+
+    def beliefs_of(new: Rows) -> NDArray[np.floating]:
+        if hasattr(estimator, "predict_proba"):
+            beliefs = own.answer(estimator.predict_proba, scale(new), 2)
+        else:
+            beliefs = own.answer(estimator.predict, scale(new), 1)[:, None] == np.arange(classes)
+        fits = beliefs.shape[1] == classes and beliefs.any(axis=1).all()
+        require(fits, f"{own.name} must answer with the {classes} classes that it was given")
+        return beliefs.astype(float)
+
+    return beliefs_of
+
+
 def contest(
     contender: Contender,
     classes: list[str],
@@ -105,6 +125,7 @@ def contest(
     first_test: int,
     seed: int,
     gpu: bool,
+    own: Plugin | None,
 ) -> Arrays:
     """Each tested window's answer, and each burst's mean beliefs. Importance is measured on the
     `first_test` bursts."""
@@ -113,11 +134,16 @@ def contest(
     method, live = contender.method, {}
     rows, counts = stack_rows(training)
     targets = contender.targets(training, classes).repeat(counts)
-    estimator = None if method in TRAINABLE else _estimator(method, len(rows), seed, gpu)
+    if own:
+        estimator = own.estimator(seed, "predict_proba", "predict")
+    else:
+        estimator = None if method in TRAINABLE else _estimator(method, len(rows), seed, gpu)
     clock = time.perf_counter if gpu and method == "dnn" else time.thread_time
     started = clock()
     if estimator is None:
-        model = fit(training, contender.preset, seed, wifi_svm=method == "xgboost-svm")
+        model = fit(
+            training, cast(Preset, contender.preset), seed, wifi_svm=method == "xgboost-svm"
+        )
 
         def believe(new: Rows) -> NDArray[np.floating]:
             """Without the answer `unknown`, which the other methods cannot give."""
@@ -125,6 +151,8 @@ def contest(
             return known / known.sum(axis=1, keepdims=True)
 
         beliefs_of: Beliefs = believe
+    elif own:
+        beliefs_of = _fit_own(own, estimator, rows, targets)
     else:
         beliefs_of = _fit(method, estimator, rows, targets, seed)
     trained = clock()

@@ -33,8 +33,17 @@ def warnings(results: ClassifierResults) -> Iterator[str]:
     if run.options.shuffle_labels:
         yield "The labels were shuffled, so no result should beat the commonest class."
     guess = baselines["commonest class"]
+    rivals = [results.answers(one, "burst") for one in run.contenders if one.method != BINARY]
+    best = min(rivals, key=lambda answers: answers.error)
     for name in CONFOUNDS:
-        if baselines[name].interval[1] < guess.error and baselines[name].error < guess.error / 2:
+        if baselines[name].error <= best.interval[1]:
+            yield (
+                f"{name.capitalize()} could explain these results: it gets "
+                f"{percent(baselines[name].error)} of the bursts wrong, which ties or beats the "
+                f"best classifier's {percent(best.error)}, within its interval. Vary it within "
+                "each class."
+            )
+        elif baselines[name].interval[1] < guess.error and baselines[name].error < guess.error / 2:
             yield (
                 f"{name.capitalize()} could explain much of this: it gets only "
                 f"{percent(baselines[name].error)} of the bursts wrong, where naming the commonest "
@@ -102,8 +111,10 @@ def _grid(page: Page, results: ClassifierResults) -> None:
         rows = []
         for one in dict.fromkeys((*results.ranked, DEFAULT)):
             training, prediction = results.stored[one]["seconds"]
-            error, seconds = papers.CLASSIFIERS[one.method]
-            quoted = [percent(error), f"{seconds:g}"] if one.preset == "paper" else ["", ""]
+            quoted = ["", ""]
+            if one.preset == "paper" and one.method in papers.CLASSIFIERS:
+                error, seconds = papers.CLASSIFIERS[one.method]
+                quoted = [percent(error), f"{seconds:g}"]
             rows.append(
                 [
                     Cell(one.name, "the default" * (one == DEFAULT)),

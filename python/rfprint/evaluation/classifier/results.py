@@ -1,7 +1,7 @@
 """Turns the classifiers' stored answers into error rates, tables and settings."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,11 +9,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from ...classifier.examples import Example
 from ...classifier.finder import decibels
-from ...classifier.statistics import FEATURE_SETS
+from ...classifier.statistics import Preset
 from ...classifier.training.settings import TrainSettings
 from ..captures import ACROSS
 from ..metrics import Curves, Trials, cautious_interval
 from .data import KeptBurst
+from .features import feature_names
 from .methods import BINARY, TRAINABLE, Contender
 from .run import DEFAULT, ClassifierRun
 
@@ -120,20 +121,21 @@ class ClassifierResults:
         }
 
     def importance(self, contender: Contender) -> dict[str, float]:
-        names, lost = FEATURE_SETS[contender.preset].features, self.stored[contender]["importance"]
+        lost = self.stored[contender]["importance"]
+        names = feature_names(contender.preset, len(lost))
         return {names[index]: float(lost[index]) for index in np.argsort(-lost, kind="stable")}
 
-    def export(self) -> None:
+    def export(self) -> tuple[list[Row], list[Row]]:
+        """Returns the rows of the grid and of the baselines."""
         write, best = self.run.workspace.write_table, self.trainable[0]
-        write("results.csv", map(self._row, self.ranked))
-        write(
-            "baselines.csv",
-            (
-                {"configuration": name, "test": test} | answers.figures("burst_")
-                for test in self.tests
-                for name, answers in self.baselines(test).items()
-            ),
-        )
+        grid = [self._row(one) for one in self.ranked]
+        baselines = [
+            {"configuration": name, "test": test} | answers.figures("burst_")
+            for test in self.tests
+            for name, answers in self.baselines(test).items()
+        ]
+        write("results.csv", grid)
+        write("baselines.csv", baselines)
         write(
             "importance.csv",
             (
@@ -143,8 +145,11 @@ class ClassifierResults:
             ),
         )
         write("scores.csv", self._scores())
-        settings = TrainSettings(best.preset, best.method == "xgboost-svm", self.run.options.seed)
+        settings = TrainSettings(
+            cast(Preset, best.preset), best.method == "xgboost-svm", self.run.options.seed
+        )
         self.run.workspace.write_settings(settings, "The best for rfprint train --settings.")
+        return grid, baselines
 
     def _row(self, contender: Contender) -> Row:
         row: Row = {"configuration": contender.name, **contender._asdict()}

@@ -10,9 +10,11 @@ import numpy as np
 from ...classifier.statistics import FEATURE_SETS
 from ...core.errors import InputError, require
 from ...core.progress import progress
-from ..captures import Data, DataFile, Split
+from ...io.datasets.data_set import DataFile, DataSet
+from ..captures import Split
 from ..estimates import Estimate
 from ..fingerprint.splits import shuffled
+from ..plugins import Plugin
 from ..runner import Job, Runner
 from ..workspace import Workspace, identity
 from .data import Division, batches, describe, divide, gather
@@ -33,21 +35,27 @@ class ClassifierOptions(NamedTuple):
     share: float
     shuffle_labels: bool
     gpu: bool
+    plugins: dict[str, Plugin]
 
 
 class ClassifierRun:
     def __init__(
-        self, data: Data, options: ClassifierOptions, out: Path, afresh: bool = False
+        self,
+        data: DataSet,
+        files: list[DataFile],
+        options: ClassifierOptions,
+        out: Path,
+        afresh: bool = False,
     ) -> None:
         self.data, self.options = data, options
-        self.files = _some_of(data.files(), options.share, options.seed)
+        self.files = _some_of(files, options.share, options.seed)
         self.workspace = Workspace(out, identity(self.files, data[1:], options), afresh)
         self.grid = list(options.grid)
         self.presets = sorted({one.preset for one in (DEFAULT, *self.grid)})
         self.divisions: dict[str, Division] = {}
         samples, bursts = [], defaultdict[str | None, float](float)
         for file in progress(self.files, "listing", unit="file"):
-            recording = data.open(file.path)
+            recording = data.open(file)
             samples.append(recording.sample_count)
             for note in recording.annotations:
                 bursts[note.label or file.label] += 1
@@ -62,9 +70,9 @@ class ClassifierRun:
         return list(dict.fromkeys((DEFAULT, *self.grid)))
 
     def _reading(self) -> list[Job]:
-        most, seed = self.options.bursts, self.options.seed
+        plugins, most, seed = self.options.plugins, self.options.bursts, self.options.seed
         return [
-            Job(f"{preset}_{index}", describe, (self.data, files, preset, most, seed))
+            Job(f"{preset}_{index}", describe, (self.data, files, preset, plugins, most, seed))
             for preset in self.presets
             for index, files in enumerate(self._batches)
             if not self.workspace.has(f"{preset}_{index}")
@@ -81,7 +89,7 @@ class ClassifierRun:
     def estimate(self) -> Estimate:
         windows, seconds = self._kept * _WINDOWS_A_BURST, self.reading_seconds()
         for one in self._waiting():
-            width = len(FEATURE_SETS[one.preset].features)
+            width = len(FEATURE_SETS.get(one.preset, FEATURE_SETS["paper"]).features)
             seconds += 1 + _SECONDS_A_VALUE * windows * width
             if one.method in PAIRWISE:
                 asked = windows + 1000 * width
@@ -113,7 +121,7 @@ class ClassifierRun:
         for preset in self.presets:
             keys = [f"{preset}_{index}" for index in range(len(self._batches))]
             self.divisions[preset] = divide(
-                gather(workspace, keys, options.bursts),
+                gather(workspace, keys, self.files, options.bursts),
                 options.seed,
                 options.split,
                 options.hold_out,
@@ -133,7 +141,7 @@ class ClassifierRun:
         groups = ([burst.example for burst in own] for own in (division.training, division.tested))
         first_test = len(next(iter(division.tests.values())))
         arguments = (contender, division.classes, *groups, first_test, options.seed, options.gpu)
-        return Job(contender.key, contest, arguments)
+        return Job(contender.key, contest, (*arguments, options.plugins.get(contender.method)))
 
 
 def _some_of(files: list[DataFile], share: float, seed: int) -> list[DataFile]:

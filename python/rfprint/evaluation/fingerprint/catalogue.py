@@ -2,25 +2,25 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from ...ble.channel_receiver import Packet, channels_within
-from ...ble.receiver import PacketReceiver, receive_burst
+from ...ble.channel_receiver import Packet
+from ...ble.receiver import receive_burst
 from ...core.errors import require
 from ...core.progress import progress
 from ...core.units import megahertz
 from ...fingerprint.verdicts import flaw_of
+from ...io.datasets.data_set import DataFile, DataSet
+from ...io.datasets.packets import MOST_SAMPLES, labelled_bursts
 from ...io.recordings.bursts import read_burst
-from ...io.recordings.recording import Annotation, Recording
-from ...io.recordings.sigmf_annotator import is_our_guess
-from ..captures import Data, DataFile, Place
+from ...io.recordings.recording import Annotation
+from ..captures import Place, place_of
 
-MOST_SAMPLES = 1 << 16  # Of a burst: the longest BLE packet at 100 MS/s fits.
 MOST_SENDERS, MOST_LABEL = 2000, 200
 _LEAST_SAMPLES = 16
 
@@ -55,9 +55,9 @@ class Catalogue(Struct):
 
 
 class Reader:
-    def __init__(self, data: Data, files: Sequence[DataFile]) -> None:
+    def __init__(self, data: DataSet, files: Sequence[DataFile]) -> None:
         self.files = files
-        self.recording = lru_cache(maxsize=64)(lambda index: data.open(files[index].path))
+        self.recording = lru_cache(maxsize=64)(lambda index: data.open(files[index]))
 
     def packet(self, mark: Mark | Entry) -> Packet:
         burst = read_burst(self.recording(mark.file), Annotation(mark.start, mark.length))
@@ -104,12 +104,12 @@ def _choose(reader: Reader, most: int, seed: int, left_out: Counter[str]) -> lis
     senders = set()
     for index, file in enumerate(progress(reader.files, "listing", unit="file")):
         recording = reader.recording(index)
-        for note in _bursts(recording, file.label, left_out):
+        for note in labelled_bursts(recording, file, left_out):
             label, length = str(note.label), min(note.length, MOST_SAMPLES)
             senders.add(label)
             require(len(senders) <= MOST_SENDERS, f"the data has over {MOST_SENDERS:,} labels")
             require(len(label) <= MOST_LABEL, f"{file.path}: a label is over 200 characters long")
-            mark = Mark(label, file.place(recording, note.start), index, note.start, length)
+            mark = Mark(label, place_of(file, recording, note.start), index, note.start, length)
             key = (label, mark.place.capture)
             seen[key] += 1
             if len(kept[key]) < most:
@@ -120,52 +120,3 @@ def _choose(reader: Reader, most: int, seed: int, left_out: Counter[str]) -> lis
                 kept[key][slot] = mark
     marks = (mark for own in kept.values() for mark in own)
     return sorted(marks, key=lambda mark: (mark.file, mark.start))
-
-
-def _bursts(
-    recording: Recording, label: str | None, left_out: Counter[str]
-) -> Iterator[Annotation]:
-    """A recording's own labels come first, then its folder's name, then BLE addresses."""
-    notes = [note for note in recording.annotations if not is_our_guess(note)]
-    if any(note.label for note in notes):
-        label = None
-    elif not (notes and label):
-        notes = _packets_in(recording, label, left_out)
-    if not notes:
-        require(
-            label,
-            f"{recording.path} has no labels and no BLE packets; keep a folder for each device",
-        )
-        notes = [Annotation(0, recording.sample_count)]
-    for note in notes:
-        if not (note.label or label):
-            left_out["without a label"] += 1
-        elif note.start >= recording.sample_count:
-            left_out["past the end of their recording"] += 1
-        else:
-            yield note._replace(label=label or note.label)
-
-
-def _packets_in(
-    recording: Recording, label: str | None, left_out: Counter[str]
-) -> list[Annotation]:
-    """In a device's folder, only the address that is heard most is taken to be that device."""
-    receiver, notes = PacketReceiver(), []
-
-    def keep(packets: list[Packet]) -> None:
-        for packet in packets:
-            notes.append(
-                Annotation(packet.start - packet.body.start, len(packet.window), packet.address)
-            )
-
-    for stretch, pieces in recording.stretches():
-        if channels_within(stretch.rate, stretch.frequency):
-            receiver.begin(stretch)
-            for piece in progress(pieces, "searching", unit="piece"):
-                keep(receiver.feed(piece))
-            keep(receiver.finish())
-    if label and notes:
-        ((address, count),) = Counter(note.label for note in notes).most_common(1)
-        left_out["from other addresses in a device's recording"] += len(notes) - count
-        return [note for note in notes if note.label == address]
-    return notes

@@ -23,28 +23,37 @@ def levels_of(method: Method) -> tuple[str, ...]:
     return LEVELS if isinstance(method, Configuration) else LEVELS[1:]
 
 
-def export(results: FingerprintResults) -> None:
-    options, workspace = results.run.options, results.run.workspace
-    write = workspace.write_table
-    write("results.csv", (_row(results, one) for one in results.ranked))
-    write("baselines.csv", (_row(results, one) for one in (DEFAULT, *CONFOUNDS)))
+def export(results: FingerprintResults) -> tuple[list[Row], list[Row]]:
+    """Returns the rows of the grid and of the baselines."""
+    options, write = results.run.options, results.run.workspace.write_table
+    grid = [_row(results, one) for one in results.ranked]
+    baselines = [_row(results, one) for one in (DEFAULT, *CONFOUNDS)]
+    write("results.csv", grid)
+    write("baselines.csv", baselines)
     write("alpha.csv", (_row(results, one) for one in options.sweep))
     write("rules.csv", _rules(results))
     write("devices.csv", _devices(results))
     write("scores.csv", _scores(results))
-    spectral = results.ranked[0].settings(options.settings.spectral)
-    (threshold, voting), training = results.best_rules(), replace(spectral.training, gpu=False)
+    if results.best_to_enrol:
+        _write_settings(results, results.best_to_enrol)
+    return grid, baselines
+
+
+def _write_settings(results: FingerprintResults, best: Configuration) -> None:
+    options, workspace = results.run.options, results.run.workspace
+    spectral = best.settings(options.settings.spectral)
+    (threshold, voting), training = results.best_rules(best), replace(spectral.training, gpu=False)
     spectral = replace(spectral, threshold_rule=threshold, voting_rule=voting, training=training)
     comment = "The best of the grid, for rfprint enroll --settings."
-    if default_wins(results):
+    if default_wins(results, best):
         comment += " The default method did as well or better."
     workspace.write_settings(
         replace(options.settings, method="spectral", spectral=spectral), comment
     )
 
 
-def default_wins(results: FingerprintResults) -> bool:
-    return results.merit(DEFAULT) <= results.merit(results.ranked[0])[:2]
+def default_wins(results: FingerprintResults, best: Configuration) -> bool:
+    return results.merit(DEFAULT) <= results.merit(best)[:2]
 
 
 def _figures(summary: Summary, prefix: str, intervals: bool = True) -> Row:
@@ -102,7 +111,7 @@ def _scores(results: FingerprintResults) -> Iterator[Row]:
                     "part": part,
                     "sender": entry.sender,
                     "genuine": entry.sender == plan.device,
-                    "file": str(files[entry.file].path),
+                    "file": files[entry.file].name,
                     "start_sample": entry.start,
                     "score": score,
                     "threshold": threshold,

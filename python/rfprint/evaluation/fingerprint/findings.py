@@ -11,7 +11,7 @@ from ..captures import ONE_CAPTURE, WITHIN
 from ..metrics import interval
 from ..page import percent
 from .confounds import CONFOUNDS
-from .exports import default_wins
+from .exports import default_wins, name_of
 from .grid import Configuration
 from .results import FingerprintResults
 from .run import DEFAULT
@@ -28,22 +28,32 @@ _REMEDIES = {
 
 
 def verdict(results: FingerprintResults) -> str:
-    best, rules = results.ranked[0], results.best_rules()
-    tuned = results.summary(best, "signal", rules=rules)
+    best = results.ranked[0]
     ours, grid = (results.summary(method, "signal") for method in (DEFAULT, best))
-    advice = (
-        "Keep the default method, which needs no settings"
-        if default_wins(results)
-        else "To use it, give enroll --settings best.yaml"
-    )
     return (
         f"By signal, {results.title(results.tests[0])}, the default method has an EER of "
         f"{percent(ours.mean('eer'))}; it refused {ours.total('false_rejects'):,} of "
         f"{ours.total('genuine'):,} genuine packets and accepted {ours.total('false_accepts'):,} "
         f"of {ours.total('impostor'):,} from impostors. The best of the grid is {best.name}, with "
-        f"an EER of {percent(grid.mean('eer'))}. Its best rules, which best.yaml holds, are the "
-        f"{rules[0]} threshold and the {rules[1]} vote: FAR {percent(tuned.mean('far'))}, FRR "
-        f"{percent(tuned.mean('frr'))}. {advice}."
+        f"an EER of {percent(grid.mean('eer'))}. {_how_to_use(results)}"
+    )
+
+
+def _how_to_use(results: FingerprintResults) -> str:
+    if (best := results.best_to_enrol) is None:
+        return "enroll cannot store a method of your own, so there is no best.yaml."
+    rules = results.best_rules(best)
+    tuned = results.summary(best, "signal", rules=rules)
+    other = f"The best that enroll can store is {best.name}. " * (best != results.ranked[0])
+    advice = (
+        "Keep the default method, which needs no settings"
+        if default_wins(results, best)
+        else "To use it, give enroll --settings best.yaml"
+    )
+    return (
+        f"{other}Its best rules, which best.yaml holds, are the {rules[0]} threshold and the "
+        f"{rules[1]} vote: FAR {percent(tuned.mean('far'))}, FRR {percent(tuned.mean('frr'))}. "
+        f"{advice}."
     )
 
 
@@ -53,7 +63,14 @@ def warnings(results: FingerprintResults) -> Iterator[str]:
         yield "The labels were shuffled, so every result should be chance: an EER of 50%."
     for name in CONFOUNDS:
         summary = results.summary(name, "signal")
-        if summary.interval("eer")[1] < 0.5 and (eer := summary.mean("eer")) < _TELLING_EER:
+        eer, best = summary.mean("eer"), min(results.methods, key=results.merit)
+        if eer <= results.summary(best, "signal").interval("eer")[1]:
+            yield (
+                f"{name.capitalize()} could explain these results: with no fingerprint at all it "
+                f"reaches an EER of {percent(eer)}, which ties or beats the best method, "
+                f"{name_of(best)}, within its interval. {_REMEDIES[name]}."
+            )
+        elif summary.interval("eer")[1] < 0.5 and eer < _TELLING_EER:
             rivals = [results.summary(one, "signal") for one in results.ranked]
             matched = sum(rival.interval("eer")[1] >= eer for rival in rivals)
             yield (
@@ -118,7 +135,8 @@ def rankings(results: FingerprintResults, metric: str) -> Iterator[Ranking]:
     for factor in papers.MEAN_F1:
         groups: dict[str, list[Configuration]] = {}
         for one in results.run.options.grid:
-            if choice := getattr(one if factor == "detector" else one.features, factor):
+            choice = getattr(one if factor == "detector" else one.features, factor)
+            if choice and one.is_ours:
                 groups.setdefault(choice, []).append(one)
         values = {}
         for choice, group in groups.items():
@@ -133,7 +151,8 @@ def rankings(results: FingerprintResults, metric: str) -> Iterator[Ranking]:
 
 
 def agreement(results: FingerprintResults) -> str:
-    auc = {one.name: results.summary(one, "frame").mean("auc") for one in results.ranked}
+    ours = [one for one in results.ranked if one.is_ours]
+    auc = {one.name: results.summary(one, "frame").mean("auc") for one in ours}
     words = ""
     if papers.MAIN in auc:
         place = 1 + sum(other > auc[papers.MAIN] for other in auc.values())

@@ -1,6 +1,7 @@
 """The work on one device. A job carries its samples, so workers need no shared disk."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from ...fingerprint.spectral.detectors.autoencoder import Frames
 from ...fingerprint.spectral.energies import Framing
 from ...fingerprint.spectral.training import LearningSet
 from ...fingerprint.verdicts import verify_packet
+from ..plugins import Plugin
+from .own_methods import Scorer, own_features, train_scorer
 
 UNSCORED = float(np.finfo(np.float32).max)
 
@@ -26,19 +29,33 @@ def score_frames(
     rate: float,
     framing: Framing,
     settings: SpectralSettings,
-    detectors: Sequence[DetectorName],
+    detectors: Mapping[str, Plugin | None],
+    transformer: Plugin | None,
 ) -> Arrays:
     """Each detector's frame errors, end to end, and how many `frames` each packet has."""
-    features = LearningSet(training, rate, framing, settings, other_spectra)
-    models = {detector: features.model(detector) for detector in detectors}
+    if transformer:
+        describe, scorers = own_features(transformer, training, framing, settings, detectors)
+    else:
+        features = LearningSet(training, rate, framing, settings, other_spectra)
+        describe = features.bank
+        scorers = {name: _scorer(features, name, own, settings) for name, own in detectors.items()}
     errors: dict[str, list[Frames]] = {detector: [] for detector in detectors}
     frames = []
-    for energies in map(features.bank, scored):
+    for energies in map(describe, scored):
         frames.append(len(energies))
-        for detector, model in models.items():
-            errors[detector].append(model.frame_errors(energies))
+        for detector, score in scorers.items():
+            errors[detector].append(score(energies))
     joined = {detector: np.concatenate(own) for detector, own in errors.items()}
     return {"frames": np.array(frames), **joined}
+
+
+def _scorer(
+    features: LearningSet, name: str, own: Plugin | None, settings: SpectralSettings
+) -> Scorer:
+    if own is None:
+        return features.model(cast(DetectorName, name)).frame_errors
+    score = train_scorer(own, *features.rows_for(name), settings)
+    return lambda energies: score(features.describe(energies))
 
 
 def judge_by_default(

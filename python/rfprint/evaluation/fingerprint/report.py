@@ -108,7 +108,7 @@ def _grid(page: Page, results: FingerprintResults) -> None:
             [
                 one.name,
                 *(_cell(results.summary(one, level, test), metric) for level, metric in columns),
-                published(f"{papers.FRAME_F1[one.name]:.4f}"),
+                published(f"{papers.FRAME_F1[one.name]:.4f}" if one.is_ours else ""),
             ]
             for one in results.ranked
         ]

@@ -81,6 +81,7 @@ class FingerprintResults:
             for index in range(len(self.plans)):
                 self._measure(method, index)
         self.ranked = sorted(run.options.grid, key=self.merit)
+        self.best_to_enrol = next((one for one in self.ranked if one.is_ours), None)
         self.methods: list[Method] = [DEFAULT, *self.ranked]
 
     def merit(self, method: Method) -> tuple[float, ...]:
@@ -95,11 +96,11 @@ class FingerprintResults:
         varied = [(rule, voting) for rule in get_args(ThresholdRule)]
         return list(dict.fromkeys(varied + [(threshold, rule) for rule in get_args(VotingRule)]))
 
-    def best_rules(self) -> Rules:
-        """For the best configuration, by F1 by signal. A tie keeps the chosen rules."""
+    def best_rules(self, configuration: Configuration) -> Rules:
+        """By F1 by signal. A tie keeps the chosen rules."""
 
         def f1(rules: Rules) -> float:
-            return self.summary(self.ranked[0], "signal", rules=rules).mean("f1")
+            return self.summary(configuration, "signal", rules=rules).mean("f1")
 
         return max([self.rules, *self.varied_rules()], key=f1)
 

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..._kernels import plan_repeatably
-from ...fingerprint.settings import DetectorName, EnrollSettings
+from ...fingerprint.settings import EnrollSettings
 from ...fingerprint.spectral.detectors.autoencoder import Frames
 from ...fingerprint.spectral.energies import Framing
 from ...fingerprint.spectral.training import mean_spectrum
-from ..captures import Data, Split
+from ...io.datasets.data_set import DataFile, DataSet
+from ..captures import Split
 from ..estimates import Estimate, fit_seconds
+from ..plugins import Plugin
 from ..runner import Job, Runner
 from ..workspace import Workspace, identity, pack_records
 from .catalogue import Catalogue, Entry, Reader, survey
@@ -40,6 +42,7 @@ class FingerprintOptions(NamedTuple):
     radios: int | None
     channel: int | None
     shuffle_labels: bool
+    plugins: dict[str, Plugin]
 
     @property
     def seed(self) -> int:
@@ -52,9 +55,13 @@ class FingerprintOptions(NamedTuple):
 
 class FingerprintRun:
     def __init__(
-        self, data: Data, options: FingerprintOptions, out: Path, afresh: bool = False
+        self,
+        data: DataSet,
+        files: list[DataFile],
+        options: FingerprintOptions,
+        out: Path,
+        afresh: bool = False,
     ) -> None:
-        files = data.files()
         self.options, self.reader = options, Reader(data, files)
         self.workspace = Workspace(out, identity(files, data[1:], options), afresh)
         self.catalogue = self._catalogue()
@@ -72,7 +79,7 @@ class FingerprintRun:
             min(options.packets, _MOST_SAMPLES // max(entry.length for entry in usable)),
             options.radios,
         )
-        self.detectors: dict[Features, list[DetectorName]] = defaultdict(list)
+        self.detectors: dict[Features, list[str]] = defaultdict(list)
         for features, detector in dict.fromkeys(options.grid + options.sweep):
             self.detectors[features].append(detector)
         self._spectrum = lru_cache(maxsize=4096)(self._spectrum_of)
@@ -141,12 +148,12 @@ class FingerprintRun:
         calibration, scored = plan.parts[CALIBRATION], [entry for _, entry in plan.scored()]
         in_file_order = sorted({*plan.training, *scored}, key=lambda e: (e.file, e.start))
         packets = {entry: self.reader.packet(entry) for entry in in_file_order}
-        settings = self.options.settings
+        settings, plugins = self.options.settings, self.options.plugins
         if None in waiting:
-            own = sorted(plan.training + calibration.genuine, key=lambda e: e.place.capture)
+            genuine = sorted(plan.training + calibration.genuine, key=lambda e: e.place.capture)
             captures = [
                 [packets[entry] for entry in group]
-                for _, group in groupby(own, lambda entry: entry.place.capture)
+                for _, group in groupby(genuine, lambda entry: entry.place.capture)
             ]
             others, judged = ([packets[e] for e in g] for g in (calibration.impostor, scored))
             defaults = EnrollSettings(false_reject=settings.false_reject)
@@ -163,8 +170,17 @@ class FingerprintRun:
                     mean_spectrum([centred[entry] for entry in calibration.impostor], framing)
                 ]
             detectors = self.detectors[features]
+            own = {name: plugins.get(name) for name in detectors}
             chosen = Configuration(features, detectors[0]).settings(settings.spectral)
-            arguments = (*bursts, spectra, self.catalogue.rate, framing, chosen, detectors)
+            arguments = (
+                *bursts,
+                spectra,
+                self.catalogue.rate,
+                framing,
+                chosen,
+                own,
+                plugins.get(features.emphasis),
+            )
             yield Job(self.key(index, features), score_frames, arguments)
 
     def _spectrum_of(self, sender: str, framing: Framing) -> Frames:

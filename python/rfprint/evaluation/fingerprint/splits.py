@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from ...core.errors import require
+from ...io.datasets.packets import IMPOSTORS
 from ..captures import ACROSS, WITHIN, HeldOut, Split, hold_out, latest
 from .catalogue import Entry
 
@@ -66,7 +67,7 @@ def design(
     seed: int = 0,
     split: Split = "auto",
     held_patterns: Sequence[str] = (),
-    impostor_patterns: Sequence[str] = ("impostor*",),
+    impostor_patterns: Sequence[str] = (IMPOSTORS,),
     most_packets: int | None = None,
     most_devices: int | None = None,
 ) -> Design:

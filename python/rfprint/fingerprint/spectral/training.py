@@ -59,11 +59,16 @@ def choose_bank(
     return design_bank(size, filters, settings.scale, regions, settings.coverage), regions
 
 
-def learn_bands(learning: Frames, held_out: Frames, settings: SpectralSettings) -> Arrays:
-    """Standardises each band, which beats one common scale, and trains the detector on them."""
+def band_scales(learning: Frames) -> tuple[Frames, Frames]:
+    """Each band's centre and spread."""
     centre = learning.mean(axis=0, dtype=float).astype(np.float32)
     spread = learning.std(axis=0, dtype=float)
-    spread = np.maximum(spread, 1e-4 * spread.max() + 1e-30).astype(np.float32)
+    return centre, np.maximum(spread, 1e-4 * spread.max() + 1e-30).astype(np.float32)
+
+
+def learn_bands(learning: Frames, held_out: Frames, settings: SpectralSettings) -> Arrays:
+    """Standardises each band, which beats one common scale, and trains the detector on them."""
+    centre, spread = band_scales(learning)
     detector = train_detector((learning - centre) / spread, (held_out - centre) / spread, settings)
     return {"centre": centre, "spread": spread, **prefixed("detector", detector.arrays)}
 
@@ -112,26 +117,35 @@ class LearningSet:
         self._heard = [self._features(own) for own in groups]
 
     def _features(self, bursts: Sequence[Samples]) -> Frames:
-        settings = self._manifest.settings
+        seed = self._manifest.settings.training.seed
         frames = [
-            subsample(_thinned(energies), self._most, settings.training.seed + index)
+            subsample(_thinned(energies), self._most, seed + index)
             for index, energies in enumerate(map(self.bank, bursts))
             if len(energies)
         ]
-        return features_of(np.concatenate(frames), settings, self._arrays)
+        return self.describe(np.concatenate(frames))
 
     def energies_of(self, bursts: Iterable[Samples]) -> list[Frames]:
         return [_thinned(energies) for energies in map(self.bank, bursts) if len(energies)]
 
-    def model(self, detector: DetectorName) -> SpectralModel:
-        """It has no threshold yet."""
+    def describe(self, energies: Frames) -> Frames:
+        """As a detector sees them, before they are standardised."""
+        return features_of(energies, self._manifest.settings, self._arrays)
+
+    def rows_for(self, detector: str) -> tuple[Frames, Frames]:
+        """To learn from, and to stop by."""
         settings = replace(self._manifest.settings, detector=detector)
         own, stopping = self._heard
         if _learns_fading(settings):
             own, stopping = map(np.concatenate, zip(self._heard, self._faded, strict=True))
         if not (settings.training.stop_early and detector in NETWORKS):
             own = np.concatenate([own, stopping])
-        arrays = learn_bands(own, stopping, settings) | self._arrays
+        return own, stopping
+
+    def model(self, detector: DetectorName) -> SpectralModel:
+        """It has no threshold yet."""
+        settings = replace(self._manifest.settings, detector=detector)
+        arrays = learn_bands(*self.rows_for(detector), settings) | self._arrays
         return SpectralModel(replace(self._manifest, settings=settings), arrays)
 
 

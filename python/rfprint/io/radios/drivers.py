@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError, require
+from .permissions import pluto_access
 from .plan import OSMOSDR_DRIVERS, OVERALL, PLUTO_BUFFER, RadioPlan, device_arguments
 
 USB_DEVICES, USB_NODES = Path("/sys/bus/usb/devices"), Path("/dev/bus/usb")
 _PLUTO_IDS = ("0456", "b673")
+_PLUTO_WIDEST_FILTER = 56e6
 
 
 class Tuner(NamedTuple):
@@ -88,6 +90,9 @@ def _pluto(radio: RadioPlan) -> Tuner:
     block.set_rfdc(True)
     block.set_bbdc(True)
     block.set_filter_params("Auto", "", 0.0, 0.0)
+    # That block never sets the analogue filter. This one does when it is made, and is not run.
+    bandwidth = iio.iio_param_t(f"in_voltage_rf_bandwidth={round(_pluto_bandwidth(radio))}")
+    iio.device_source(uri, "cf-ad9361-lpc", ["voltage0", "voltage1"], "ad9361-phy", [bandwidth])
 
     def tune(frequency: float) -> float:
         # gr-iio only logs a frequency that the radio refuses.
@@ -96,6 +101,10 @@ def _pluto(radio: RadioPlan) -> Tuner:
         return frequency
 
     return Tuner(block, round(radio.rate), tune)
+
+
+def _pluto_bandwidth(radio: RadioPlan) -> float:
+    return min(radio.rate, _PLUTO_WIDEST_FILTER)
 
 
 def usb_pluto(wanted: str) -> str:
@@ -120,7 +129,8 @@ def usb_pluto(wanted: str) -> str:
     if len(found) > 1:
         raise InputError(f"there are several, so choose pluto:{' or pluto:'.join(found)}")
     ((uri, node),) = found.items()
-    require(os.access(node, os.R_OK | os.W_OK), f"you may not open {node} (join group plugdev)")
+    if not os.access(node, os.R_OK | os.W_OK):
+        raise InputError(f"you may not open {node} ({pluto_access().fix})")
     return uri
 
 
@@ -132,6 +142,8 @@ def _soapy(radio: RadioPlan) -> Tuner:
     others = ",".join(f"{key}={value}" for key, value in arguments.items())
     block = soapy.source(driver, "fc32", 1, others, "", [""], [""])
     block.set_sample_rate(0, radio.rate)
+    if driver == "driver=plutosdr":  # It keeps the analogue filter that the last program left.
+        block.set_bandwidth(0, _pluto_bandwidth(radio))
     if block.has_gain_mode(0):
         block.set_gain_mode(0, False)
     for stage, gain in _by_stage(radio, block.list_gains(0)):

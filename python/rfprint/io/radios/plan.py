@@ -33,6 +33,7 @@ class Preset(NamedTuple):
 
 _DEEP_BUFFERS = 20 * 131_072  # A HackRF has 15 in the driver and 4 on the bus.
 PLUTO_BUFFER = 32_768
+PLUTO_USB_RATE = 6.8e6
 PRESETS = {
     "hackrf": Preset(
         10e6,
@@ -90,6 +91,15 @@ class RadioPlan(Struct, frozen=True):
     @property
     def plays_a_file(self) -> bool:
         return self.driver == "osmosdr" and "file" in device_arguments(self.address)
+
+    @property
+    def caution(self) -> str | None:
+        if self.driver != "pluto" or self.address == "local:" or self.rate <= PLUTO_USB_RATE:
+            return None
+        return (
+            f"a Pluto's USB carries about {PLUTO_USB_RATE / 1e6:g} MS/s, so expect to lose "
+            f"{1 - PLUTO_USB_RATE / self.rate:.0%} of the samples; 6M or less is whole"
+        )
 
     def failure(self, cause: str) -> InputError:
         return InputError(f"{self.name}: {cause.rstrip('.! ')}; {self.preset.advice}")

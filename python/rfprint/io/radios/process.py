@@ -20,11 +20,13 @@ import msgspec
 from ...core.streams import EARLIEST_UNIX_TIME
 from .drivers import Tuner, open_driver
 from .plan import RadioPlan
+from .silent_loss import SilentLoss
 
 OPENED, SAMPLES, ENDED, FAILED = range(4)
 _BATCH_SECONDS, _QUEUED_BATCHES = 0.004, 64
 _SETTLE_SECONDS = 0.01  # For the synthesiser.
-_MOST_CLOCK_ERROR = 1.0
+_MOST_CLOCK_ERROR, _TIME_TOLERANCE = 1.0, 1e-5
+_LONGEST_TAGGED_LOSS = 60.0  # A longer step is a clock being set.
 
 
 class Frame(NamedTuple):
@@ -35,12 +37,13 @@ class Frame(NamedTuple):
     rate: float = math.nan
     frequency: float = math.nan
     unix_time: float = math.nan  # Given only where the samples do not follow on from the last.
-    dropped: int = 0  # Since the last frame, as are the next two.
+    dropped: int = 0  # Since the last frame, as are the rest.
     skipped: int = 0
     invalid: int = 0
+    vanished: int = 0  # Lost before they reached us. Negative where some were only late.
 
 
-FRAME = struct.Struct("=qqdddqqq")
+FRAME = struct.Struct("=qqdddqqqq")
 
 
 class _Streamer:
@@ -61,6 +64,9 @@ class _Streamer:
         self._dropped = self._skipped = self._counted_drops = 0
         self._time = math.nan  # Of `_next`.
         self._follows_clock = not radio.plays_a_file
+        # ZeroMQ has no buffers that a retune must outlast, but its queue is deep.
+        self._silent_loss = SilentLoss(radio.preset.buffered / tuner.rate or math.inf)
+        self._vanished, self._stream_time, self._tag_time = 0, 0.0, math.nan
 
     def run(self) -> None:
         self._send(Frame(OPENED, 0, self._rate, self._frequency))
@@ -100,8 +106,11 @@ class _Streamer:
         if math.isfinite(batch.frequency) and self._radio.driver == "zmq":
             self._frequency = batch.frequency
         moment, now = expected, time.time() - batch.count / self._rate
+        if lost := self._seconds_vanished(batch, gap):
+            self._vanished += round(lost * self._rate)
+            moment = time.time() - (time.monotonic() - batch.sampled_by)
         if batch.time > EARLIEST_UNIX_TIME:
-            moment = expected if abs(batch.time - expected) < 1e-5 else batch.time
+            moment = expected if abs(batch.time - expected) < _TIME_TOLERANCE else batch.time
         elif math.isnan(moment) or (self._follows_clock and abs(now - moment) > _MOST_CLOCK_ERROR):
             moment = now
         follows = batch.start == self._sent and moment == expected
@@ -112,10 +121,21 @@ class _Streamer:
             return
         samples = batch.samples
         place = (self._rate, self._frequency, math.nan if follows else moment)
-        lost = (self._dropped, self._skipped, batch.invalid)
-        self._send(Frame(SAMPLES, samples.nbytes, *place, *lost))
+        losses = (self._dropped, self._skipped, batch.invalid, self._vanished)
+        self._send(Frame(SAMPLES, samples.nbytes, *place, *losses))
         self._link.sendall(samples)
-        self._sent, self._dropped, self._skipped = self._next, 0, 0
+        self._sent, self._dropped, self._skipped, self._vanished = self._next, 0, 0, 0
+
+    def _seconds_vanished(self, batch: Any, dropped: int) -> float:
+        """By the driver's own rx_time tags, or else by the clock."""
+        step = batch.time - self._tag_time - dropped / self._rate
+        announced = step if _TIME_TOLERANCE < step < _LONGEST_TAGGED_LOSS else 0.0
+        began = self._stream_time + dropped / self._rate + announced
+        length = batch.count / self._rate
+        self._stream_time, self._tag_time = began + length, batch.time + length
+        if not self._follows_clock or batch.time > EARLIEST_UNIX_TIME:
+            return announced
+        return announced + self._silent_loss.seconds_lost(began, batch.sampled_by)
 
     def _send(self, frame: Frame) -> None:
         self._link.sendall(FRAME.pack(*frame))

@@ -1,16 +1,13 @@
-"""Bursts that are already marked out: SigMF annotations, or one file each."""
+"""Bursts that are already marked out: SigMF annotations, the rows of an array, or one file each."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import require
 from ...core.streams import Samples, Stretch
-from .formats import RAW_FORMATS
 from .recording import Annotation, Recording
 
 MAX_BURST_SAMPLES = 1 << 24
-_SUFFIXES = {*RAW_FORMATS, ".sigmf-meta", ".sigmf", ".wav", ".npy", ".raw", ".bin", ".iq"}
 
 
 class MarkedBurst(NamedTuple):
@@ -18,15 +15,6 @@ class MarkedBurst(NamedTuple):
     stretch: Stretch
     start: int
     label: str | None
-
-
-def recordings_in(path: Path) -> list[Path]:
-    """A file itself, or the recordings anywhere under a folder."""
-    if not path.is_dir():
-        return [path]
-    found = [f for f in path.rglob("[!.]*") if f.suffix.lower() in _SUFFIXES and f.is_file()]
-    require(found, f"{path} holds no recordings")
-    return sorted(found)
 
 
 def read_burst(recording: Recording, annotation: Annotation) -> MarkedBurst:
@@ -46,7 +34,8 @@ def annotated_bursts(recording: Recording) -> Iterator[MarkedBurst]:
         yield read_burst(recording, annotation)
 
 
-def whole_file_burst(recording: Recording) -> MarkedBurst:
-    """It is labelled with the name of its folder."""
-    label = recording.path.resolve().parent.name
-    return read_burst(recording, Annotation(0, recording.sample_count, label))
+def file_bursts(recording: Recording) -> Iterator[MarkedBurst]:
+    """The whole file, or each of its rows."""
+    whole = [Annotation(0, recording.sample_count)]
+    for annotation in recording.annotations if recording.is_rows else whole:
+        yield read_burst(recording, annotation)

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ...core.errors import require
 from ...core.streams import Event, Samples, Stretch
 from ...core.units import megahertz
@@ -12,19 +14,32 @@ from .samples import SampleFormat
 from .sigmf_writer import SigmfWriter, unused_paths
 
 MOST_CAPTURES = 2_000  # The metadata is written anew for each.
+CLIPPED = "samples clipped in converting"
+
+
+def peak_of(samples: Samples) -> float:
+    components = samples.view(np.float32)
+    return float(max(components.max(initial=0), -components.min(initial=0)))
 
 
 class Recorder:
     """The files appear with the first samples, whose tags may correct the rate."""
 
     def __init__(
-        self, path: Path, datatype: SampleFormat, fields: dict[str, Any], files: ExitStack
+        self,
+        path: Path,
+        datatype: SampleFormat,
+        fields: dict[str, Any],
+        files: ExitStack,
+        scale: float = 1.0,
     ) -> None:
         self.meta_path, _ = unused_paths(path)
         self._datatype, self._fields, self._files = datatype, fields, files
+        self._scale = np.float32(scale)
         self.writer: SigmfWriter | None = None
         self.counts = Counter({"captures": 0})
         self.settled = 0
+        self.peak = 0.0  # Of I and Q as stored, where the type has a full scale.
 
     def begin(self, stretch: Stretch) -> None:
         rate, frequency, self.settled, _, unix_time = stretch
@@ -46,9 +61,19 @@ class Recorder:
 
     def feed(self, samples: Samples) -> list[Event]:
         if self.writer:
-            self.writer.write(samples)
+            stored = samples if self._scale == 1 else samples * self._scale
+            self._count_losses(stored)
+            self.writer.write(stored)
         self.settled += len(samples)
         return []
+
+    def _count_losses(self, samples: Samples) -> None:
+        if not self._datatype.is_integer:
+            return
+        self.peak = max(self.peak, peak := peak_of(samples))
+        if peak > 1:
+            beyond = np.abs(samples.view(np.float32)) > 1
+            self.counts[CLIPPED] += int(np.count_nonzero(beyond.reshape(-1, 2).any(axis=1)))
 
     def finish(self) -> list[Event]:
         return []

@@ -1,6 +1,7 @@
 """A recording on disk, read piece by piece."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,15 +10,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.errors import require
-from ...core.streams import Samples, Stretch, usable_samples
+from ...core.streams import EARLIEST_UNIX_TIME, Samples, Stretch, usable_samples
 from .samples import SampleFormat
+from .storage import Storage
+
+CUT_SHORT = "bytes of a last sample cut short"
+
+
+class Given(NamedTuple):
+    """What the user supplies where a file does not state it."""
+
+    rate: float | None = None
+    frequency: float | None = None
+    format: str | None = None
+    variable: str | None = None  # Of several arrays, or of several recordings.
+    labels: str | None = None  # The variable that labels an array's bursts.
 
 
 class Capture(NamedTuple):
     start: int
-    byte_offset: int  # Of sample `start`, in the data file.
     frequency: float | None = None
-    unix_time: float | None = None
+    unix_time: float | None = None  # Or, far below any date, the time on the radio's own clock.
 
 
 class Annotation(NamedTuple):
@@ -31,40 +44,48 @@ class Annotation(NamedTuple):
 
 @dataclass
 class Recording:
-    path: Path  # As the user named it.
-    data_path: Path
-    format: SampleFormat
+    path: Path  # As the user named it; for SigMF, its metadata or its archive.
+    storage: Storage
     rate: float
     sample_count: int
     captures: list[Capture]  # In order; the first starts at sample 0.
     annotations: list[Annotation] = field(default_factory=list)
     receiver: str | None = None  # The hardware, in the recording's own words.
-    leftover_bytes: int = 0  # Of a last sample that was cut short.
+    remarks: Counter[str] = field(default_factory=Counter)  # What was amiss, and how often.
+    is_rows: bool = False  # Separate bursts end to end, with an annotation each.
+    first_index: int = 0  # What its SigMF metadata calls sample 0.
 
     def __post_init__(self) -> None:
         self._starts = [capture.start for capture in self.captures]
+        self.remarks = +self.remarks
+
+    @property
+    def format(self) -> SampleFormat:
+        return self.storage.format
 
     @property
     def frequency(self) -> float | None:
         return self.captures[0].frequency
 
-    def stretch_at(self, position: int) -> Stretch:
-        capture = self.captures[bisect_right(self._starts, position) - 1]
-        time = capture.start / self.rate
-        return Stretch(self.rate, capture.frequency, capture.start, time, capture.unix_time)
+    def span(self, start: float = 0.0, duration: float | None = None) -> range:
+        """The positions of so many seconds, or of all that are left."""
+        whole = self.sample_count / self.rate
+        require(start >= 0 and (duration or 0) >= 0, "start and duration cannot be negative")
+        first = round(min(start, whole) * self.rate)
+        require(first < self.sample_count, f"{self.path} ends at {whole:.6g} s, before {start:g} s")
+        count = max(1, round(min(duration or whole, whole) * self.rate))
+        return range(first, min(first + count, self.sample_count))
 
-    def read_within_capture(self, start: int, out: Samples) -> int:
-        """Fill `out` from `start`, as far as that capture goes. Returns the count."""
-        index = bisect_right(self._starts, start)
-        capture = self.captures[index - 1]
+    def capture_at(self, position: int) -> tuple[Capture, int]:
+        """And the position at which it ends."""
+        index = bisect_right(self._starts, position)
         end = self._starts[index] if index < len(self._starts) else self.sample_count
-        count = max(0, min(len(out), min(end, self.sample_count) - start))
-        size = self.format.sample_bytes
-        with self.data_path.open("rb") as file:
-            file.seek(capture.byte_offset + (start - capture.start) * size)
-            data = file.read(count * size)
-        require(len(data) == count * size, f"{self.data_path} shrank while it was being read")
-        return len(self.format.decode(data, out))
+        return self.captures[index - 1], end
+
+    def stretch_at(self, position: int) -> Stretch:
+        start, frequency, moment = self.capture_at(position)[0]
+        unix_time = moment if moment and moment >= EARLIEST_UNIX_TIME else None
+        return Stretch(self.rate, frequency, start, start / self.rate, unix_time)
 
     def read(self, start: int = 0, count: int | None = None) -> Samples:
         """Up to `count` samples. NaN and infinite ones become zero."""
@@ -72,14 +93,14 @@ class Recording:
         samples = np.empty(available if count is None else min(count, available), np.complex64)
         filled = 0
         while filled < len(samples):
-            filled += self.read_within_capture(start + filled, samples[filled:])
+            filled += self.storage.read_into(start + filled, samples[filled:])
         return usable_samples(samples)
 
     def stretches(self, chunk: int = 1 << 20) -> Iterator[tuple[Stretch, Iterator[Samples]]]:
         """Each capture, with its samples in pieces."""
-        for start, end in zip(self._starts, [*self._starts[1:], self.sample_count], strict=True):
-            yield self.stretch_at(start), self._pieces(start, min(end, self.sample_count), chunk)
+        for start in self._starts:
+            yield self.stretch_at(start), self.pieces(start, self.capture_at(start)[1], chunk)
 
-    def _pieces(self, start: int, end: int, chunk: int) -> Iterator[Samples]:
+    def pieces(self, start: int, end: int, chunk: int = 1 << 20) -> Iterator[Samples]:
         for position in range(start, end, chunk):
             yield self.read(position, min(chunk, end - position))

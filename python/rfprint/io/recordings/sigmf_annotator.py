@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ...core.atomic import write_atomically
-from ...core.errors import require
+from ...core.errors import InputError, require
 from ...core.streams import Record
+from . import sigmf_metadata as metadata
 from .recording import Annotation, Recording
+from .storage import Interleaved
 
 MAX_ADDED = 1_000_000
 
@@ -26,12 +28,11 @@ class SigmfAnnotator:
 
     def __init__(self, recording: Recording) -> None:
         source = recording.path
-        require(source.suffix != ".sigmf", f"{source} is an archive; unpack it to annotate it")
-        self._recording = recording
-        self._is_sigmf = source.suffix == ".sigmf-meta" or (
-            source.suffix == ".sigmf-data" and source.with_suffix(".sigmf-meta").exists()
-        )
-        self.path: Path = source.with_suffix(".sigmf-meta")
+        self._recording, suffix = recording, source.suffix.lower()
+        require(suffix != ".sigmf", f"{source} is an archive; unpack it to annotate it")
+        self._is_sigmf = suffix == ".sigmf-meta"
+        self.path: Path = source if self._is_sigmf else source.with_suffix(".sigmf-meta")
+        self._description = {} if self._is_sigmf else self._describe()
         require(
             self._is_sigmf or not self.path.exists(),
             f"{self.path} already exists; name it as the source to add to it",
@@ -55,10 +56,12 @@ class SigmfAnnotator:
 
     def save(self) -> int:
         """Returns how many were new. A second run adds nothing."""
-        meta = json.loads(self.path.read_text("utf-8-sig")) if self._is_sigmf else self._describe()
-        notes = meta.setdefault("annotations", [])
+        meta = self._description
+        if self._is_sigmf:
+            meta = metadata.load(self.path.read_bytes())
+        notes = meta["annotations"] = meta.get("annotations") or []
         for note in self._added:
-            note["core:sample_start"] += int(meta["global"].get("core:offset", 0))
+            note["core:sample_start"] += self._recording.first_index
         keys = ("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:generator")
         present = {repr([note.get(key) for key in keys]) for note in notes}
         new = [note for note in self._added if repr([note[key] for key in keys]) not in present]
@@ -69,21 +72,27 @@ class SigmfAnnotator:
         return len(new)
 
     def _describe(self) -> dict[str, Any]:
-        recording = self._recording
+        recording, storage = self._recording, self._recording.storage
+        simple = recording.format.in_sigmf and len(recording.captures) == 1
+        if not (simple and isinstance(storage, Interleaved) and len(storage.runs) == 1):
+            raise InputError(
+                f"SigMF cannot describe {recording.path} as it is; convert it with rfprint record, "
+                "and annotate that"
+            )
         overall = {
             "core:datatype": recording.format.name,
             "core:sample_rate": recording.rate,
             "core:version": "1.2.0",
         }
-        if recording.data_path.suffix != ".sigmf-data":
-            overall["core:dataset"] = recording.data_path.name
+        if storage.path.suffix != ".sigmf-data":
+            overall["core:dataset"] = storage.path.name
         capture: dict[str, Any] = {"core:sample_start": 0}
-        header = recording.captures[0].byte_offset
+        header = storage.runs[0]
         if recording.frequency is not None:
             capture["core:frequency"] = recording.frequency
         if header:
             capture["core:header_bytes"] = header
         payload = recording.sample_count * recording.format.sample_bytes
-        if trailing := recording.data_path.stat().st_size - header - payload:
+        if trailing := storage.path.stat().st_size - header - payload:
             overall["core:trailing_bytes"] = trailing
         return {"global": overall, "captures": [capture]}

@@ -1,146 +1,176 @@
-"""Opens SigMF, by the name of either file or as an archive."""
+"""Opens SigMF: a pair of files by any of its names, an archive or a collection."""
 
 import tarfile
-from datetime import timezone
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
-
-import msgspec
-from dateutil.parser import isoparse
 
 from ...core.errors import InputError, require
-from .recording import Annotation, Capture, Recording
+from ...core.text import listed, natural
+from . import sigmf_metadata as metadata
+from .recording import CUT_SHORT, Annotation, Capture, Recording
 from .samples import SampleFormat
+from .storage import Interleaved
 
-MAX_META_BYTES = 512 << 20
-Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
-
-
-def _core(name: str) -> str:
-    return f"core:{name}"
+META, DATA, ARCHIVE, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf", ".sigmf-collection"
 
 
-class _Global(msgspec.Struct, rename=_core):
-    datatype: str
-    sample_rate: float | None = None
-    num_channels: Count = 1
-    offset: Count = 0
-    hw: str | None = None
-    dataset: str | None = None
-    trailing_bytes: Count = 0
-
-
-class _Capture(msgspec.Struct, rename=_core):
-    sample_start: Count = 0
-    frequency: float | None = None
-    datetime: str | None = None
-    header_bytes: Count = 0
-
-
-class _Annotation(msgspec.Struct, rename=_core):
-    sample_start: Count
-    sample_count: Count | None = None
-    label: str | None = None
-    freq_lower_edge: float | None = None
-    freq_upper_edge: float | None = None
-    generator: str | None = None
-
-
-class _Meta(msgspec.Struct):
-    overall: _Global = msgspec.field(name="global")
-    captures: list[_Capture] = []
-    annotations: list[_Annotation] = []
+def with_suffix(stem: Path, suffix: str) -> Path | None:
+    """The file of this stem and suffix, which a FAT card or Windows may have put in capitals."""
+    spellings = (suffix, suffix.upper(), suffix.title(), suffix.replace("sigmf", "SigMF"))
+    return next((path for one in spellings if (path := Path(f"{stem}{one}")).is_file()), None)
 
 
 def open_pair(path: Path) -> Recording:
-    meta_path = path.with_suffix(".sigmf-meta")
-    require(meta_path.is_file(), f"its metadata file {meta_path.name} is missing")
-    require(meta_path.stat().st_size <= MAX_META_BYTES, "its metadata is larger than 512 MB")
-    meta = _parse(meta_path.read_bytes())
-    dataset = meta.overall.dataset
-    require(not dataset or Path(dataset).name == dataset, "core:dataset must be a plain file name")
-    data_path = path.with_name(dataset) if dataset else path.with_suffix(".sigmf-data")
+    """`path` is either file."""
+    stem = path.with_suffix("")
+    meta_path = path if path.suffix.lower() == META else with_suffix(stem, META)
+    if meta_path is None:
+        raise InputError(f"its metadata file {stem.name}{META} is missing")
+    meta = _read(meta_path, metadata.Meta)
+    if dataset := meta.overall.dataset:
+        require(Path(dataset).name == dataset, "core:dataset must be a plain file name")
+        data_path = path.with_name(dataset)
+    else:
+        data_path = (path != meta_path and path) or with_suffix(stem, DATA) or Path(f"{stem}{DATA}")
     require(data_path.is_file(), f"its data file {data_path.name} is missing")
-    return _describe(path, meta, data_path, 0, data_path.stat().st_size)
+    return _describe(meta_path, meta, data_path, 0, data_path.stat().st_size)
 
 
-def open_archive(path: Path) -> Recording:
-    """The samples are read in place, so nothing is unpacked."""
+def _read(path: Path, shape: type[metadata.Shape]) -> metadata.Shape:
+    metadata.require_readable_size(path.stat().st_size)
+    return metadata.parse(path.read_bytes(), shape)
+
+
+def collected(path: Path) -> dict[str, Path]:
+    """The metadata file of each recording in a collection."""
+    found = {}
+    for name in _read(path, metadata.SigmfCollection).names:
+        stem = Path(name.removesuffix(META))
+        inside = stem.name and not stem.is_absolute() and ".." not in stem.parts
+        require(inside, f"its recording {name} lies outside its folder")
+        if (meta_path := with_suffix(path.parent / stem, META)) is None:
+            raise InputError(f"its recording {stem}{META} is missing")
+        found[str(stem)] = meta_path
+    return found
+
+
+def open_collection(path: Path, wanted: str | None) -> Recording:
+    recordings = collected(path)
+    return open_pair(recordings[_chosen(list(recordings), wanted)])
+
+
+def _chosen(names: list[str], wanted: str | None) -> str:
+    require(names, "it holds no SigMF recording")
+    matching = [n for n in names if n == wanted] or [n for n in names if wanted == Path(n).name]
+    matching = names if len(names) == 1 else matching
+    require(
+        len(matching) == 1,
+        f"it holds {len(names)} recordings ({listed(names)}); choose one with --variable NAME",
+    )
+    return matching[0]
+
+
+@contextmanager
+def _archive(path: Path) -> Iterator[tuple[tarfile.TarFile, dict[str, dict[str, tarfile.TarInfo]]]]:
+    """With each recording's members, by suffix."""
     try:
         with tarfile.open(path, "r:") as archive:
-            members = {member.name: member for member in archive if member.isreg()}
-            metas = [name for name in members if name.endswith(".sigmf-meta")]
-            metas = [name for name in metas if not Path(name).name.startswith("._")]  # From macOS.
-            require(len(metas) == 1, f"it holds {len(metas)} recordings; unpack it and name one")
-            data = members.get(metas[0].removesuffix("meta") + "data")
-            text = archive.extractfile(metas[0])
-            if data is None or text is None or data.issparse():
-                raise InputError("the archive holds no plain .sigmf-data file")
-            require(members[metas[0]].size <= MAX_META_BYTES, "its metadata is larger than 512 MB")
-            return _describe(path, _parse(text.read()), path, data.offset_data, data.size)
+            members: dict[str, dict[str, tarfile.TarInfo]] = {}
+            for member in archive:
+                stem, dot, suffix = member.name.rpartition(".")
+                if member.isreg() and not Path(stem).name.startswith("._"):  # Those are macOS's.
+                    members.setdefault(stem, {})[dot + suffix.lower()] = member
+            names = sorted((name for name in members if META in members[name]), key=natural)
+            yield archive, {name: members[name] for name in names}
     except tarfile.TarError as error:
         raise InputError(f"not a whole, uncompressed SigMF archive ({error})") from None
 
 
-def _parse(text: bytes) -> _Meta:
-    try:
-        return msgspec.json.decode(text.decode("utf-8-sig"), type=_Meta, strict=False)
-    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
-        raise InputError(f"its SigMF metadata is damaged: {error}") from None
+def archived(path: Path) -> list[str]:
+    with _archive(path) as (_, recordings):
+        return list(recordings)
 
 
-def _describe(path: Path, meta: _Meta, data_path: Path, offset: int, size: int) -> Recording:
+def open_archive(path: Path, wanted: str | None) -> Recording:
+    """The samples are read in place, so nothing is unpacked."""
+    with _archive(path) as (archive, recordings):
+        require(recordings, "it is an archive with no SigMF in it; unpack it")
+        members = recordings[_chosen(list(recordings), wanted)]
+        data, text = members.get(DATA), archive.extractfile(members[META])
+        if data is None or text is None or data.issparse():
+            raise InputError(f"the archive holds no plain {DATA} file")
+        metadata.require_readable_size(members[META].size)
+        meta = metadata.parse(text.read(), metadata.Meta)
+        return _describe(path, meta, path, data.offset_data, data.size)
+
+
+def _describe(
+    path: Path, meta: metadata.Meta, data_path: Path, offset: int, size: int
+) -> Recording:
     overall = meta.overall
     require(
-        not overall.datatype.startswith("r"),
+        not overall.datatype.lower().startswith("r"),
         f"it holds real samples ({overall.datatype}), not I/Q",
     )
-    require(overall.num_channels == 1, f"it holds {overall.num_channels} channels; one is needed")
-    sample_format = SampleFormat(overall.datatype)
+    channels = overall.num_channels
+    require(channels in (None, 1), f"it holds {channels} channels; one is needed")
+    format, rate = SampleFormat(overall.datatype), overall.sample_rate or 0.0
+    entries = sorted(meta.captures or [metadata.CaptureEntry()], key=lambda one: one.sample_start)
+    headers = sum(entry.header_bytes or 0 for entry in entries)
+    payload = max(0, size - headers - (overall.trailing_bytes or 0))
+    count, leftover = divmod(payload, format.sample_bytes)
+    first_index = _first_index(overall.offset or 0, entries[0].sample_start, count)
 
-    captures = {0: Capture(0, offset)}
-    headers = 0
-    for entry in sorted(meta.captures, key=lambda capture: capture.sample_start):
-        start = max(0, entry.sample_start - overall.offset)
-        headers += entry.header_bytes
-        byte_offset = offset + headers + start * sample_format.sample_bytes
-        captures[start] = Capture(start, byte_offset, entry.frequency, _unix_time(entry.datetime))
-    payload = max(0, size - headers - overall.trailing_bytes)
-    count, leftover = divmod(payload, sample_format.sample_bytes)
-
-    recording = Recording(
-        path,
-        data_path,
-        sample_format,
-        overall.sample_rate or 0.0,
-        count,
-        [capture for capture in captures.values() if capture.start < max(1, count)],
-        receiver=overall.hw,
-        leftover_bytes=leftover,
-    )
-    for note in sorted(meta.annotations, key=lambda annotation: annotation.sample_start):
-        start = max(0, note.sample_start - overall.offset)
-        length = note.sample_count
-        if length is None:  # SigMF: to the end of its capture.
-            length = min((later for later in captures if later > start), default=count) - start
-        recording.annotations.append(
-            Annotation(
-                start,
-                length,
-                note.label,
-                note.freq_lower_edge,
-                note.freq_upper_edge,
-                note.generator,
-            )
+    captures: dict[int, Capture] = {}
+    runs, remarks = {0: offset}, Counter({CUT_SHORT: leftover})
+    for entry in entries:
+        start = max(0, entry.sample_start - first_index)
+        if entry.header_bytes:
+            offset += entry.header_bytes
+            runs[start] = offset + start * format.sample_bytes
+        moment = metadata.unix_time(entry.datetime)
+        remarks["captures whose core:datetime is no time"] += (
+            bool(entry.datetime) and moment is None
         )
-    return recording
+        if not captures and start:  # The samples before it came from the same tuning.
+            start, moment = 0, moment - start / rate if moment and rate else None
+        if start < max(1, count):
+            captures[start] = Capture(start, entry.frequency, moment)
+    return Recording(
+        path,
+        Interleaved(data_path, format, runs),
+        rate,
+        count,
+        list(captures.values()),
+        _annotations(meta.annotations or [], first_index, [*captures, count]),
+        metadata.words(overall.hw),
+        remarks,
+        first_index=first_index,
+    )
 
 
-def _unix_time(text: str | None) -> float | None:
-    if not text:
-        return None
-    try:
-        moment = isoparse(text.strip())
-    except ValueError:
-        raise InputError(f"core:datetime {text!r} is not an ISO 8601 time") from None
-    return moment.replace(tzinfo=moment.tzinfo or timezone.utc).timestamp()
+def _first_index(stated: int, first_capture: int, count: int) -> int:
+    """Tools differ on whether positions include core:offset, and some leave it out."""
+    if first_capture < stated:
+        return 0
+    return first_capture if first_capture - stated >= count else stated
+
+
+def _annotations(
+    entries: list[metadata.AnnotationEntry], first_index: int, bounds: list[int]
+) -> list[Annotation]:
+    notes = []
+    for entry in sorted(entries, key=lambda one: one.sample_start):
+        start = round(entry.sample_start) - first_index
+        if entry.sample_count is None:  # SigMF: to the end of its capture.
+            end = bounds[min(bisect_right(bounds, max(0, start)), len(bounds) - 1)]
+        else:
+            end = start + round(entry.sample_count)
+        start = max(0, start)
+        edges = metadata.number(entry.freq_lower_edge), metadata.number(entry.freq_upper_edge)
+        label, generator = metadata.words(entry.label), metadata.words(entry.generator)
+        notes.append(Annotation(start, max(0, end - start), label, *edges, generator))
+    return notes

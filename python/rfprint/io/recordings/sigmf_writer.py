@@ -64,10 +64,12 @@ class SigmfWriter:
         self._data.write(self.format.encode(samples), self.format.sample_bytes)
         self.sample_count += len(samples)
 
-    def annotate(self, start: int, count: int, label: str, **core: Any) -> None:
+    def annotate(self, start: int, count: int, label: str | None, **core: Any) -> None:
         """`core` takes further core keys without their prefix, such as `comment`."""
         keys = {"sample_start": int(start), "sample_count": int(count), "label": label, **core}
-        self._annotations.append({f"core:{key}": value for key, value in keys.items()})
+        self._annotations.append(
+            {f"core:{key}": item for key, item in keys.items() if item is not None}
+        )
 
     def _write_meta(self) -> None:
         meta = {

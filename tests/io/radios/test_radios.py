@@ -136,6 +136,7 @@ def test_a_pluto_is_taken_from_usb_with_a_fixed_gain(usb, monkeypatch):
     iio = pytest.importorskip("gnuradio.iio")
     real, stand_in = iio.fmcomms2_source_fc32, mock.Mock()
     monkeypatch.setattr(iio, "fmcomms2_source_fc32", stand_in)
+    monkeypatch.setattr(iio, "device_source", mock.Mock())
     usb(3, product="b671")
     with pytest.raises(rfprint.InputError, match="no Pluto is on USB"):
         radio_drivers.open_driver(plan_radio("pluto"))

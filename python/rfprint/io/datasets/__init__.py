@@ -1,0 +1,1 @@
+"""Labelled data sets, as evaluate, train and enroll all read them."""

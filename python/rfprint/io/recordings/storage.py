@@ -1,0 +1,37 @@
+"""Where a recording's samples lie."""
+
+from bisect import bisect_right
+from pathlib import Path
+from typing import Protocol
+
+from ...core.errors import require
+from ...core.streams import Samples
+from .samples import SampleFormat
+
+
+class Storage(Protocol):
+    @property
+    def format(self) -> SampleFormat: ...
+
+    def read_into(self, start: int, out: Samples) -> int:
+        """Fill at least the first sample of `out`, and return the count."""
+
+
+class Interleaved:
+    """I and Q in turn, in a file that may hold headers between the runs of them."""
+
+    def __init__(self, path: Path, format: SampleFormat, runs: dict[int, int]) -> None:
+        """`runs` gives the byte offset of each run's first sample, in order and from sample 0."""
+        self.path, self.format, self.runs = path, format, runs
+        self._starts = list(runs)
+
+    def read_into(self, start: int, out: Samples) -> int:
+        index, count = bisect_right(self._starts, start), len(out)
+        if index < len(self._starts):
+            count = min(count, self._starts[index] - start)
+        first, size = self._starts[index - 1], self.format.sample_bytes
+        with self.path.open("rb") as file:
+            file.seek(self.runs[first] + (start - first) * size)
+            data = file.read(count * size)
+        require(len(data) == count * size, f"{self.path} shrank while it was being read")
+        return len(self.format.decode(data, out))

@@ -1,0 +1,148 @@
+"""I/Q in NumPy, MATLAB and HDF5 files."""
+
+import contextlib
+
+import h5py
+import numpy as np
+import pytest
+from gnuradio.rfprint import InputError, open_recording
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from stored import (
+    FREQUENCY,
+    RATE,
+    SIGNAL,
+    assert_is_the_signal,
+    pairs,
+    save_hdf5,
+    save_matlab,
+    save_matlab_7_3,
+    save_npz,
+)
+
+SAVERS = [save_matlab, save_matlab_7_3, save_hdf5, save_npz]
+in_each_container = pytest.mark.parametrize("save", SAVERS)
+SHAPES = {
+    "complex": SIGNAL,
+    "column": SIGNAL.astype(np.complex64)[:, None],
+    "two columns": pairs(SIGNAL),
+    "two rows": pairs(SIGNAL, 0),
+    "counts": (32_768 * pairs(SIGNAL)).astype(np.int16),
+}
+BURSTS = 0.5 * np.exp(
+    1j * np.random.default_rng(0).normal(0, 0.3, (40, 100)).cumsum(axis=1)
+    + 1j * np.arange(40)[:, None] ** 2
+)
+
+
+def save_npy(path, iq):
+    with open(path, "wb") as file:
+        np.save(file, iq)
+
+
+def rows_of(path, **options):
+    recording = open_recording(path, RATE, rows=True, **options)
+    return [recording.read(note.start, note.length) for note in recording.annotations]
+
+
+@pytest.mark.parametrize("save", [*SAVERS, save_npy])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_one_stream_in_any_shape(tmp_path, save, shape):
+    save(tmp_path / "a", iq=SHAPES[shape])
+    assert_is_the_signal(open_recording(tmp_path / "a", RATE, FREQUENCY))
+
+
+@in_each_container
+def test_the_tuning_and_other_variables_beside_it(tmp_path, save):
+    save(
+        tmp_path / "a", rx_I=SIGNAL.real, rx_Q=SIGNAL.imag, Fs=RATE, fc=FREQUENCY, t=np.arange(99.0)
+    )
+    assert_is_the_signal(open_recording(tmp_path / "a"))
+
+
+@in_each_container
+def test_a_choice_is_asked_for_where_several_could_be_meant(tmp_path, save):
+    save(path := tmp_path / "a", sent=2 * SIGNAL, heard=SIGNAL, x=SIGNAL.real, y=SIGNAL.imag)
+    with pytest.raises(InputError, match=r"several .* \(heard, sent\); choose with --variable"):
+        open_recording(path, RATE)
+    with pytest.raises(InputError, match="no variable rx, only heard"):
+        open_recording(path, RATE, variable="rx")
+    for variable in ("heard", "x,y"):
+        assert_is_the_signal(open_recording(path, RATE, FREQUENCY, variable=variable))
+
+
+@pytest.mark.parametrize("save", [save_npy, save_matlab])
+def test_a_plain_real_array_needs_the_word_that_i_and_q_alternate(tmp_path, save):
+    save(tmp_path / "a", iq=SIGNAL.view(float))
+    with pytest.raises(InputError, match=r"no I/Q .*8000 float64"):
+        open_recording(tmp_path / "a", RATE)
+    assert_is_the_signal(open_recording(tmp_path / "a", RATE, FREQUENCY, "cf64"))
+
+
+@pytest.mark.parametrize("save", [*SAVERS, save_npy])
+@pytest.mark.parametrize(
+    "stored",
+    [
+        BURSTS,
+        BURSTS.T,
+        pairs(BURSTS),
+        pairs(BURSTS, 1),
+        pairs(BURSTS.T),
+        BURSTS.reshape(4, 10, 100),
+    ],
+    ids=lambda array: str(array.shape),
+)
+def test_bursts_by_row_or_by_column(tmp_path, save, stored):
+    save(tmp_path / "a", iq=stored)
+    np.testing.assert_allclose(rows_of(tmp_path / "a"), BURSTS, atol=1e-6)
+    with pytest.raises(InputError, match="40 separate bursts"):
+        open_recording(tmp_path / "a", RATE)
+
+
+def test_white_bursts_go_by_row_unless_told(tmp_path):
+    save_npz(tmp_path / "a", iq=SIGNAL.reshape(100, 40))
+    assert np.array_equal(rows_of(tmp_path / "a"), SIGNAL.reshape(100, 40))
+    assert np.array_equal(rows_of(tmp_path / "a", variable="iq.T"), SIGNAL.reshape(100, 40).T)
+
+
+@pytest.mark.parametrize("save", [save_matlab, save_matlab_7_3])
+def test_a_cell_array_holds_bursts_of_any_length(tmp_path, save):
+    bursts = [SIGNAL[: 50 + length] for length in range(12)]
+    save(tmp_path / "a", packets=bursts)
+    assert [row.tolist() for row in rows_of(tmp_path / "a")] == [row.tolist() for row in bursts]
+
+
+def test_a_struct(tmp_path):
+    save_matlab(tmp_path / "a", capture={"iq": SIGNAL, "fs": RATE, "fc": FREQUENCY, "note": "hall"})
+    assert_is_the_signal(open_recording(tmp_path / "a"))
+
+
+@in_each_container
+def test_labels_beside_the_bursts(tmp_path, save):
+    save(tmp_path / "a", iq=BURSTS, who=np.arange(40.0) // 20, few=np.arange(3))
+    notes = open_recording(tmp_path / "a", RATE, rows=True, labels="who").annotations
+    assert [note.label for note in notes] == ["0"] * 20 + ["1"] * 20
+    with pytest.raises(InputError, match="3 labels, for 40 bursts"):
+        rows_of(tmp_path / "a", labels="few")
+
+
+def test_hdf5_may_not_lead_into_another_file(tmp_path):
+    save_hdf5(tmp_path / "private", iq=SIGNAL)
+    with h5py.File(tmp_path / "a", "w") as file:
+        file["linked"] = h5py.ExternalLink(tmp_path / "private", "iq")
+        file["loop"] = file
+    with h5py.File(tmp_path / "b", "w") as file:
+        file.create_dataset("iq", (99,), complex, external=[(tmp_path / "private", 0, 9999)])
+    for name, cause in (("a", "no I/Q"), ("b", "another file")):
+        with pytest.raises(InputError, match=cause):
+            open_recording(tmp_path / name, RATE)
+
+
+@settings(max_examples=100)
+@given(st.sampled_from([*SAVERS, save_npy]), st.floats(0, 1))
+def test_a_container_that_is_cut_short_is_refused_in_words(tmp_path, save, share):
+    save(whole := tmp_path / "whole", iq=SIGNAL)
+    path = tmp_path / f"{save.__name__}{share}.mat"
+    path.write_bytes(whole.read_bytes()[: round(share * whole.stat().st_size)])
+    with contextlib.suppress(InputError):
+        assert_is_the_signal(open_recording(path, RATE, FREQUENCY))
