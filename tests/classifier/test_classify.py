@@ -219,7 +219,7 @@ def test_classify_refuses_a_bad_model_or_rate(rfprint_command, samples, tmp_path
     path = write(tmp_path / "band", samples)
     assert "not a classifier" in rfprint_command("classify", path, "--model", path, status=2).stderr
     assert (
-        "between 2 and 100"
+        "between 2 and 125"
         in rfprint_command("classify", write(tmp_path / "slow", samples, 48e3), status=2).stderr
     )
 
