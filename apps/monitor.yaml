@@ -5,5 +5,9 @@ channel: 38
 devices: /var/lib/rfprint/devices
 silence: 300
 log: /var/lib/rfprint/events.jsonl
+evidence: /var/lib/rfprint/evidence
+evidence_budget: 1000
+# metrics: 9464
 # mqtt: mqtts://hall@broker.example.org
 # mqtt_password_file: /etc/rfprint/mqtt-password
+# home_assistant: true

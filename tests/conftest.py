@@ -73,3 +73,17 @@ def enrolled_air(tmp_path_factory, rfprint_command):
 def air_devices(enrolled_air, tmp_path):
     """A folder of its own that holds the two radios of `live.Air`."""
     return Path(shutil.copytree(enrolled_air, tmp_path / "devices"))
+
+
+@pytest.fixture
+def broker(tmp_path):
+    from programs import Mosquitto
+
+    broker = Mosquitto(tmp_path)
+    broker.start()
+    try:
+        client = broker.subscribe()
+        yield broker
+        client.disconnect()
+    finally:
+        broker.stop()

@@ -56,6 +56,11 @@ def authenticator(w, **options):
     return [rfprint.ble_authenticator(RATE, w.frequency, w.devices, **options)]
 
 
+def logging_packets(w):
+    w.logs.append(w.new_folder() / "log")
+    return [receiver(w), rfprint.json_lines_sink(w.logs[-1])]
+
+
 BANK = rfprint.design_bank(256, 16)
 VERDICT, SEGMENT = ("start_sample", "verdict"), ("start_sample", "sample_count", "label")
 CASES = {
@@ -105,6 +110,7 @@ CASES = {
     "recording_source": Case(lambda w: [rfprint.recording_source(w.recording)]),
     "simulated_source": Case(lambda w: [rfprint.simulated_source(RATE, 0.12, traffic=False)]),
     "json_printer": Case(lambda w: [receiver(w), rfprint.json_printer()]),
+    "json_lines_sink": Case(logging_packets),
     "qt_dashboard": Case(lambda w: [*authenticator(w), dashboard()]),
 }
 every_block = pytest.mark.parametrize("name", CASES)
@@ -132,6 +138,7 @@ def world(tmp_path_factory):
         devices=rfprint.simulated_devices(RATE),
         model=rfprint.spectral_model(spectral / "radio-01.rfdevice"),
         new_folder=lambda: tmp_path_factory.mktemp("devices"),
+        logs=[],
         undisturbed={},
     )
 
@@ -163,6 +170,7 @@ class Branch:
                 graph.msg_connect(last, "packets", block, "packets" if self.case.port else "in")
             last = block
         self.board, self.prints = getattr(last, "board", None), name == "json_printer"
+        self.log = world.logs.pop() if name == "json_lines_sink" else None
         self.stream, self.messages = None, blocks.message_debug()
         if last is self.pace or last.output_signature().min_streams():
             self.stream = blocks.vector_sink_f(last.output_signature().sizeof_stream_item(0) // 4)
@@ -183,8 +191,10 @@ class Branch:
         ]
         if self.board:
             records = [(row.name, row.state, row.heard) for row in self.board.view().devices]
-        if self.prints:
-            lines = self.capsys.readouterr().out.splitlines()
+        if self.prints or self.log:
+            lines = (
+                self.log.read_text() if self.log else self.capsys.readouterr().out
+            ).splitlines()
             records = [[json.loads(line)["start_sample"]] for line in lines]
         tags = self.stream.tags() if self.stream else []
         tags = [tag for tag in tags if pmt.to_python(tag.key) != "states"]  # They outlast a run.
@@ -217,6 +227,7 @@ def test_every_block_in_companion_has_a_case():
     files = (ROOT / "grc").glob("*.block.yml")
     ids = [file.read_text().split()[1] for file in files]
     names = {name.removeprefix("rfprint_") for name in ids if not name.startswith("variable_")}
+    names -= {"pcapng_sink", "mqtt_sink", "sigmf_annotation_sink"}  # As json_lines_sink.
     assert names == {name.partition(",")[0] for name in CASES}
 
 

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from collections import Counter
@@ -127,6 +128,19 @@ def test_other_blocks(run, tmp_path):
     assert sum("modulation_index" in record for record in records) == 30
     assert "bluetooth" in {record.get("label") for record in records}
     assert any(record.get("channel") == "ble:38" and record["busy"] for record in records)
+
+
+def test_sinks(run, band, tmp_path):
+    for suffix in (".sigmf-data", ".sigmf-meta"):
+        meta = shutil.copy(band.meta.with_suffix(suffix), tmp_path)
+    before = len(rfprint.open_recording(meta).annotations)
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        broker = f"mqtt://127.0.0.1:{mute.getsockname()[1]}"
+        run("sinks", "--recording", meta, "--folder", tmp_path, "--broker", broker)
+    records = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    assert {(record["event"], record["sensor"]) for record in records} == {("packet", "hall")}
+    assert len(rfprint.open_recording(meta).annotations) == before + len(records)
+    assert bytes.fromhex(records[-1]["pdu"]) in (tmp_path / "air.pcapng").read_bytes()
 
 
 def test_authenticate_recording(run, band):

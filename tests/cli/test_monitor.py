@@ -10,7 +10,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from gnuradio import blocks, gr, rfprint
-from gnuradio.rfprint.ble.packets import make_pdu
 from gnuradio.rfprint.classifier.jamming import JammingDetector
 from gnuradio.rfprint.core.channels import Channel
 from gnuradio.rfprint.core.streams import Stretch
@@ -21,6 +20,7 @@ from live import (
     RATE,
     TUNING,
     Air,
+    alerts_in,
     mock_radio,
     of_kind,
     played,
@@ -64,12 +64,24 @@ def test_one_alert_for_each_episode(eventful, air_devices, tmp_path, rfprint_com
         ("silence", ODD_NAME),
         *[("silence", "lamp")] * 2,
         *[("spoofing", ODD_NAME)] * 2,
+        *[("suspect", ODD_NAME)] * 2,
     ]
+    assert {(a["alert"], a["severity"]) for a in alerts} >= {
+        ("suspect", "low"),
+        ("jamming", "high"),
+    }
+    begun, ended = {a["id"]: a for a in alerts}, {e["id"]: e for e in of_kind(records, "end")}
+    assert len(begun) == len(alerts) and set(records[-1]["episodes"]) == begun.keys() - ended.keys()
+    for name, end in ended.items():
+        assert end["duration"] == pytest.approx(end["time"] - begun[name]["time"], abs=1e-5)
+    assert sorted(e["alert"] for e in ended.values())[:3] == ["silence", "silence", "spoofing"]
+    lamp = [state["state"] for state in of_kind(records, "state") if state["device"] == "lamp"]
+    assert lamp == ["unheard", "trusted", "silent", "trusted", "silent"]
     assert len(of_kind(records, "verdict")) == 516
     assert {"bluetooth", "cw"} <= {record["label"] for record in of_kind(records, "segment")}
     last = records[-1]
     assert (last["event"], last["sensor"], last["jammed"]) == ("heartbeat", "hall", ["ble:38"])
-    assert last["alerts"] == {"jamming": 1, "silence": 3, "spoofing": 2}
+    assert last["alerts"] == {"jamming": 1, "silence": 3, "spoofing": 2, "suspect": 2}
     logged = [json.loads(line) for line in log.read_text().splitlines()]
     sparse = [record for record in records if record["event"] not in ("verdict", "segment")]
     assert logged == [{"event": "earlier"}, *sparse]
@@ -104,6 +116,7 @@ def test_a_yaml_file_sets_everything_and_flags_win(eventful, air_devices, rfprin
     assert {record["sensor"] for record in records} == {"flag"}
     assert {(record["alert"], record["device"]) for record in records} == {
         ("spoofing", ODD_NAME),
+        ("suspect", ODD_NAME),
         ("silence", "lamp"),
     }
 
@@ -134,7 +147,7 @@ def test_new_devices_are_picked_up_and_sigint_ends_cleanly(steady, air_devices, 
         run.until(verdict="accept", device="lamp")
         run.until(event="heartbeat", devices={"trusted": 1})
         run.end(signal.SIGINT)
-    assert run.records[-1]["final"] and not of_kind(run.records, "alert")
+    assert run.records[-1]["final"] and not alerts_in(run.records)
     assert "lamp" in json.loads((folder / "state.json").read_text())["devices"]
 
 
@@ -153,7 +166,8 @@ def test_a_lost_radio_is_reopened_and_blames_no_device(fault, steady, air_device
         while run.until(verdict="accept")["unix_time"] < down["unix_time"]:
             pass
         assert "the radio is back" in run.end(signal.SIGTERM)
-    assert run.records[-1]["alerts"] == {"radio": 1}
+    assert {a["alert"] for a in of_kind(run.records, "alert")} - {"overload"} == {"radio"}
+    assert len([a for a in of_kind(run.records, "alert") if a["severity"] == "high"]) == 1
     assert run.records[-1]["counts"]["source"]["times the radio was reopened"] == 1
 
 
@@ -190,7 +204,8 @@ def test_a_flood_of_addresses_costs_no_memory(air_devices):
     (packet,) = rfprint.receive_ble(air.packets([air.door], 1), RATE, FREQUENCY)
     tracemalloc.start()
     for number in range(10_000):
-        engine.verify(packet._replace(pdu=make_pdu("ADV_IND", f"{number:012x}")))
+        address = number.to_bytes(6, "big").hex(":")
+        engine.verify(packet._replace(payload=packet.payload._replace(address=address)))
         if number == 5_000:  # By now Python's free lists are full.
             halfway, _ = tracemalloc.get_traced_memory()
     held, _ = tracemalloc.get_traced_memory()

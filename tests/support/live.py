@@ -7,8 +7,10 @@ import signal
 import subprocess
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from gnuradio.rfprint.simulation.ble.conditions import BleScene
@@ -111,3 +113,69 @@ def running(*words, **options):
 
 def of_kind(records, kind):
     return [record for record in records if record["event"] == kind]
+
+
+def alerts_in(records):
+    """Without those that a slow machine causes."""
+    alerts = [alert for alert in of_kind(records, "alert") if alert["alert"] != "overload"]
+    return [alert for alert in alerts if (alert["alert"], alert["severity"]) != ("radio", "low")]
+
+
+def logged(path):
+    """Its whole lines so far."""
+    return (
+        [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]] if path.exists() else []
+    )
+
+
+def appears(path, **wanted):
+    """Waits for a record in a log."""
+    return eventually(lambda: next((r for r in logged(path) if wanted.items() <= r.items()), None))
+
+
+class Antenna:
+    """Repeats `samples` into a pipe, in real time. While they are None, it stalls."""
+
+    def __init__(self, pipe, samples):
+        self.samples, self._pipe = samples, pipe
+        threading.Thread(target=self._send, daemon=True).start()
+
+    def _send(self):
+        due, position, step = time.monotonic(), 0, round(0.02 * RATE)
+        with suppress(OSError, ValueError):
+            while True:
+                if (samples := self.samples) is None:
+                    time.sleep(0.02)
+                    continue
+                piece = samples[position : position + step]
+                position = position + step if position + step < len(samples) else 0
+                due = max(due, time.monotonic() - 0.1) + len(piece) / RATE
+                time.sleep(max(0, due - time.monotonic()))
+                self._pipe.write(piece.tobytes())
+                self._pipe.flush()
+
+
+@cache
+def scenes():
+    """What an `Antenna` can repeat."""
+    air = Air()
+    return SimpleNamespace(
+        genuine=air.packets([air.door, air.lamp], 25),
+        door_only=air.packets([air.door], 50),
+        cloned=np.concatenate([air.packets([air.door], 40, True), air.packets([air.lamp], 10)]),
+        jammed=air.tone(0.1),
+    )
+
+
+LIVE_INPUT = ("monitor", "-", "--live", "--format", "cf32", *TUNING)
+
+
+@contextmanager
+def guarding(devices, samples, *options, **popen):
+    """A live monitor that prints its sparse events. `run.antenna` feeds it."""
+    events = ("--json", "--events", "alert,end,state,heartbeat")
+    words = (*LIVE_INPUT, "--devices", devices, "--no-classify", *events, *options)
+    with running(*words, stdin=subprocess.PIPE, **popen) as run:
+        run.until(first=True)
+        run.antenna = Antenna(run.process.stdin, samples)
+        yield run

@@ -2,12 +2,9 @@
 
 import sys
 
-from ..core.errors import require
 from ..core.streams import Record
 from ..core.text import json_line
-from .runtime.record_sink import RecordSink
-
-MOST_INPUTS = 16
+from .runtime.record_sink import RecordSink, numbered_ports
 
 
 class json_printer(RecordSink):
@@ -17,9 +14,7 @@ class json_printer(RecordSink):
     """
 
     def __init__(self, inputs: int = 1) -> None:
-        require(1 <= inputs <= MOST_INPUTS, f"inputs must lie between 1 and {MOST_INPUTS}")
-        ports = [f"in{number}" for number in range(inputs)] if inputs > 1 else ["in"]
-        super().__init__("json_printer", dict.fromkeys(ports, _print))
+        super().__init__("json_printer", dict.fromkeys(numbered_ports(inputs), _print))
 
 
 def _print(record: Record) -> None:

@@ -61,6 +61,14 @@ class JammingDetector:
     def jammed(self) -> list[str]:
         return [name for name, load in list(self._loads.items()) if load.jammed]
 
+    @property
+    def states(self) -> dict[str, str | None]:
+        """`jammed` or `clear` for each channel heard, or None until it is heard enough to say."""
+        return {
+            name: "jammed" if load.jammed else "clear" if load.clock >= CALM_SECONDS else None
+            for name, load in list(self._loads.items())
+        }
+
     def begin(self, stretch: Stretch, position: int, instead: Sequence[Channel] = ()) -> None:
         """Any channels given `instead` are watched in place of its own."""
         chosen = instead or self.channels

@@ -29,7 +29,7 @@ COMMANDS = {
     "simulate": "write a labelled SigMF data set",
     "evaluate": "measure the papers' methods and ours on labelled data, and write a report",
     "extcap": "add radios and recordings to Wireshark's interfaces",
-    "inspect": "describe a model or a recording",
+    "inspect": "describe a model or a recording, or summarise a monitor's log",
     "doctor": "check the installation, and say how to mend it",
 }
 # GNU Radio's own programs. Their arguments pass through.

@@ -56,6 +56,7 @@ def _state_1_to_2(state: Document, arrays: Arrays) -> None:
 _STEPS: dict[str, list[Step]] = {
     "device": [_device_1_to_2],
     "classifier": [],
+    "episodes": [],
     "state": [_state_1_to_2],
 }
 

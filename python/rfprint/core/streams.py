@@ -67,6 +67,7 @@ class Event(NamedTuple):
     port: str
     record: Record
     samples: Samples | None = None  # With samples, the message is a PDU.
+    packet: Any = None  # What a verdict is about. Only listeners get it.
 
 
 class Engine(Protocol):

@@ -112,7 +112,8 @@ class Authenticator:
             device = self.devices.by_name.get(label or "")
         if device is not None:
             return self._verify_as(device, packet, record)
-        return [self._verdict(record, None, _UNENROLLED if packet.pdu or label else _UNNAMED, None)]
+        result = _UNENROLLED if packet.pdu or label else _UNNAMED
+        return [self._verdict(record, None, result, None)._replace(packet=packet)]
 
     def _verify_as(self, device: Device, packet: Packet, record: Record) -> list[Event]:
         now = record.get("unix_time") or record["time"]
@@ -126,7 +127,9 @@ class Authenticator:
         self.trackers.tick(now)
         if self.silence and result.verdict != "reject":  # A clone cannot stand in for it.
             self.silence.heard(device.name)
-        events = [self._verdict(record, device.name, result, evidence.state)]
+        events = [
+            self._verdict(record, device.name, result, evidence.state)._replace(packet=packet)
+        ]
         if evidence.state != before or alert:
             state = packet.stretch.locate(packet.start) | tracker.record()
             events.append(Event("states", state))

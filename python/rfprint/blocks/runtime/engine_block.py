@@ -20,6 +20,7 @@ from .tagged_output import TaggedOutput
 # What the stream output carries: the input with a tag for each event, or the engine's bursts.
 Output = Literal["none", "tagged", "bursts"]
 Listener = Callable[[Event], None]
+BatchListener = Callable[[Stretch, int, Samples], None]
 
 BATCH_SECONDS = 0.004
 QUEUED_BATCHES = 64
@@ -44,7 +45,7 @@ class _Worker(GuardedBlock):
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []
         self.stretch_listeners: list[Callable[[Stretch], None]] = []
-        self.sample_listeners: list[Callable[[Stretch, Samples], None]] = []
+        self.batch_listeners: list[BatchListener] = []
         self.ppm, self._stretch = 0.0, Stretch(rate)
         self._engine, self._output = engine, output
         self.outlets = {port: Outlet(self, port, live) for port in ports}
@@ -117,8 +118,8 @@ class _Worker(GuardedBlock):
         if batch.invalid:
             self.counts["NaN or infinite samples"] += batch.invalid
         self._emit(self._engine.feed(batch.samples))
-        for listener in self.sample_listeners:
-            listener(self._stretch, batch.samples)
+        for listener in self.batch_listeners:
+            listener(self._stretch, batch.start, batch.samples)
         if self._output == "tagged":
             self._stream.add(batch.start, batch.samples)
             self._stream.released = max(self._stream.released, self._engine.settled)
@@ -174,9 +175,9 @@ class EngineBlock(MessageHier):
         """Call `listener(stretch)` at the start, and after each gap or retune."""
         self._worker.stretch_listeners.append(listener)
 
-    def on_samples(self, listener: Callable[[Stretch, Samples], None]) -> None:
-        """Call `listener(stretch, samples)` with each batch, once the engine has had it."""
-        self._worker.sample_listeners.append(listener)
+    def on_batch(self, listener: BatchListener) -> None:
+        """Call `listener(stretch, position, samples)` after the engine has judged each batch."""
+        self._worker.batch_listeners.append(listener)
 
     def finish(self) -> None:
         """After the flowgraph was stopped: give listeners what was still queued."""

@@ -7,26 +7,41 @@ from typing import Any
 
 import pmt
 
+from ...core.errors import require
 from ...core.streams import Record
 from .guarded import GuardedBlock
 from .message_hier import MessageHier
 from .messages import record_of
 
 Taker = Callable[[Record], None]
+MOST_INPUTS = 16
 _PORT = pmt.intern("in")
 
 
+def numbered_ports(inputs: int) -> list[str]:
+    """As Companion names them: `in` for one, and `in0`, `in1` and so on for several."""
+    require(1 <= inputs <= MOST_INPUTS, f"inputs must lie between 1 and {MOST_INPUTS}")
+    return [f"in{number}" for number in range(inputs)] if inputs > 1 else ["in"]
+
+
+class _Turns:
+    """What a sink's inlets share."""
+
+    def __init__(self, when_stopped: Callable[[], None]) -> None:
+        self.lock, self.when_stopped, self.running = threading.Lock(), when_stopped, 0
+
+
 class _Inlet(GuardedBlock):
-    def __init__(self, name: str, take: Taker, turn: threading.Lock) -> None:
+    def __init__(self, name: str, take: Taker, turns: _Turns) -> None:
         super().__init__(name, None, None)
-        self._take, self._turn = take, turn
+        self._take, self._turns = take, turns
         self.message_port_register_in(_PORT)
         self.set_msg_handler(_PORT, self.handle_message)
 
     def handle_message(self, message: Any) -> None:
         try:
             if self.error is None:
-                with self._turn:
+                with self._turns.lock:
                     self._take(record_of(message))
                 self.counts["messages"] += 1
         except OSError as error:
@@ -34,23 +49,38 @@ class _Inlet(GuardedBlock):
         except Exception:  # Whatever a message holds, the next one must still be handled.
             self.counts["malformed messages"] += 1
 
+    def start(self) -> bool:
+        with self._turns.lock:
+            self._turns.running += 1
+        return super().start()
+
     def stop(self) -> bool:
         # The scheduler can see a producer's "done" before that producer's last messages.
         while self.nmsgs(_PORT):
             self.handle_message(self.delete_head_nowait(_PORT))
+        with self._turns.lock:
+            self._turns.running -= 1
+            if not self._turns.running:
+                self._turns.when_stopped()
         return super().stop()
 
 
 class RecordSink(MessageHier):
-    """Calls `takers[port](record)` for each message, one call at a time.
+    """Calls `takers[port](record)` for each message, one call at a time, and
+    `when_stopped()` after the last of a run.
 
     A message-only block ends as soon as any one of its producers does, so each port has its own.
     """
 
-    def __init__(self, name: str, takers: Mapping[str, Taker]) -> None:
+    def __init__(
+        self,
+        name: str,
+        takers: Mapping[str, Taker],
+        when_stopped: Callable[[], None] = lambda: None,
+    ) -> None:
         super().__init__(name, 0, 0)
-        turn = threading.Lock()
-        self._inlets = {port: _Inlet(name, take, turn) for port, take in takers.items()}
+        turns = _Turns(when_stopped)
+        self._inlets = {port: _Inlet(name, take, turns) for port, take in takers.items()}
         for port, inlet in self._inlets.items():
             self.expose_input(port, inlet, "in")
 

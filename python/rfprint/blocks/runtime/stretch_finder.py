@@ -1,9 +1,9 @@
 """Notices gaps and retunes among the C++ batcher's batches."""
 
 import math
-import time
 from typing import Any
 
+from ...core.clock import LiveClock
 from ...core.streams import EARLIEST_UNIX_TIME, Stretch
 
 
@@ -11,7 +11,8 @@ class StretchFinder:
     """`rate` and `frequency` may be set at any time. A later tag overrides them."""
 
     def __init__(self, rate: float, frequency: float | None, live: bool) -> None:
-        self.rate, self.frequency, self._live = rate, frequency, live
+        self.rate, self.frequency = rate, frequency
+        self._clock = LiveClock() if live else None
         self._tagged_rate = self._tagged_frequency = math.nan
         self._stretch: Stretch | None = None
         self._next = -1
@@ -24,8 +25,13 @@ class StretchFinder:
         if math.isfinite(batch.frequency) and batch.frequency != self._tagged_frequency:
             self.frequency = self._tagged_frequency = batch.frequency
         begun = None
-        if batch.after_unlock or not self._continues(batch.start, batch.time):
-            begun = self._stretch = self._begin(batch.start, batch.time)
+        moment, reset = batch.time, False
+        if self._clock:
+            moment = batch.start / self.rate if math.isnan(moment) else moment
+            reset = self._clock.follow(moment)
+            moment += self._clock.offset
+        if reset or batch.after_unlock or not self._continues(batch.start, batch.time):
+            begun = self._stretch = self._begin(batch.start, moment)
             self._tag_time_at_start = batch.time
         self._next = batch.start + batch.count
         return begun
@@ -45,6 +51,4 @@ class StretchFinder:
         else:
             elapsed = before.time + (start - before.start) / before.rate
         unix_time = tag_time if tag_time > EARLIEST_UNIX_TIME else None
-        if unix_time is None and self._live:
-            unix_time = time.time()
         return Stretch(self.rate, self.frequency, start, elapsed, unix_time)

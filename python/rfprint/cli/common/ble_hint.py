@@ -20,9 +20,9 @@ class Hint:
     def watch(self, source: Source, block: EngineBlock) -> None:
         """Keeps a little of what `block` hears, until it decodes a packet."""
         self._source, self._engine, self._excerpt = source, block.engine, Excerpt()
-        block.on_samples(self._keep)
+        block.on_batch(self._keep)
 
-    def _keep(self, stretch: Stretch, samples: Samples) -> None:
+    def _keep(self, stretch: Stretch, position: int, samples: Samples) -> None:
         if self._excerpt and self._engine.counts[VALID]:
             self._excerpt = None
         if self._excerpt:

@@ -18,10 +18,12 @@ def run_flowgraph(
     blocks: list[EngineBlock],
     finished: Callable[[], bool] = lambda: False,
     quiet: bool = False,
+    stopped: threading.Event | None = None,
 ) -> Counter[str]:
     """Returns the counts of every stage. `finished` is polled ten times a second.
 
-    SIGINT and SIGTERM are how a live run ends. On a recording they abandon the command.
+    SIGINT, SIGTERM and SIGHUP set `stopped`. That is how a live run ends, and on a recording it
+    abandons the command.
     """
     graph = gr.top_block("rfprint")
     tail = source.block
@@ -37,10 +39,11 @@ def run_flowgraph(
     for block in blocks:
         block.set_ppm(source.ppm)
         graph.connect(tail, block)
-    stopped = threading.Event()
+    stopped = stopped or threading.Event()
     handlers = {
         number: signal.signal(number, lambda *_: stopped.set())
-        for number in (signal.SIGINT, signal.SIGTERM)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN)  # As by nohup.
     }
     total = len(source.span) if source.span else None
     graph.start()

@@ -17,8 +17,12 @@ def alert_text(alert: Record) -> str:
     return ": ".join(filter(None, ("alert", alert["alert"], subject, alert["reason"])))
 
 
-def report_counts(counts: Mapping[str, int], heading: str = "") -> None:
-    note(heading + "; ".join(f"{stage}: {count:,}" for stage, count in counts.items()))
+def counts_text(counts: Mapping[str, int]) -> str:
+    return "; ".join(f"{stage}: {count:,}" for stage, count in counts.items())
+
+
+def report_counts(counts: Mapping[str, int]) -> None:
+    note(counts_text(counts))
 
 
 class Column(NamedTuple):

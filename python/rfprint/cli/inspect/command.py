@@ -22,6 +22,8 @@ from ...fingerprint.traits.model import threshold
 from ...io.recordings.formats import open_given
 from ...io.recordings.recording import Recording
 from ..common.options import add_file_options, add_json_option, given_by
+from .log import is_log, summarise_log
+from .log_tables import print_log_summary
 
 _MOST_LISTED = 20
 
@@ -42,6 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     path = arguments.file
+    if is_log(path):
+        require(not arguments.plot, "--plot draws a device, and this is a log")
+        summary = summarise_log(path)
+        return print(json_line(summary)) if arguments.json else print_log_summary(summary)
     if kind_of(path) == device_file.KIND or path.suffix == device_file.SUFFIX:
         device = device_file.load_device(path)
         description = _describe_device(device)

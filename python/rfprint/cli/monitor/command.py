@@ -1,56 +1,114 @@
 """rfprint monitor"""
 
 import argparse
-import sys
-import time
-from contextlib import ExitStack
-
-from rich.console import Console
-from rich.live import Live
+import os
+import socket
+import threading
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 from ...ble.channel_receiver import require_a_channel
 from ...blocks.ble_authenticator import ble_authenticator
+from ...blocks.runtime.internals import asked_to_stop
 from ...blocks.signal_classifier import signal_classifier
 from ...classifier.model import Classifier, load_classifier
 from ...core.errors import require
-from ...core.streams import Event, Record
 from ...fingerprint.devices.folder import DeviceFolder
+from ...fingerprint.tracking.state_lock import StateLock
 from ...io.outputs.dispatcher import Dispatcher
 from ..common.flowgraph import run_flowgraph
-from ..common.output import note, report_counts
+from ..common.output import counts_text, note
 from ..common.sources import Source, open_source
 from .config import apply_config
+from .memory import Memory
 from .options import add_arguments
-from .outputs import open_outputs
+from .outputs import add_outputs, only_prints, warnings_as_notes
 from .status import Status
-from .table import alert_line, heartbeat_line, render
+from .table import LiveTable
+from .watch import Watch
 
 __all__ = ["add_arguments", "run"]
-
-_KINDS = {"verdicts": "verdict", "states": "state", "alerts": "alert", "segments": "segment"}
-_REDRAW_SECONDS = 0.5
-_FINAL_HEIGHT, _UNWRAPPED = 120, 400
 
 
 def run(arguments: argparse.Namespace) -> None:
     if arguments.config:
         apply_config(arguments)
     _check(arguments)
+    arguments.sensor = arguments.sensor or socket.gethostname()
     devices = DeviceFolder(arguments.devices) if arguments.devices else None
     model = load_classifier(arguments.model) if arguments.classify is not False else None
     aim = arguments.watch[0] if arguments.watch and devices is None else None
     source = open_source(arguments.source, arguments, aim)
+    state = _state_lock(arguments) if source.live else None
+    memory = Memory(state.path) if state else None
+    if memory and devices is not None:
+        devices.known_as = memory.last_run.known_as | devices.known_as
     status = Status(
         source,
-        _verifier(source, devices, arguments) if devices is not None else None,
+        _verifier(source, devices, state, arguments) if devices is not None else None,
         _classifier(source, model, arguments) if model else None,
     )
+    stopped = threading.Event()
+    outputs = Dispatcher(arguments.sensor, source.live, lambda: stopped.is_set() or asked_to_stop())
+    watch = Watch(status, devices, outputs, memory, arguments)
     with ExitStack() as stack:
-        outputs = open_outputs(arguments, stack)
-        _Monitor(status, outputs, arguments).run()
-    for name, counts in {**status.counts(), "outputs": outputs.counts}.items():
-        if counts:
-            report_counts(counts, f"{name}: ")
+        stack.enter_context(warnings_as_notes(outputs))
+        stack.enter_context(closing(outputs))
+        if arguments.metrics:
+            from ...io.outputs.metrics import MetricsServer
+
+            host, port = arguments.metrics
+            stack.enter_context(closing(MetricsServer(host, port, watch.snapshot)))
+        _watch_until_the_end(watch, status, outputs, stopped, arguments)
+        for name, counts in {**status.counts(), "outputs": outputs.counts}.items():
+            if counts:
+                outputs.send("note", {"text": f"{name}: {counts_text(counts)}"})
+
+
+def _watch_until_the_end(
+    watch: Watch,
+    status: Status,
+    outputs: Dispatcher,
+    stopped: threading.Event,
+    arguments: argparse.Namespace,
+) -> None:
+    stdout, source = add_outputs(outputs, arguments, watch.snapshot), status.source
+
+    def nobody_listens() -> bool:
+        """A live watch carries on for the sake of any other output."""
+        gone = isinstance(stdout.error, BrokenPipeError) and only_prints(arguments)
+        return gone if source.live else stdout.error is not None
+
+    def tick() -> bool:
+        watch.tick()
+        return nobody_listens()
+
+    watch.start()
+    try:
+        drawn = isinstance(stdout.output, LiveTable)
+        run_flowgraph(source, list(status.branches.values()), tick, drawn, stopped)
+    except Exception as error:
+        watch.finish(f"it failed ({error})", unasked=True)
+        raise
+    planned = arguments.duration or not source.live or (source.radio and source.radio.plays_a_file)
+    if stopped.is_set() or nobody_listens():
+        watch.finish("it was stopped", unasked=False)
+    else:
+        watch.finish("the input ended", unasked=not planned)
+    if stdout.error and nobody_listens():
+        raise stdout.error
+
+
+def _state_lock(arguments: argparse.Namespace) -> StateLock | None:
+    if arguments.state:
+        return StateLock.of_file(arguments.state)
+    folder = arguments.devices
+    if folder is None and arguments.mqtt:  # Alerts that wait for the broker need a home.
+        folder = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "rfprint")
+        with suppress(OSError):  # It is reported when they are saved.
+            folder.mkdir(parents=True, exist_ok=True)
+    tuning = arguments.tune.name if arguments.tune else arguments.freq
+    return folder and StateLock.in_folder(folder, arguments.sensor, f"{arguments.source} {tuning}")
 
 
 def _check(arguments: argparse.Namespace) -> None:
@@ -61,7 +119,14 @@ def _check(arguments: argparse.Namespace) -> None:
         require(
             arguments.classify is not False, "without --devices or classifying, nothing is left"
         )
-        for key in ("claim", "false_reject", "state", "expect", "pcapng"):
+        for key in (
+            "claim",
+            "false_reject",
+            "expect",
+            "pcapng",
+            "alert_connections",
+            "alert_flood",
+        ):
             require(not getattr(arguments, key), f"--{key.replace('_', '-')} needs --devices")
     if arguments.classify is False:
         for key in ("model", "watch"):
@@ -73,16 +138,22 @@ def _check(arguments: argparse.Namespace) -> None:
         arguments.mqtt_key,
     )
     require(arguments.mqtt or not any(settings), "MQTT settings need a broker; give --mqtt")
+    require(arguments.mqtt or not arguments.home_assistant, "--home-assistant needs --mqtt")
 
 
 def _verifier(
-    source: Source, devices: DeviceFolder, arguments: argparse.Namespace
+    source: Source, devices: DeviceFolder, state: StateLock | None, arguments: argparse.Namespace
 ) -> ble_authenticator:
     require_a_channel(source.name, source.rate, source.frequencies)
     require(devices or source.live, f"{devices.path} holds no enrolled device; run enroll first")
-    if not devices:
+    if not devices and not devices.faults:
         note(f"{devices.path} holds no device yet; those enrolled there will be picked up")
-    settings = (arguments.claim, arguments.false_reject, arguments.state, source.live)
+    settings = (
+        arguments.claim,
+        arguments.false_reject,
+        state.path if state else arguments.state,
+        source.live,
+    )
     block = ble_authenticator(source.rate, source.frequency, devices, *settings)
     block.engine.alert_on_silence(arguments.silence, arguments.expect or [])
     return block
@@ -101,65 +172,3 @@ def _classifier(
         watch=[channel.name for channel in arguments.watch or []],
         jamming_airtime=arguments.jamming_airtime,
     )
-
-
-class _Monitor:
-    def __init__(self, status: Status, outputs: Dispatcher, arguments: argparse.Namespace) -> None:
-        self._status, self._outputs = status, outputs
-        self._period, self._json = arguments.heartbeat, arguments.json
-        self._next_beat, self._next_draw = time.monotonic() + self._period, 0.0
-        self._console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
-        drawn = sys.stdout.isatty() and not self._json
-        self._live = Live(console=self._console, auto_refresh=False) if drawn else None
-
-    def run(self) -> None:
-        status, source = self._status, self._status.source
-        blocks = [block for block in (status.verifier, status.classifier) if block]
-        for block in blocks:
-            block.listen(self._hear)
-        if source.radio:
-            source.block.on_outage = self._outage
-        with self._live or ExitStack():
-            run_flowgraph(source, blocks, self._tick, quiet=bool(self._live))
-            self._outputs.send("heartbeat", self._heartbeat() | {"final": True})
-            if self._live:
-                self._live.update(render(status, _FINAL_HEIGHT))
-            elif not self._json:
-                self._console.print(render(status, _FINAL_HEIGHT, alerts=False))
-
-    def _hear(self, event: Event) -> None:
-        self._emit(_KINDS[event.port], event.record)
-
-    def _emit(self, kind: str, record: Record) -> None:
-        self._status.take(kind, record)
-        self._outputs.send(kind, record)
-        if kind == "alert":
-            self._say(alert_line(record))
-
-    def _say(self, line: str) -> None:
-        if not self._live and not self._json:
-            sys.stdout.write(f"{line}\n")
-            sys.stdout.flush()
-
-    def _outage(self, cause: str | None) -> None:
-        if cause:
-            alert = {"alert": "radio", "unix_time": time.time(), "reason": f"{cause}; reopening it"}
-            self._emit("alert", alert)
-        else:
-            note("the radio is back")
-
-    def _heartbeat(self) -> Record:
-        beat = self._status.heartbeat()
-        beat["counts"]["outputs"] = self._outputs.counts
-        return beat
-
-    def _tick(self) -> bool:
-        now = time.monotonic()
-        if now >= self._next_beat:
-            self._next_beat = now + self._period
-            self._outputs.send("heartbeat", beat := self._heartbeat())
-            self._say(heartbeat_line(beat))
-        if self._live and now >= self._next_draw:
-            self._next_draw = now + _REDRAW_SECONDS
-            self._live.update(render(self._status, self._console.height), refresh=True)
-        return False

@@ -1,27 +1,21 @@
 """Opens the outputs that monitor's arguments ask for."""
 
 import argparse
-import socket
-from contextlib import ExitStack, closing
-from pathlib import Path
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from ...core.errors import require
+from ...core.text import json_line, printable
 from ...io.outputs.capture import CaptureOutput
 from ...io.outputs.dispatcher import Dispatcher
-from ...io.outputs.json_lines import LogOutput, StdoutOutput
+from ...io.outputs.evidence import EvidenceOutput
+from ...io.outputs.json_lines import LogOutput
+from ...io.outputs.lane import Lane
 from ...io.outputs.output import Output
-from .options import EVENTS
-
-SPARSE_EVENTS = {"alert", "state", "heartbeat"}
-
-
-def open_outputs(arguments: argparse.Namespace, stack: ExitStack) -> Dispatcher:
-    arguments.sensor = arguments.sensor or socket.gethostname()
-    dispatcher = stack.enter_context(closing(Dispatcher(arguments.sensor)))
-    for option, make in _OUTPUTS.items():
-        if getattr(arguments, option):
-            dispatcher.add(make(arguments))
-    return dispatcher
+from ...io.outputs.standard_streams import STDERR, STDOUT, LineOutput
+from .options import EVENTS, SPARSE_EVENTS
+from .table import LiveTable, Snapshot, plain_lines
 
 
 def _log(arguments: argparse.Namespace) -> Output:
@@ -32,24 +26,63 @@ def _capture(arguments: argparse.Namespace) -> Output:
     return CaptureOutput(arguments.pcapng)
 
 
-def _stdout(arguments: argparse.Namespace) -> Output:
-    return StdoutOutput(arguments.events or EVENTS)
+def _evidence(arguments: argparse.Namespace) -> Output:
+    return EvidenceOutput(arguments.evidence, arguments.evidence_budget)
 
 
 def _mqtt(arguments: argparse.Namespace) -> Output:
-    certificates = (arguments.mqtt_ca, arguments.mqtt_cert, arguments.mqtt_key)
-    secret: Path | None = arguments.mqtt_password_file
-    from ...io.outputs.mqtt import Broker, MqttPublisher, tls_context
+    from ...io.outputs.mqtt import MqttOutput
+    from ...io.outputs.mqtt_broker import Credentials
 
-    broker = Broker.named(arguments.mqtt)
-    require(broker.tls or not any(certificates), "certificates need mqtts://, not mqtt://")
-    password = None
-    if secret:
-        with secret.open("rb") as file:
-            password = file.readline(65_535).rstrip(b"\r\n")
-    tls = tls_context(*certificates) if broker.tls else None
-    return MqttPublisher(broker, arguments.sensor, password, tls, arguments.events or SPARSE_EVENTS)
+    files = (arguments.mqtt_ca, arguments.mqtt_cert, arguments.mqtt_key)
+    credentials = Credentials(arguments.mqtt_password_file, *files)
+    kinds = arguments.events or SPARSE_EVENTS
+    return MqttOutput(
+        arguments.mqtt, arguments.sensor, credentials, kinds, arguments.home_assistant
+    )
 
 
 # By the option that asks for each.
-_OUTPUTS = {"mqtt": _mqtt, "log": _log, "pcapng": _capture, "json": _stdout}
+_OUTPUTS = {"mqtt": _mqtt, "log": _log, "evidence": _evidence, "pcapng": _capture}
+
+
+def add_outputs(dispatcher: Dispatcher, arguments: argparse.Namespace, snapshot: Snapshot) -> Lane:
+    """Returns the lane of standard output."""
+    for option, make in _OUTPUTS.items():
+        if getattr(arguments, option):
+            dispatcher.add(make(arguments))
+    if arguments.json:
+        shown: Output = LineOutput(STDOUT, arguments.events or EVENTS, json_line)
+    elif os.isatty(STDOUT):
+        shown = LiveTable(snapshot, with_notes=os.isatty(STDERR))
+    else:
+        shown = plain_lines(snapshot)
+    if "note" not in shown.kinds:
+        dispatcher.add(LineOutput(STDERR, ["note"], lambda note: printable(note["text"])))
+    return dispatcher.add(shown)
+
+
+def only_prints(arguments: argparse.Namespace) -> bool:
+    return not any(getattr(arguments, option) for option in (*_OUTPUTS, "metrics"))
+
+
+class _NoteHandler(logging.Handler):
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        super().__init__(logging.WARNING)
+        self._dispatcher = dispatcher
+
+    def handle(self, record: logging.LogRecord) -> bool:
+        """Without the handler's lock, since the dispatcher may log while it holds its own."""
+        self._dispatcher.send("note", {"text": record.getMessage()})
+        return True
+
+
+@contextmanager
+def warnings_as_notes(dispatcher: Dispatcher) -> Iterator[None]:
+    """Or a standard error that nobody reads would stop whichever thread warns."""
+    log, handler = logging.getLogger("rfprint"), _NoteHandler(dispatcher)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)

@@ -4,21 +4,22 @@ import time
 from pathlib import Path
 
 from ...core.streams import Record
-from .output import Output
+from .file_output import FileOutput
 from .pcapng import PcapngWriter
 
 
-class CaptureOutput(Output):
+class CaptureOutput(FileOutput):
     """The file's name may hold `strftime` fields, so that each run has its own."""
 
     loss = "pcapng packets lost"
 
     def __init__(self, path: Path) -> None:
-        super().__init__({"verdict"})
-        self._writer = PcapngWriter(path.with_name(time.strftime(path.name)))
+        super().__init__(path.with_name(time.strftime(path.name)), {"verdict", "packet"})
 
-    def write(self, event: Record) -> None:
-        self._writer.add(event)
+    def open_writer(self) -> PcapngWriter:
+        if self.path.is_file() and not self.path.stat().st_size:  # As logrotate leaves one.
+            self.path.unlink()
+        return PcapngWriter(self.path)
 
-    def close(self) -> None:
-        self._writer.close()
+    def write_to(self, writer: PcapngWriter, event: Record) -> None:
+        writer.add(event)

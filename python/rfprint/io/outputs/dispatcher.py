@@ -1,49 +1,84 @@
-"""Hands each event to the outputs that want it."""
+"""Hands each event to the outputs that want it, and never waits for one."""
 
-import logging
 import threading
+import time
 from collections import Counter
+from collections.abc import Callable
 
 from ...core.streams import Record
+from .lane import Lane
 from .output import Output
 
-log = logging.getLogger("rfprint")
+_PARTING_SECONDS = 3.0
+_POLL_SECONDS = 0.005
 
 
 class Dispatcher:
-    """A log or capture that cannot be written is counted, and must not end the watch."""
+    """Behind a `live` source, an output that falls behind loses routine events, which are counted.
 
-    def __init__(self, sensor: str) -> None:
-        self._sensor = sensor
-        self._outputs: list[Output] = []
-        self._lock = threading.Lock()
+    Behind any other nothing is dropped, and the sender calls `wait_for_room`. `in_a_hurry` says
+    when that, and the wait at the end, must be cut short.
+    """
 
-    def add(self, output: Output) -> None:
-        self._outputs.append(output)
+    def __init__(
+        self, sensor: str, live: bool, in_a_hurry: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.sensor, self._live, self._in_a_hurry = sensor, live, in_a_hurry
+        self.lanes: list[Lane] = []
+        self._wanting: dict[str, list[Lane]] = {}
+        self._lock = threading.RLock()  # A lane that drops an event logs, and a log is an event.
+
+    def add(self, output: Output) -> Lane:
+        self.lanes.append(lane := Lane(output, self._live))
+        for kind in output.kinds:
+            self._wanting.setdefault(kind, []).append(lane)
+        return lane
+
+    def send(self, kind: str, record: Record) -> None:
+        if lanes := self._wanting.get(kind):
+            event = {"event": kind, "sensor": self.sensor, **record}
+            with self._lock:
+                for lane in lanes:
+                    lane.put(event)
+
+    def wait_for_room(self) -> None:
+        while not self._live and any(lane.full for lane in self.lanes) and not self._in_a_hurry():
+            time.sleep(_POLL_SECONDS)
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(sum((output.counts.copy() for output in self._outputs), Counter()))
+        counts: Counter[str] = Counter()
+        for lane in self.lanes:
+            counts += Counter(dict(lane.output.counts)) + Counter({lane.output.loss: lane.dropped})
+        return dict(counts)
 
-    def send(self, kind: str, record: Record) -> None:
-        event = {"event": kind, "sensor": self._sensor, **record}
+    def problems(self) -> dict[str, str]:
+        """By the output's name."""
+        return {lane.output.name: cause for lane in self.lanes if (cause := lane.problem())}
+
+    def undelivered(self) -> dict[str, list[Record]]:
+        """By the kind of output, since its file or broker may be another after a restart."""
+        durable = [lane for lane in self.lanes if lane.output.durable]
+        return {type(lane.output).__name__: lane.undelivered() for lane in durable}
+
+    def redeliver(self, undelivered: dict[str, list[Record]]) -> None:
         with self._lock:
-            for output in self._outputs:
-                if kind in output.kinds:
-                    _write(output, event)
+            for lane in self.lanes:
+                for event in undelivered.get(type(lane.output).__name__, []):
+                    lane.put(event)
+
+    def flush(self) -> None:
+        self._await({lane: lane.flush() for lane in self.lanes})
 
     def close(self) -> None:
-        for output in self._outputs:
-            output.close()
+        last = self._wanting.get("note", [])  # The others may have something to say as they close.
+        self._await({lane: lane.close() for lane in self.lanes if lane not in last})
+        self._await({lane: lane.close() for lane in last})
 
-
-def _write(output: Output, event: Record) -> None:
-    try:
-        output.write(event)
-    except OSError as error:
-        if not output.loss:
-            raise
-        if not output.counts[output.loss]:
-            problem = f"{error.filename}: {error.strerror}"
-            log.warning("%s; carrying on, and counting %s", problem, output.loss)
-        output.counts[output.loss] += 1
+    def _await(self, calls: dict[Lane, threading.Event]) -> None:
+        deadline = time.monotonic() + _PARTING_SECONDS
+        for lane, done in calls.items():
+            while not done.wait(_POLL_SECONDS):
+                late = time.monotonic() > deadline or lane.idle_seconds > _PARTING_SECONDS
+                if late and (self._live or self._in_a_hurry()):
+                    break

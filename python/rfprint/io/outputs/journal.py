@@ -16,6 +16,12 @@ class Journal:
         self.path = path
         self._file = path.open("ab", buffering=0)
 
+    @property
+    def empty(self) -> bool:
+        """Never true of a pipe."""
+        status = os.fstat(self._file.fileno())
+        return stat.S_ISREG(status.st_mode) and not status.st_size
+
     def write(self, entry: bytes, unit: int | None = None) -> None:
         """With `unit`, these are many entries of that size."""
         written = 0

@@ -49,7 +49,7 @@ class SigmfAnnotator:
                 "core:freq_lower_edge": centre - half,
                 "core:freq_upper_edge": centre + half,
                 "core:label": record["label"],
-                "core:comment": f"confidence {record['confidence']:.2f}",
+                "core:comment": record.get("comment") or f"confidence {record['confidence']:.2f}",
                 "core:generator": _generator(record["label"]),
             }
         )

@@ -50,7 +50,10 @@ class SigmfWriter:
         self.begin_capture(frequency, unix_time)
         self._data = Journal(self.data_path, append=False)
 
-    def begin_capture(self, frequency: float | None, unix_time: float | None = None) -> None:
+    def begin_capture(
+        self, frequency: float | None, unix_time: float | None = None, save: bool = True
+    ) -> None:
+        """Without `save`, the metadata waits for the end."""
         capture: dict[str, Any] = {"core:sample_start": self.sample_count}
         if frequency is not None:
             capture["core:frequency"] = frequency
@@ -58,7 +61,9 @@ class SigmfWriter:
             moment = datetime.fromtimestamp(unix_time, timezone.utc)
             capture["core:datetime"] = moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         self._captures[self.sample_count] = capture
-        self._write_meta()
+        self._saved = False
+        if save:
+            self._write_meta()
 
     def write(self, samples: Samples) -> None:
         self._data.write(self.format.encode(samples), self.format.sample_bytes)
@@ -78,11 +83,12 @@ class SigmfWriter:
             "annotations": sorted(self._annotations, key=lambda note: note["core:sample_start"]),
         }
         write_atomically(self.meta_path, SigMFFile(meta).dumps().encode() + b"\n", replace=True)
+        self._saved = True
 
     def __enter__(self) -> "SigmfWriter":
         return self
 
     def __exit__(self, kind: type | None, error: Any, trace: TracebackType | None) -> None:
         self._data.close()
-        if self._annotations:
+        if self._annotations or not self._saved:
             self._write_meta()

@@ -1,0 +1,118 @@
+"""Gives each alert an id and a severity, raises it once, and says when it ends."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from ...core.streams import Record
+
+SEVERITY_OF = {
+    "spoofing": "high",
+    "jamming": "high",
+    "radio": "high",
+    "unguarded": "high",
+    "silence": "medium",
+    "unverifiable": "medium",
+    "overload": "medium",
+    "downtime": "medium",
+    "removed": "medium",
+    "output": "medium",
+    "storage": "medium",
+    "connection": "medium",
+    "flood": "medium",
+}
+_OTHERWISE = "low"
+GAPS = ("radio", "downtime", "overload")  # During these, an attack could pass unseen.
+_SUBJECT_KEYS = ("device", "address", "channel", "file", "output", "branch")
+_FIRST_WORD_KEYS = ("id", "since", "packets", "evidence")  # A resumed alert keeps these.
+PLACE_KEYS = ("start_sample", "time", "unix_time")
+
+
+@dataclass
+class Episode:
+    subject: str
+    alert: Record
+    began: float
+    dormant: bool = False  # From before a restart, and not raised again since.
+
+
+class Episodes:
+    """`place` is the moment being dealt with, as the keys that place an event. `substantiate` may
+    add to a new alert before it is sent."""
+
+    def __init__(self, send: Callable[[str, Record], None], live: bool) -> None:
+        self._send, self._clock_key = send, "unix_time" if live else "time"
+        self.place: Record = {}
+        self.substantiate: Callable[[Record], None] = lambda alert: None
+        self.raised: Counter[str] = Counter()
+        self._open: dict[str, dict[str, Episode]] = {}  # By kind, then by subject.
+
+    @property
+    def now(self) -> float:
+        return self.place[self._clock_key]
+
+    def all_open(self) -> list[Episode]:
+        return [episode for episodes in self._open.values() for episode in episodes.values()]
+
+    def of_kind(self, kind: str) -> dict[str, Episode]:
+        return self._open.setdefault(kind, {})
+
+    def begin(self, kind: str, subject: str, details: Record) -> None:
+        """Does nothing while that episode is open. `details` may hold `severity`, and `since`
+        where it began before it was noticed."""
+        episode = self.of_kind(kind).get(subject)
+        if episode and not episode.dormant:
+            return
+        severity = SEVERITY_OF.get(kind, _OTHERWISE)
+        alert: Record = {"alert": kind, "id": secrets.token_hex(8), "severity": severity}
+        alert |= self.place | details
+        if episode:
+            alert |= {key: episode.alert[key] for key in _FIRST_WORD_KEYS if key in episode.alert}
+            alert |= {"resumed": True, "since": episode.began}
+        else:
+            self.substantiate(alert)
+        self.of_kind(kind)[subject] = Episode(subject, alert, alert.get("since", self.now))
+        self.raised[kind] += 1
+        self._send("alert", alert)
+
+    def end(self, kind: str, subject: str, reason: str) -> None:
+        if episode := self.of_kind(kind).pop(subject, None):
+            alert = episode.alert
+            kept = {k: alert[k] for k in ("alert", "id", "severity", *_SUBJECT_KEYS) if k in alert}
+            duration = round(max(0.0, self.now - episode.began), 6)
+            self._send("end", kept | self.place | {"duration": duration, "reason": reason})
+
+    def notice(self, kind: str, details: Record, outcome: str = "it is only a notice") -> None:
+        """An episode that is over as soon as it is told."""
+        self.begin(kind, "", details)
+        self.end(kind, "", outcome)
+
+    def follow(self, kind: str, present: Mapping[str, Record], mended: str) -> None:
+        """Makes the open episodes of a kind those that are `present`, by subject."""
+        for subject in [subject for subject in self.of_kind(kind) if subject not in present]:
+            self.end(kind, subject, mended)
+        for subject, details in present.items():
+            self.begin(kind, subject, details)
+
+    def restore(self, episodes: list[Episode]) -> None:
+        for episode in episodes:
+            episode.dormant = True
+            self.of_kind(episode.alert["alert"])[episode.subject] = episode
+
+    def rename(self, old: str, new: str) -> None:
+        """Of a device."""
+        for episodes in self._open.values():
+            if old in episodes and episodes[old].alert.get("device") == old:
+                episode = episodes[new] = episodes.pop(old)
+                episode.subject, episode.alert = new, episode.alert | {"device": new}
+
+    def end_all_of(self, device: str, reason: str) -> None:
+        for kind, episodes in list(self._open.items()):
+            if device in episodes and episodes[device].alert.get("device") == device:
+                self.end(kind, device, reason)
+
+    def shift(self, step: float) -> None:
+        """The system's clock was stepped."""
+        for episode in self.all_open():
+            episode.began += step

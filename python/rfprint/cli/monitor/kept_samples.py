@@ -1,0 +1,136 @@
+"""Holds recent I/Q in memory, so that an alert can leave it as evidence."""
+
+import time
+from collections import deque
+from itertools import groupby
+from typing import NamedTuple
+
+from ...ble.channel_receiver import Packet
+from ...ble.packets import ALL_CHANNELS_HZ
+from ...blocks.runtime.engine_block import BATCH_SECONDS
+from ...classifier.jamming import WINDOW_SECONDS
+from ...core.streams import Record, Samples, Stretch
+from ...io.outputs.evidence import Clip
+
+MOST_PACKET_BYTES = MOST_BAND_BYTES = 256_000_000
+# A replay needs the genuine packets too, to place the carrier and to learn the rhythm.
+_PACKETS_KEPT = {"latest": 96, "accept": 32, "reject": 32, "inconclusive": 24}
+_BAND_SECONDS = 1.5 * WINDOW_SECONDS  # With some of the quiet before, for the noise floor.
+_BLE_HALF_WIDTH = 1e6
+
+
+class _Piece(NamedTuple):
+    stretch: Stretch
+    position: int
+    samples: Samples
+    verdict: Record | None = None
+
+
+def _unix_time(piece: _Piece, epoch: float) -> float:
+    place = piece.stretch.locate(piece.position)
+    return place.get("unix_time") or epoch + place["time"]
+
+
+def _at_last_rate(pieces: list[_Piece]) -> list[_Piece]:
+    """A SigMF file has only one."""
+    return [piece for piece in pieces if piece.stretch.rate == pieces[-1].stretch.rate]
+
+
+class KeptPackets:
+    """When memory runs short, the longest history gives way."""
+
+    def __init__(self) -> None:
+        self._rings: dict[tuple[str | None, str], deque[_Piece]] = {}
+        self._bytes = 0
+        self._epoch = time.time()  # For a recording that does not say when it was made.
+
+    def take(self, verdict: Record, packet: Packet) -> None:
+        # A copy, since the window is a view that would keep its whole batch alive.
+        position = packet.start - (packet.body.start or 0)
+        piece = _Piece(packet.stretch, position, packet.window.copy(), verdict)
+        for kind in {"latest", verdict["verdict"]} & _PACKETS_KEPT.keys():
+            ring = self._rings.setdefault((verdict["device"], kind), deque())
+            ring.append(piece)
+            self._bytes += piece.samples.nbytes
+            if len(ring) > _PACKETS_KEPT[kind]:
+                self._bytes -= ring.popleft().samples.nbytes
+        while self._bytes > MOST_PACKET_BYTES:
+            self._bytes -= max(self._rings.values(), key=len).popleft().samples.nbytes
+
+    def forget_rejected(self, device: str) -> None:
+        self._bytes -= sum(p.samples.nbytes for p in self._rings.pop((device, "reject"), ()))
+
+    def clips(self, device: str | None, most: int | None = None) -> tuple[float, list[Clip]]:
+        """The sample rate, and one for each packet."""
+        rings = (self._rings.get((device, kind), ()) for kind in _PACKETS_KEPT)
+        held = {piece.position: piece for ring in rings for piece in ring}
+        pieces = _at_last_rate([held[position] for position in sorted(held)])[-(most or 0) :]
+        clips = [
+            Clip([p.samples], p.stretch.frequency, _unix_time(p, self._epoch), [_packet_note(p)])
+            for p in pieces
+        ]
+        return pieces[-1].stretch.rate if pieces else 0.0, clips
+
+
+def _packet_note(piece: _Piece) -> Record:
+    verdict = piece.verdict or {}
+    note = {
+        "start": verdict["start_sample"] - piece.position,
+        "count": verdict["sample_count"],
+        "label": verdict["device"] or verdict["address"],
+        "comment": f"{verdict['verdict']}: {verdict['reason']}",
+    }
+    if centre := ALL_CHANNELS_HZ.get(verdict["channel"]):
+        note |= _edges(centre, _BLE_HALF_WIDTH)
+    return note
+
+
+def _edges(centre: float, half_width: float) -> Record:
+    return {"freq_lower_edge": centre - half_width, "freq_upper_edge": centre + half_width}
+
+
+class KeptBand:
+    """The last moments of the whole stream, and the segments found in them."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self._most_bytes = min(most_bytes, MOST_BAND_BYTES)
+        self._pieces: deque[_Piece] = deque()
+        self._segments: deque[Record] = deque()
+        self._bytes = 0
+        self._epoch = time.time()
+
+    def take_batch(self, stretch: Stretch, position: int, samples: Samples) -> None:
+        if 2 * len(samples) < stretch.rate * BATCH_SECONDS:  # It is a view of a whole batch.
+            samples = samples.copy()
+        self._pieces.append(_Piece(stretch, position, samples))
+        self._bytes += samples.nbytes
+        limit = min(self._most_bytes, _BAND_SECONDS * stretch.rate * samples.itemsize)
+        while self._bytes > limit and len(self._pieces) > 1:
+            self._bytes -= self._pieces.popleft().samples.nbytes
+        while self._segments and self._segments[0]["start_sample"] < self._pieces[0].position:
+            self._segments.popleft()
+
+    def take_segment(self, segment: Record) -> None:
+        self._segments.append(segment)
+
+    def clips(self) -> tuple[float, list[Clip]]:
+        """The sample rate, and one for each stretch."""
+        clips, held = [], _at_last_rate(list(self._pieces))
+        for stretch, group in groupby(held, lambda piece: piece.stretch):
+            pieces = list(group)
+            start, end = pieces[0].position, pieces[-1].position + len(pieces[-1].samples)
+            inside = (s for s in self._segments if start <= s["start_sample"] < end)
+            notes = [_segment_note(segment, start, end) for segment in inside]
+            moment = _unix_time(pieces[0], self._epoch)
+            clips.append(Clip([p.samples for p in pieces], stretch.frequency, moment, notes))
+        return held[-1].stretch.rate if held else 0.0, clips
+
+
+def _segment_note(segment: Record, start: int, end: int) -> Record:
+    return {
+        "start": segment["start_sample"] - start,
+        "count": min(segment["sample_count"], end - segment["start_sample"]),
+        "label": segment["label"],
+        "comment": f"confidence {segment['confidence']:.2f}",
+        **_edges(segment.get("frequency_hz") or segment["offset_hz"], segment["bandwidth_hz"] / 2),
+    }

@@ -1,0 +1,55 @@
+"""What a live monitor must know of its last run: a JSON file beside its state file."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...core.kept_file import KeptFile
+from ...core.migrations import current_version, migrate
+from ...core.streams import Record
+from .episodes import Episode
+
+KIND, SUFFIX = "episodes", ".episodes"
+
+
+class LastRun(msgspec.Struct):
+    """All of one moment, `alive`: an alert before it was delivered or is here, and any later one
+    falls in the downtime that the next run reports."""
+
+    version: int = current_version(KIND)
+    alive: float | None = None
+    stopped: str | None = None  # Why, unless it was cut off.
+    episodes: list[Episode] = []
+    undelivered: dict[str, list[dict[str, Any]]] = {}
+    devices: list[str] = []
+    known_as: dict[str, str] = {}
+
+
+class Memory(KeptFile):
+    def __init__(self, state_path: Path) -> None:
+        super().__init__(state_path.with_name(state_path.name + SUFFIX), recover=True)
+        self.last_run = self.read(self._decode_run) or LastRun()
+
+    def remember(self, run: LastRun) -> None:
+        self.save(msgspec.json.encode(run, enc_hook=lambda number: number.item()))
+
+    def _decode_run(self, content: bytes) -> LastRun:
+        document = msgspec.json.decode(content, type=dict)
+        migrate(self.path, KIND, msgspec.convert(document.get("version"), int), document, {})
+        run = msgspec.convert(document, LastRun)
+        events: list[Record] = [event for events in run.undelivered.values() for event in events]
+        msgspec.convert([*events, *(episode.alert for episode in run.episodes)], list[_Alert])
+        msgspec.convert(events, list[_Sent])
+        return run
+
+
+class _Alert(msgspec.Struct):
+    alert: str
+    id: str
+    severity: str
+    reason: str
+
+
+class _Sent(msgspec.Struct):
+    event: str

@@ -1,0 +1,130 @@
+"""Each enrolled device's state as those on call see it, and the episodes that follow from it."""
+
+from collections.abc import Callable, Sequence
+
+from ...core.streams import Record
+from ...fingerprint.authenticator import Authenticator
+from ...fingerprint.devices.device import Device
+from ...fingerprint.devices.folder import DeviceFolder
+from .episodes import PLACE_KEYS, Episodes
+
+DEVICE_EPISODES = ("spoofing", "suspect", "unverifiable", "silence")
+_MOST_WORRYING_FIRST = ("spoofed", "suspect", "silent", "unverified", "unheard", "trusted")
+_COUNT_KEYS = {"accept": "accepted", "reject": "rejected", "inconclusive": "inconclusive"}
+
+
+class Roster:
+    """Adds `unheard`, `silent` and `removed` to the authenticator's states. `spoofed` outranks
+    `silent`, since a clone may well be all that is heard.
+
+    `named` are the devices that options ask for. `earlier` were enrolled in the last run.
+    """
+
+    def __init__(
+        self,
+        engine: Authenticator,
+        folder: DeviceFolder,
+        episodes: Episodes,
+        send: Callable[[str, Record], None],
+        named: Sequence[str],
+        earlier: Sequence[str],
+    ) -> None:
+        self._engine, self._folder, self._episodes, self._send = engine, folder, episodes, send
+        self._named = named
+        self._judged = {name: self._unheard(name, None) for name in earlier}  # By its packets.
+        self._told: dict[str, str] = {}
+        self._enrolled: dict[str, Device] | None = None
+        self._faults: object = None
+        self._silent: frozenset[str] = frozenset()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._judged)
+
+    def rows(self) -> list[Record]:
+        """The most worrying first."""
+        rows = [self._row(name) for name in self._judged]
+        return sorted(rows, key=lambda row: _MOST_WORRYING_FIRST.index(row["state"]))
+
+    def follow(self) -> None:
+        """Catches up with the folder and with silences. It costs little when nothing is new."""
+        folder, silence = self._folder, self._engine.silence
+        if self._enrolled is not folder.by_name or self._faults is not folder.faults:
+            self._enrolled, self._faults = folder.by_name, folder.faults
+            self._follow_folder(folder.by_name)
+        if silence and silence.silent is not self._silent:
+            changed, self._silent = silence.silent ^ self._silent, silence.silent
+            for name in sorted(changed & self._judged.keys()):
+                self._tell(name)
+
+    def take_verdict(self, record: Record) -> None:
+        name, verdict = record["device"], record["verdict"]
+        self._judged[name][_COUNT_KEYS[verdict]] += 1
+        if verdict != "reject":
+            self._episodes.end("silence", name, "it is heard again")
+        if verdict != "inconclusive":
+            self._episodes.end("unverifiable", name, "its packets can be judged again")
+
+    def take_state(self, record: Record) -> None:
+        name, state, episodes = record["device"], record["state"], self._episodes
+        judged = {key: value for key, value in record.items() if key not in PLACE_KEYS}
+        counts = {key: self._judged[name][key] for key in _COUNT_KEYS.values()}
+        self._judged[name] = judged | counts
+        self._tell(name)
+        if state == "suspect":
+            episodes.begin("suspect", name, record)
+        else:
+            episodes.end("suspect", name, f"it is now {state}")
+        if state == "trusted":
+            episodes.end("spoofing", name, "it is trusted again")
+
+    def _unheard(self, name: str, address: str | None) -> Record:
+        row = {"device": name, "address": address, "state": "unheard", "reason": "no packet yet"}
+        if episode := self._episodes.of_kind("spoofing").get(name):
+            row |= {"state": "spoofed", "reason": episode.alert["reason"]}
+        return row | dict.fromkeys(_COUNT_KEYS.values(), 0)
+
+    def _row(self, name: str) -> Record:
+        row, silence = self._judged[name], self._engine.silence
+        if silence and name in self._silent and row["state"] != "spoofed":
+            return row | {"state": "silent", "reason": silence.reason}
+        return dict(row)
+
+    def _tell(self, name: str) -> None:
+        row = self._row(name)
+        if self._told.get(name) != row["state"]:
+            self._told[name] = row["state"]
+            self._send("state", self._episodes.place | row)
+
+    def _follow_folder(self, enrolled: dict[str, Device]) -> None:
+        for name in [name for name in self._judged if name not in enrolled]:
+            self._retire(name, self._folder.find(name))
+        for name, device in enrolled.items():
+            self._judged.setdefault(name, self._unheard(name, None))["address"] = device.address
+            self._tell(name)
+        harmless: dict[str, Record] = {}
+        harmful: dict[str, Record] = {}
+        for path, fault in self._folder.faults.items():
+            details = {"file": str(path), "reason": fault.words}
+            (harmless if fault.harmless else harmful)[str(path)] = details
+        for name in self._named:
+            if not self._folder.find(name):
+                reason = f"{name} is to be watched, but no such device is in {self._folder.path}"
+                harmful[f"named {name}"] = {"device": name, "reason": reason}
+        self._episodes.follow("duplicate", harmless, "one file is left")
+        self._episodes.follow("unguarded", harmful, "it is mended or gone")
+
+    def _retire(self, name: str, renamed: Device | None) -> None:
+        row = self._judged.pop(name)
+        self._told.pop(name, None)
+        who = {"device": name, "address": row["address"]}
+        reason = f"it is now named {renamed.name}" if renamed else "it has left the folder"
+        if not renamed and not all(fault.harmless for fault in self._folder.faults.values()):
+            reason += ", or its file cannot be used"
+        self._send("state", self._episodes.place | who | {"state": "removed", "reason": reason})
+        if renamed:
+            self._judged.setdefault(renamed.name, row | {"device": renamed.name})
+            self._episodes.rename(name, renamed.name)
+        else:
+            self._episodes.end_all_of(name, reason)
+            self._episodes.notice("removed", who | {"reason": f"{reason}, so it is not guarded"})

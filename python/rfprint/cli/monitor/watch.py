@@ -1,0 +1,266 @@
+"""Turns the blocks' events into monitor's own: states, episodes and heartbeats."""
+
+import argparse
+import threading
+import time
+from collections import Counter, deque
+from functools import partial
+
+from ...core.clock import ClockSteps, uptime
+from ...core.kept_file import KeptFile
+from ...core.streams import Event, Record, Samples, Stretch
+from ...fingerprint.devices.folder import DeviceFolder
+from ...io.outputs.dispatcher import Dispatcher
+from ...io.outputs.watchdog import Watchdog
+from .channel_states import ChannelStates
+from .coverage import Coverage
+from .episodes import PLACE_KEYS, Episodes
+from .memory import LastRun, Memory
+from .roster import DEVICE_EPISODES, Roster
+from .status import Status
+from .visitors import ConnectionAlerts, FloodAlerts
+from .witness import Witness
+
+_RECENT_ALERTS = 6
+_CHECK_SECONDS = 0.5
+_REMEMBER_SECONDS = 10.0  # After a kill, the reported downtime begins at most this early.
+
+
+class Watch:
+    """The blocks' threads, the command's and any display's all enter here, one at a time."""
+
+    def __init__(
+        self,
+        status: Status,
+        folder: DeviceFolder | None,
+        outputs: Dispatcher,
+        memory: Memory | None,
+        arguments: argparse.Namespace,
+    ) -> None:
+        self._status, self._folder, self._outputs, self._memory = status, folder, outputs, memory
+        self._live, self._period = status.source.live, arguments.heartbeat
+        self._lock = threading.RLock()
+        self._last_run = memory.last_run if memory else LastRun()
+        episodes = self._episodes = Episodes(self._send, self._live)
+        episodes.restore(self._last_run.episodes)
+        self._witness = Witness(outputs.send, arguments.evidence, arguments.evidence_budget)
+        episodes.substantiate = self._witness.substantiate
+        self._coverage = Coverage(episodes, list(status.branches), status.source)
+        self._channels = ChannelStates(status.classifier, episodes, self._send)
+        self._roster: Roster | None = None
+        self._visitors: list[ConnectionAlerts | FloodAlerts] = []
+        if status.verifier and folder is not None:
+            named = [*(arguments.expect or []), *filter(None, [arguments.claim])]
+            engine, earlier = status.verifier.engine, self._last_run.devices
+            self._roster = Roster(engine, folder, episodes, self._send, named, earlier)
+            self._visitors += [ConnectionAlerts(folder, episodes)] * arguments.alert_connections
+        if arguments.alert_flood:
+            self._visitors.append(FloodAlerts(arguments.alert_flood, episodes))
+        self._recent: deque[Record] = deque(maxlen=_RECENT_ALERTS)
+        self._watchdog, self._steps = Watchdog(), ClockSteps()
+        self._began = self._checked = self._remembered = self._beaten = uptime()
+        self._time = 0.0  # The furthest that any branch has come.
+        self._news = False
+        self._undelivered = 0
+
+    def start(self) -> None:
+        for branch, block in self._status.branches.items():
+            block.listen(self._hear)
+            block.on_batch(partial(self._judged, branch))
+        if self._status.source.radio:
+            self._status.source.block.on_outage = self._outage
+        with self._lock:
+            self._enter_now()
+            self._outputs.redeliver(self._last_run.undelivered)
+            self._beat(first=True)
+            self._account_for_last_run()
+            if self._roster:
+                self._roster.follow()
+            self._remember()
+        self._watchdog.ready()
+
+    def tick(self) -> None:
+        """Call several times a second."""
+        with self._lock:
+            self._enter_now()
+            now = uptime()
+            if now - self._beaten >= self._period:
+                self._beat()
+            if self._live and now - self._checked >= _CHECK_SECONDS:
+                self._checked = now
+                self._check()
+            if self._news or now - self._remembered >= _REMEMBER_SECONDS:
+                self._remember()
+            if self._coverage.all_judged_since_asked():
+                self._watchdog.feed()
+
+    def finish(self, cause: str, unasked: bool) -> None:
+        """A live watch that ends `unasked` leaves the devices unguarded, and says so."""
+        self._watchdog.stopping()
+        with self._lock:
+            self._enter_now()
+            if self._roster:
+                self._roster.follow()
+            self._channels.follow()
+            if unasked and self._live:
+                self._coverage.lose(f"{cause}, and the monitor stops")
+            self._remember(cause)
+        self._outputs.flush()  # So that the last heartbeat counts all that was lost.
+        with self._lock:
+            self._beat(final=True, reason=cause)
+        self._outputs.flush()
+        with self._lock:
+            self._remember(cause)
+        if self._memory:
+            self._memory.close()
+
+    def snapshot(self) -> Record:
+        """A heartbeat, with the detail that a table or Prometheus shows."""
+        with self._lock:
+            alerts = [episode.alert for episode in self._episodes.all_open()]
+            return self._heartbeat() | {
+                "rows": self._roster.rows() if self._roster else [],
+                "band": self._status.band(),
+                "channels": self._channels.names,
+                "recent": list(self._recent),
+                "open": Counter((alert["alert"], alert["severity"]) for alert in alerts),
+            }
+
+    def _send(self, kind: str, record: Record) -> None:
+        self._news = True
+        if kind == "alert":
+            self._recent.append(record)
+        elif kind == "end" and record["alert"] == "spoofing":
+            self._witness.forget(record["device"])
+        self._outputs.send(kind, record)
+
+    def _enter_now(self) -> None:
+        self._episodes.place = {"time": self._time}
+        if not self._live:
+            return
+        self._episodes.place["unix_time"] = time.time()
+        if step := self._steps.take():
+            self._episodes.shift(step)
+            self._beat(clock_step=round(step, 3))
+        self._coverage.check_pause()
+
+    def _hear(self, event: Event) -> None:
+        record = event.record
+        with self._lock:
+            if event.port == "segments":
+                self._status.take_segment(record)
+                self._witness.take_segment(record)
+                self._outputs.send("segment", record)
+            elif event.port == "alerts" and record["alert"] == "jamming":
+                self._channels.take_alert(record)
+            elif self._roster:
+                self._episodes.place = {key: record[key] for key in PLACE_KEYS if key in record}
+                self._roster.follow()
+                self._hear_verifier(event, self._roster)
+
+    def _hear_verifier(self, event: Event, roster: Roster) -> None:
+        record = event.record
+        if event.port == "verdicts":
+            self._outputs.send("verdict", record)
+            self._witness.take_verdict(event)
+            if record["device"]:
+                roster.take_verdict(record)
+            for visitors in self._visitors:
+                visitors.take(record)
+        elif event.port == "states":
+            roster.take_state(record)
+        elif record["alert"] in DEVICE_EPISODES:
+            self._episodes.begin(record["alert"], record["device"], record)
+        else:
+            self._episodes.notice(record["alert"], record)
+
+    def _judged(self, branch: str, stretch: Stretch, position: int, samples: Samples) -> None:
+        with self._lock:
+            place = self._episodes.place = stretch.locate(position + len(samples) - 1)
+            self._time = max(self._time, place["time"])
+            self._coverage.judged(branch, stretch)
+            if branch == "classify":
+                self._witness.take_batch(stretch, position, samples)
+                self._channels.follow()
+            elif self._roster:
+                self._roster.follow()
+                for visitors in self._visitors:
+                    visitors.advance(place["time"])
+        self._outputs.wait_for_room()
+
+    def _outage(self, cause: str | None) -> None:
+        with self._lock:
+            self._enter_now()
+            self._coverage.outage(cause)
+        if cause is None:
+            self._outputs.send("note", {"text": "the radio is back"})
+
+    def _kept_files(self) -> list[KeptFile]:
+        return [self._memory] if self._memory else []
+
+    def _account_for_last_run(self) -> None:
+        run, episodes = self._last_run, self._episodes
+        lasting = [*DEVICE_EPISODES] * bool(self._roster) + ["jamming"] * self._channels.watching
+        for episode in episodes.all_open():
+            if (kind := episode.alert["alert"]) not in lasting:
+                episodes.end(kind, episode.subject, "the monitor was restarted")
+        if run.alive is not None:
+            seconds = max(0.0, episodes.now - run.alive)
+            reason = f"not running for {seconds:,.0f} s, after {run.stopped or 'it was cut off'}"
+            details = {"since": episodes.now - seconds, "reason": reason}
+            severity = {"severity": "low"} if run.stopped else {}
+            episodes.notice("downtime", details | severity, "it runs again")
+        for file in self._kept_files():
+            if file.loss:
+                episodes.notice("storage", {"file": str(file.path), "reason": file.loss})
+
+    def _check(self) -> None:
+        self._coverage.check_stall()
+        self._coverage.check_load(self._status.loads())
+        failing = {
+            name: {"output": name, "reason": f"{name}: {cause}"}
+            for name, cause in self._outputs.problems().items()
+        }
+        self._episodes.follow("output", failing, "it works again")
+        unsaved = {
+            str(file.path): {"file": str(file.path), "reason": problem}
+            for file in self._kept_files()
+            if (problem := file.problem)
+        }
+        self._episodes.follow("storage", unsaved, "it is saved again")
+        if self._undelivered:
+            self._news |= self._undelivered != sum(map(len, self._outputs.undelivered().values()))
+
+    def _remember(self, stopped: str | None = None) -> None:
+        self._news, self._remembered = False, uptime()
+        if not self._memory:
+            return
+        undelivered = self._outputs.undelivered()
+        self._undelivered = sum(map(len, undelivered.values()))
+        run = LastRun(alive=time.time(), stopped=stopped, undelivered=undelivered)
+        run.episodes = self._episodes.all_open()
+        if self._roster and self._folder is not None:
+            run.devices, run.known_as = self._roster.names, dict(self._folder.known_as)
+        self._memory.remember(run)
+
+    def _heartbeat(self) -> Record:
+        status, rows = self._status, self._roster.rows() if self._roster else []
+        return {
+            "time": self._time,
+            "unix_time": time.time(),
+            "uptime": round(uptime() - self._began, 3),
+            "period": self._period,
+            "live": self._live,
+            "receiving": self._coverage.receiving,
+            "frequency_hz": getattr(status.source.block, "frequency", status.source.frequency),
+            "devices": Counter(row["state"] for row in rows),
+            "jammed": self._channels.jammed,
+            "airtime": {row["label"]: round(row["share"], 4) for row in status.band()},
+            "alerts": dict(self._episodes.raised),
+            "episodes": [episode.alert["id"] for episode in self._episodes.all_open()],
+            "counts": status.counts() | {"outputs": self._outputs.counts},
+        }
+
+    def _beat(self, **extra: object) -> None:
+        self._beaten = uptime()
+        self._outputs.send("heartbeat", self._heartbeat() | extra)

@@ -1,0 +1,69 @@
+"""Backs each alert with the packets that it rests on and, on request, with their I/Q."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from ...core.streams import Event, Record, Samples, Stretch
+from ...io.outputs.evidence import Clip
+from .kept_samples import KeptBand, KeptPackets
+from .offenders import Offenders, describe
+
+_OF_A_DEVICE = ("spoofing", "suspect", "unverifiable")
+_BAND_SHARE = 0.8  # Of the budget, the most that one jammer's samples may take.
+
+
+class Witness:
+    """With a `folder`, it sends an `evidence` event for each alert that has I/Q."""
+
+    def __init__(
+        self, send: Callable[[str, Record], None], folder: Path | None, budget: int
+    ) -> None:
+        self._send, self._folder = send, folder
+        self._offenders = Offenders()
+        self._latest: Event | None = None
+        self._packets, self._band = KeptPackets(), KeptBand(int(_BAND_SHARE * budget))
+
+    def take_verdict(self, event: Event) -> None:
+        self._latest = event
+        self._offenders.take(event.record, event.packet and event.packet.fit)
+        if self._folder and event.packet:
+            self._packets.take(event.record, event.packet)
+
+    def take_segment(self, segment: Record) -> None:
+        if self._folder:
+            self._band.take_segment(segment)
+
+    def take_batch(self, stretch: Stretch, position: int, samples: Samples) -> None:
+        if self._folder:
+            self._band.take_batch(stretch, position, samples)
+
+    def forget(self, device: str) -> None:
+        """Its episode is over, and the next must not rest on these packets."""
+        self._offenders.forget(device)
+        if self._folder:
+            self._packets.forget_rejected(device)
+
+    def substantiate(self, alert: Record) -> None:
+        kind, latest = alert["alert"], self._latest
+        if kind in _OF_A_DEVICE or kind == "flood":
+            alert["packets"] = self._offenders.of(alert.get("device"))
+            if self._folder:
+                self._keep(alert, *self._packets.clips(alert.get("device")))
+        elif kind == "connection" and latest:
+            alert["packets"] = [describe(latest.record, latest.packet and latest.packet.fit)]
+            if self._folder:
+                self._keep(alert, *self._packets.clips(latest.record["device"], most=1))
+        elif kind == "jamming" and self._folder:
+            self._keep(alert, *self._band.clips())
+
+    def _keep(self, alert: Record, rate: float, clips: list[Clip]) -> None:
+        if not clips or not self._folder:
+            return
+        moment = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        stem = f"{moment}-{alert['severity']}-{alert['alert']}-{alert['id']}"
+        alert["evidence"] = str(self._folder.absolute() / f"{stem}.sigmf-meta")
+        subject = alert.get("device") or alert.get("channel")
+        words = ": ".join(filter(None, (alert["alert"], subject, alert["reason"])))
+        details = {"severity": alert["severity"], "description": words}
+        self._send("evidence", {"stem": stem, "rate": rate, "clips": clips, **details})
