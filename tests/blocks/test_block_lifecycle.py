@@ -304,6 +304,8 @@ def test_unlock_keeps_what_was_queued_and_mixes_no_bursts(world):
         graph.start()
         while locks and finder._worker.batcher.nitems_read(0) < len(world.samples):
             time.sleep(0.002)
+        while not heard.num_messages():  # Or an unlock could empty the buffers of every burst.
+            time.sleep(0.002)
         for count in range(locks):
             while heard.num_messages() <= count and finder.counts["samples"] < len(world.samples):
                 time.sleep(0.002)
