@@ -90,12 +90,13 @@ def test_a_flood_of_texts_stops_making_symbols_and_loses_nothing(monkeypatch):
     ]
 
 
-@pytest.mark.parametrize("library", ["numpy", "msgspec", "pmt"])
+@pytest.mark.parametrize("library", ["numpy", "msgspec", "pmt", "h5py"])
 def test_a_library_that_does_not_load_gives_one_line(rfprint_command, tmp_path, library):
     noisy = "import sys; print('pages\\n' * 9, file=sys.stderr); raise ValueError('size changed')"
     (tmp_path / f"{library}.py").write_text(noisy)
     broken = os.environ | {"PYTHONPATH": str(tmp_path)}
-    (line,) = rfprint_command("scan", "a", env=broken, status=2).stderr.splitlines()
+    (tmp_path / "a.h5").write_bytes(b"\x89HDF\r\n\x1a\n")  # Its library loads late.
+    (line,) = rfprint_command("scan", tmp_path / "a.h5", env=broken, status=2).stderr.splitlines()
     assert f"{library} does not load (size changed)" in line and "rfprint doctor" in line
     if library == "numpy":
         assert (

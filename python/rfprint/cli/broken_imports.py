@@ -1,25 +1,53 @@
 """Turns a library that fails to load into one line."""
 
-import io
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
+from typing import Any, TextIO, cast
 
 from ..core.errors import InputError
 
 _TRAINING_PACKAGES = {"torch", "sklearn", "xgboost", "joblib", "jinja2", "threadpoolctl"}
 
 
+class _HoldingStream:
+    """Holds back what is written while a module loads, until something else is."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self.held = stream, list[str]()
+
+    def write(self, text: str) -> int:
+        frames = traceback.walk_stack(sys._getframe())
+        if any(frame.f_code.co_filename == "<frozen importlib._bootstrap>" for frame, _ in frames):
+            self.held.append(text)
+        else:
+            held, self.held = self.held, []
+            self._stream.write("".join(held) + text)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 @contextmanager
-def quiet_unless_it_works() -> Iterator[None]:
+def explaining_broken_imports() -> Iterator[None]:
     """A library that was built for another NumPy prints pages before it raises."""
-    with redirect_stderr(held := io.StringIO()):
-        yield
-    sys.stderr.write(held.getvalue())
+    stream = _HoldingStream(sys.stderr)
+    try:
+        with redirect_stderr(cast(TextIO, stream)):
+            yield
+    except Exception as error:
+        if (explanation := _explained(error)) is None:
+            raise
+        stream.held.clear()
+        raise explanation from None
+    finally:
+        if stream.held:
+            stream.write("")
 
 
-def explained(error: Exception) -> InputError | None:
+def _explained(error: Exception) -> InputError | None:
     """None where the error did not come from loading a module."""
     if isinstance(error, ModuleNotFoundError) and error.name in _TRAINING_PACKAGES:
         install = f"{sys.executable} -m pip install '.[train]'"

@@ -12,7 +12,7 @@ from typing import NoReturn
 from .. import __version__
 from ..core.errors import InputError
 from ..core.text import printable
-from .broken_imports import explained, quiet_unless_it_works
+from .broken_imports import explaining_broken_imports
 from .companion import launch
 
 # Each is a module here, or a folder's `command` module, with `add_arguments` and `run`.
@@ -46,9 +46,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _module_of(command: str) -> ModuleType:
-    with quiet_unless_it_works():
-        module = import_module(f".{command}", __package__)
-        return import_module(".command", module.__name__) if hasattr(module, "__path__") else module
+    module = import_module(f".{command}", __package__)
+    return import_module(".command", module.__name__) if hasattr(module, "__path__") else module
 
 
 def run_command(words: list[str]) -> None:
@@ -79,18 +78,15 @@ def main(words: list[str] | None = None) -> int:
     # Blocks log their failures; here the same failure is reported once, below.
     logging.getLogger("rfprint").addFilter(lambda entry: entry.levelno < logging.ERROR)
     try:
-        run_command(sys.argv[1:] if words is None else words)
+        with explaining_broken_imports():
+            run_command(sys.argv[1:] if words is None else words)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         return INTERRUPTED
     except InputError as error:
         return _fail(str(error), BAD_INPUT)
-    except Exception as error:
-        if broken := explained(error):
-            return _fail(broken, BAD_INPUT)
-        if not isinstance(error, OSError):
-            raise
+    except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else error, BAD_INPUT)
     return 0
 

@@ -4,6 +4,7 @@ import math
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -29,13 +30,14 @@ def variables_in(path: Path, kind: str) -> Variables:
 
 @lru_cache(maxsize=4)  # So that a data set of such files need not fit in memory.
 def _load(path: Path, kind: str, *stamp: int) -> Variables:
-    title, reader = _READERS[kind]
+    title, library, reader = _READERS[kind]
+    import_module(library)  # Here, so that a broken library is not taken for a damaged file.
     variables: Variables = {}
     try:
         for name, value in reader(path):
             require(len(variables) < MOST_VARIABLES, f"it has over {MOST_VARIABLES:,} variables")
             variables[name] = value
-    except (InputError, ImportError):
+    except InputError:
         raise
     except Exception as error:  # On damage, these libraries raise errors of every kind.
         raise InputError(f"not a whole {title} file of numbers ({error})") from None
@@ -134,10 +136,10 @@ class _Transposed:
         return self._dataset[index[::-1]].T
 
 
-_READERS: dict[str, tuple[str, Callable[[Path], Named]]] = {
-    "npy": (".npy", _npy),
-    "npz": (".npz", _npz),
-    "matlab": ("MATLAB", _matlab),
-    "hdf5": ("HDF5", _hdf5),
+_READERS: dict[str, tuple[str, str, Callable[[Path], Named]]] = {
+    "npy": (".npy", "numpy", _npy),
+    "npz": (".npz", "numpy", _npz),
+    "matlab": ("MATLAB", "scipy.io", _matlab),
+    "hdf5": ("HDF5", "h5py", _hdf5),
 }
 KINDS = tuple(_READERS)
