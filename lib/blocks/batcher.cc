@@ -1,6 +1,7 @@
 #include <gnuradio/io_signature.h>
 #include <gnuradio/rfprint/batcher.h>
 #include <gnuradio/rfprint/internals.h>
+#include <gnuradio/rfprint/kernels/samples.h>
 
 #include <algorithm>
 #include <chrono>
@@ -26,20 +27,6 @@ double scalar(const pmt::pmt_t& value) {
 double steady_seconds() {
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
     return std::chrono::duration<double>(now).count();
-}
-
-// Copies, and returns how many samples were unusable. Beyond 1e15, powers overflow a float.
-int copy_finite(const float* __restrict from, int count, float* __restrict to) {
-    const auto usable = [](float value) { return std::abs(value) < 1e15f; };
-    int suspect = 0;
-    for (int i = 0; i < 2 * count; ++i) {
-        to[i] = from[i];
-        suspect |= !usable(from[i]);
-    }
-    int invalid = 0;
-    for (int i = 0; suspect && i < 2 * count; i += 2)
-        if (!usable(to[i]) || !usable(to[i + 1])) to[i] = to[i + 1] = 0, ++invalid;
-    return invalid;
 }
 
 class batcher_impl : public batcher {
@@ -147,7 +134,9 @@ private:
                                      0, 0, rate_, frequency_, time_at(position),
                                      std::exchange(unlocked_, false)});
         count = std::min(count, batch_size_ - filling_->count);
-        filling_->invalid += copy_finite(in, count, &filling_->components[2 * filling_->count]);
+        float* to = &filling_->components[2 * filling_->count];
+        std::copy_n(in, 2 * count, to);
+        filling_->invalid += zero_unusable(to, count);
         filling_->count += count;
         filling_->sampled_by =
             std::min(filling_->sampled_by, stream_began_by_ + filling_->start / rate());

@@ -6,6 +6,7 @@ void bind_dense_network(py::module_&);
 void bind_fast_math(py::module_&);
 void bind_filter_bank(py::module_&);
 void bind_gfsk_receiver(py::module_&);
+void bind_samples(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
     bind_ble(module);
@@ -14,4 +15,5 @@ PYBIND11_MODULE(_kernels, module) {
     bind_fast_math(module);
     bind_filter_bank(module);
     bind_gfsk_receiver(module);
+    bind_samples(module);
 }

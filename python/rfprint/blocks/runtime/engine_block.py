@@ -10,10 +10,12 @@ from gnuradio import blocks, gr
 
 from ... import _blocks
 from ...core.streams import BURST_STREAM, Engine, Event, Samples, Stretch, require_supported_rate
+from ...io.recordings.recording import Recording
 from .guarded import WORK_DONE, GuardedBlock, log
 from .internals import end_together
 from .message_hier import MessageHier
 from .messages import Outlet, message_of
+from .recording_batches import RecordingBatches
 from .stretch_finder import StretchFinder
 from .tagged_output import TaggedOutput
 
@@ -42,6 +44,7 @@ class _Worker(GuardedBlock):
             batch_size, QUEUED_BATCHES if live else _FILE_QUEUE, rate, live
         )
         end_together(self.batcher, self)
+        self.intake, self.batch_size = self.batcher, batch_size
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []
         self.stretch_listeners: list[Callable[[Stretch], None]] = []
@@ -67,13 +70,21 @@ class _Worker(GuardedBlock):
             self._finish_stretch()
             self._stream.clear()
         if not self._stream.ready:
-            if batch := self.batcher.take(_WAIT_SECONDS):
+            if batch := self.intake.take(_WAIT_SECONDS):
                 self._feed(batch)
-            elif self.batcher.exhausted():
+                self._feed_what_is_ready()
+            elif self.intake.exhausted():
                 self._finish_stretch()
                 if not self._stream.ready and self._concluded():
                     return WORK_DONE
         return self._stream.write(outputs[0])
+
+    def _feed_what_is_ready(self) -> None:
+        """Each return to the scheduler wakes the next block's thread, to no end without output."""
+        if self._output == "none" and self.intake is not self.batcher:
+            for _ in range(_FILE_QUEUE):
+                if batch := self.intake.take(0):
+                    self._feed(batch)
 
     def stop(self) -> bool:
         if close := getattr(self._engine, "close", None):
@@ -183,6 +194,10 @@ class EngineBlock(MessageHier):
         """After the flowgraph was stopped: give listeners what was still queued."""
         self._worker.drain()
         self._worker.stop()
+
+    def read_directly(self, recording: Recording, span: range, conjugate: bool = False) -> None:
+        """Before the flowgraph starts: take these samples, and not those of the input."""
+        self._worker.intake = RecordingBatches(recording, span, conjugate, self._worker.batch_size)
 
     def set_sample_rate(self, sample_rate: float) -> None:
         require_supported_rate(sample_rate)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from gnuradio import gr
-from gnuradio.blocks import conjugate_cc, head
+from gnuradio.blocks import conjugate_cc, head, vector_source_c
 
 from ...blocks.runtime.engine_block import EngineBlock
 from ...core.progress import progress
@@ -26,19 +26,7 @@ def run_flowgraph(
     abandons the command.
     """
     graph = gr.top_block("rfprint")
-    tail = source.block
-    if source.limit:
-        tail = head(gr.sizeof_gr_complex, source.limit)
-        tail.set_min_output_buffer(0, 1 << 18)
-        graph.connect(source.block, tail)
-    if source.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
-        swapped = conjugate_cc()
-        swapped.set_min_output_buffer(0, 1 << 18)
-        graph.connect(tail, swapped)
-        tail = swapped
-    for block in blocks:
-        block.set_ppm(source.ppm)
-        graph.connect(tail, block)
+    _connect(graph, source, blocks)
     stopped = stopped or threading.Event()
     handlers = {
         number: signal.signal(number, lambda *_: stopped.set())
@@ -80,3 +68,23 @@ def run_flowgraph(
         for stage, count in getattr(block, "counts", {}).items():
             counts[stage] = max(counts[stage], count)
     return counts
+
+
+def _connect(graph: gr.top_block, source: Source, blocks: list[EngineBlock]) -> None:
+    for block in blocks:
+        block.set_ppm(source.ppm)
+    # Several blocks share the stream, which keeps them in step.
+    if source.recording and source.span and len(blocks) == 1:
+        blocks[0].read_directly(source.recording, source.span, source.swap_iq)
+        graph.connect(vector_source_c([]), blocks[0])
+        return
+    stages = [head(gr.sizeof_gr_complex, source.limit)] if source.limit else []
+    if source.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
+        stages.append(conjugate_cc())
+    tail = source.block
+    for stage in stages:
+        stage.set_min_output_buffer(0, 1 << 18)
+        graph.connect(tail, stage)
+        tail = stage
+    for block in blocks:
+        graph.connect(tail, block)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._kernels import zero_unusable
 from ...core.errors import require
-from ...core.streams import EARLIEST_UNIX_TIME, Samples, Stretch, usable_samples
+from ...core.streams import EARLIEST_UNIX_TIME, Samples, Stretch
 from .samples import SampleFormat
 from .storage import Storage
 
@@ -91,10 +92,15 @@ class Recording:
         """Up to `count` samples. NaN and infinite ones become zero."""
         available = max(0, self.sample_count - start)
         samples = np.empty(available if count is None else min(count, available), np.complex64)
+        self.read_into(start, samples)
+        return samples
+
+    def read_into(self, start: int, out: Samples) -> int:
+        """Fills all of `out`, and returns how many NaN and infinite samples became zero."""
         filled = 0
-        while filled < len(samples):
-            filled += self.storage.read_into(start + filled, samples[filled:])
-        return usable_samples(samples)
+        while filled < len(out):
+            filled += self.storage.read_into(start + filled, out[filled:])
+        return 0 if self.format.is_integer and not self.is_rows else zero_unusable(out)
 
     def stretches(self, chunk: int = 1 << 20) -> Iterator[tuple[Stretch, Iterator[Samples]]]:
         """Each capture, with its samples in pieces."""

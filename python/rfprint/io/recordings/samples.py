@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._kernels import scale_counts
 from ...core.errors import InputError
 from ...core.streams import Samples
 
 _DATATYPE = re.compile(r"c([fiu])(8|16|24|32|64)(?:_([lb])e)?")
 _NO_SUCH_TYPES = ("f8", "f16", "f24", "u24", "i64", "u64")
+_RADIOS_OWN = (np.int8, np.uint8, np.int16)
 _OTHER_SPELLINGS = {"cs8": "ci8", "sc8": "ci8", "cs16": "ci16", "sc16": "ci16", "fc32": "cf32"}
 
 
@@ -51,8 +53,12 @@ class SampleFormat:
         """Decode the whole samples in `data`, into the start of `out` if given."""
         count = len(data) // self.sample_bytes
         samples = np.empty(count, np.complex64) if out is None else out[:count]
+        components = self._components(data, 2 * count)
+        if self.component in _RADIOS_OWN:
+            scale_counts(components, samples.view(np.float32))
+            return samples
         with np.errstate(over="ignore", invalid="ignore"):
-            samples.view(np.float32)[:] = self._components(data, 2 * count)
+            samples.view(np.float32)[:] = components
         return self.to_full_scale(samples)
 
     def _components(self, data: bytes | memoryview, count: int) -> NDArray[Any]:

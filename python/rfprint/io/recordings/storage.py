@@ -4,6 +4,8 @@ from bisect import bisect_right
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+
 from ...core.errors import require
 from ...core.streams import Samples
 from .samples import SampleFormat
@@ -30,8 +32,10 @@ class Interleaved:
         if index < len(self._starts):
             count = min(count, self._starts[index] - start)
         first, size = self._starts[index - 1], self.format.sample_bytes
+        as_stored = self.format.component == np.float32  # It can go straight into `out`.
+        data = out[:count].view(np.uint8) if as_stored else np.empty(count * size, np.uint8)
         with self.path.open("rb") as file:
             file.seek(self.runs[first] + (start - first) * size)
-            data = file.read(count * size)
-        require(len(data) == count * size, f"{self.path} shrank while it was being read")
-        return len(self.format.decode(data, out))
+            whole = file.readinto(data.data) == len(data)
+        require(whole, f"{self.path} shrank while it was being read")
+        return count if as_stored else len(self.format.decode(data.data, out))

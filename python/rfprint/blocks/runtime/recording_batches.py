@@ -1,0 +1,53 @@
+"""A recording as the batcher would give it, without the stream's two copies and two threads."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.streams import Samples
+from ...io.recordings.recording import Recording
+
+
+@dataclass
+class ReadBatch:
+    """The fields of the C++ `Batch`."""
+
+    samples: Samples
+    start: int
+    invalid: int
+    rate: float
+    frequency: float
+    time: float
+    after_unlock: bool = False
+
+    @property
+    def count(self) -> int:
+        return len(self.samples)
+
+
+class RecordingBatches:
+    def __init__(self, recording: Recording, span: range, conjugate: bool, size: int) -> None:
+        self._recording, self._conjugate, self._size = recording, conjugate, size
+        self._position, self._end = span.start, span.stop
+        self._clock: tuple[int, float] = (0, math.nan)  # The last capture that stated a time.
+
+    def take(self, seconds: float) -> ReadBatch | None:
+        if self.exhausted():
+            return None
+        recording, start = self._recording, self._position
+        capture, end = recording.capture_at(start)
+        samples = np.empty(min(self._size, end - start, self._end - start), np.complex64)
+        invalid = recording.read_into(start, samples)
+        if self._conjugate:
+            np.conjugate(samples, out=samples)
+        if capture.unix_time is not None:
+            self._clock = capture.start, capture.unix_time
+        time = self._clock[1] + (start - self._clock[0]) / recording.rate
+        self._position += len(samples)
+        return ReadBatch(
+            samples, start, invalid, recording.rate, capture.frequency or math.nan, time
+        )
+
+    def exhausted(self) -> bool:
+        return self._position >= self._end
