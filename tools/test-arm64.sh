@@ -18,6 +18,7 @@ if [[ ! -f $folder/unpacked ]]; then
         --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64)
     "${pip[@]}" bluetooth-data-tools bluetooth-numbers cryptography
     "${pip[@]}" hypothesis msgspec pytest pytest-timeout python-dateutil safetensors tqdm
+    "${pip[@]}" bluetooth-data-tools bluetooth-numbers cryptography
     "${pip[@]}" --no-deps antropy llvmlite numba # They must take Debian's NumPy.
     touch "$folder/unpacked"
 fi

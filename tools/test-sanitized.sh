@@ -13,5 +13,5 @@ cmake --build "$folder" --parallel "$(nproc)" --target install >/dev/null
 export PYTHONPATH=$folder/prefix/python ASAN_OPTIONS=detect_leaks=0
 LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
     "$python" -m pytest -q --capture=sys "$@" \
-    tests/ble tests/classifier/test_{statistics,burst_finder,classifier_model}.py \
-    tests/fingerprint/test_{filter_bank,device_files}.py tests/blocks/test_engine_block.py
+    tests/ble tests/kernels tests/classifier/test_{statistics,burst_finder,classifier_model}.py \
+    tests/fingerprint/test_{filter_bank,device_files}.py tests/blocks/test_{engine_block,time_tags}.py

@@ -1,5 +1,6 @@
 """Feature rows for labelled bursts, by the same burst finder and features that live use has."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -113,6 +114,10 @@ def burst_example(
 def annotated_examples(recording: Recording, features: FeatureSet) -> Iterator[Example]:
     """An example for each annotation that lies within the recording, labelled or not."""
     require_supported_rate(recording.rate)
+    by_capture = defaultdict(list)
+    for note in recording.annotations:
+        if note.length and note.start < recording.sample_count:
+            by_capture[recording.stretch_at(note.start).start].append(note)
     for stretch, pieces in recording.stretches():
         centre, start = stretch.frequency or 0, stretch.start
         notes = [
@@ -122,9 +127,7 @@ def annotated_examples(recording: Recording, features: FeatureSet) -> Iterator[E
                 lower_edge=None if note.lower_edge is None else note.lower_edge - centre,
                 upper_edge=None if note.upper_edge is None else note.upper_edge - centre,
             )
-            for note in recording.annotations
-            if note.length and note.start < recording.sample_count
-            if recording.stretch_at(note.start).start == start
+            for note in by_capture[start]
         ]
 
         def read(first: int, count: int, start: int = start) -> Samples:

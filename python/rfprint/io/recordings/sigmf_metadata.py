@@ -88,7 +88,7 @@ def parse(text: bytes, shape: type[Shape]) -> Shape:
 
 def words(value: Any) -> str | None:
     """A number will do for a label."""
-    return None if value is None else str(value).encode(errors="replace").decode()
+    return None if value is None else str(value).encode(errors="replace").decode().strip()
 
 
 def number(value: Any) -> float | None:
