@@ -1,15 +1,12 @@
-"""The classifier on simulated signals that it has not seen, and on real ones, as Markdown."""
+"""The classifier, end to end, on simulated signals that it has not seen and on real ones."""
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 from gnuradio import rfprint
 from gnuradio.rfprint.classifier.engine import ClassifierEngine
-from gnuradio.rfprint.classifier.examples import examples_in, stack_rows
-from gnuradio.rfprint.classifier.labels import predict
-from gnuradio.rfprint.classifier.training.simulated_examples import noise_examples
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.simulation.ism.bands import (
     JAMMER_KINDS,
@@ -21,7 +18,9 @@ from gnuradio.rfprint.simulation.ism.bands import (
 )
 from gnuradio.rfprint.simulation.ism.front_ends import RECEIVERS, FrontEnd
 
-RATE = 4e6
+RATES = (4e6, 5e6, 8e6, 10e6, 20e6)
+IN_BAND = (*STANDARD_KINDS, "wifi_ax", "wifi_ax_ru", "wifi_n40", "wifi_ax40", "microwave")
+BESIDE = tuple(kind for kind in KINDS if KINDS[kind].heard != "body")
 
 
 def table(titles, rows):
@@ -42,70 +41,93 @@ def generators(seed, purpose, count):
     return enumerate(np.random.default_rng([seed, index, purpose]) for index in range(count))
 
 
-def bursts(model, seed, scenes, snr_db):
+def segments_of(note, records):
+    """Those that lie mostly within an annotation's time, or cover most of it; the longest first."""
+    overlaps = [
+        (overlap, index)
+        for index, r in enumerate(records)
+        for start, count in [(r["start_sample"], r["sample_count"])]
+        for overlap in [min(start + count, note.start + note.length) - max(start, note.start)]
+        if overlap > min(count, note.length) / 2
+    ]
+    return [records[index] for _, index in sorted(overlaps, reverse=True)]
+
+
+def scenes_of(kinds, seed, count, snr_db):
     """Each burst has a radio and a room of its own. Every other receiver has an AGC."""
-    examples = []
-    for index, rng in generators(seed, 10, scenes):
-        front_end = FrontEnd.draw(rng, "pluto", RATE, agc=index % 2)
-        scene = burst_train(rng, rng.permutation(STANDARD_KINDS).tolist(), front_end, snr_db)
-        examples += examples_in(scene.samples, RATE, scene.annotations, "", model.features)
-        examples += noise_examples(rng, front_end, "", model.features)[:1]
-    answers = predict(model, examples)
-    right = np.array([label == e.label for e, (label, _) in zip(examples, answers, strict=True)])
-    rows, counts = stack_rows(examples)
-    by_window = np.array(model.labels)[model.window_probabilities(rows).argmax(axis=1)]
-    windows_wrong = by_window != np.repeat([e.label for e in examples], counts)
-    return right, np.array([confidence for _, confidence in answers]), windows_wrong
+    for index, rng in generators(seed, 10, count):
+        front_end = FrontEnd.draw(rng, RECEIVERS[index % 3], RATES[index % 5], agc=index % 2)
+        yield burst_train(rng, rng.permutation(kinds).tolist(), front_end, snr_db)
 
 
-def by_snr(model, seed, scenes):
-    outcomes = []
+def outcomes(model, *scene_options):
+    """For each kind, a row for each burst: wrong or missed, missed, in pieces, its confidence."""
+    rows = defaultdict(list)
+    for scene in scenes_of(*scene_options):
+        records = classify(model, scene.samples, scene.rate)
+        for note, emission in zip(scene.annotations, scene.emissions, strict=True):
+            found = segments_of(note, records)
+            answer = found[0] if found else {"label": "noise", "confidence": np.nan}
+            rows[emission.kind].append(
+                (answer["label"] != note.label, not found, len(found) > 1, answer["confidence"])
+            )
+    return {kind: np.array(rows[kind]) for kind in scene_options[0]}
 
-    def row(name, snr_db, count):
-        right, confidence, windows_wrong = bursts(model, seed, count, snr_db)
-        outcomes.append((right, confidence))
-        return name, len(right), f"{1 - right.mean():.2%}", f"{windows_wrong.mean():.2%}"
 
-    steps = (row(f"{snr} dB", (snr, snr), scenes // 10) for snr in (30, 20, 15, 10, 5, 0))
-    table(
-        ["SNR", "Bursts", "Wrong bursts", "Wrong windows"],
-        [row("10 to 35 dB", (10, 35), scenes), *steps],
-    )
-    right, confidence = (np.concatenate(values) for values in zip(*outcomes[:-1], strict=True))
+def errors(name, rows):
+    return name, len(rows), *(f"{share:.2%}" for share in rows[:, :3].mean(axis=0))
+
+
+def accuracy(model, seed, scenes):
+    columns = ["Bursts", "Wrong or missed", "Missed", "In pieces"]
+    for kinds in (BESIDE, IN_BAND):
+        by_kind = outcomes(model, kinds, seed, scenes, (10, 35))
+        rows = np.concatenate(list(by_kind.values()))
+        table(
+            ["10 to 35 dB", *columns],
+            [*(errors(*item) for item in by_kind.items()), errors("All", rows)],
+        )
+    by_snr = {
+        f"{snr} dB": np.concatenate(
+            list(outcomes(model, IN_BAND, seed, scenes // 10, (snr, snr)).values())
+        )
+        for snr in (30, 20, 10, 5, 0)
+    }
+    table(["SNR", *columns], (errors(*item) for item in by_snr.items()))
+    wrong, _, _, confidence = np.concatenate([rows, *by_snr.values()]).T
     groups = {
         f"{low} to {high}": (confidence > low) & (confidence <= high)
         for low, high in [(0.5, 0.8), (0.8, 0.95), (0.95, 0.99), (0.99, 1)]
     }
     table(
-        ["Confidence (5 dB and up)", "Bursts", "Mean confidence", "Right"],
+        ["Confidence", "Bursts", "Mean confidence", "Right"],
         [
-            (name, among.sum(), f"{confidence[among].mean():.1%}", f"{right[among].mean():.1%}")
+            (name, among.sum(), f"{confidence[among].mean():.1%}", f"{1 - wrong[among].mean():.1%}")
             for name, among in groups.items()
             if among.any()
         ],
     )
 
 
+def jammed_scenes(kind, seed, count):
+    """Every fourth jammer outlasts any packet."""
+    for index, rng in generators(seed, 11, count):
+        rate = rng.choice(RATES)
+        jammer = draw_emission(rng, kind, rate, 1e-3, rng.uniform(10, 35), 0 if index % 4 else 0.02)
+        front_end = FrontEnd.draw(rng, RECEIVERS[index % 3], rate)
+        yield render(rng, [jammer], jammer.waveform.duration + 2e-3, front_end)
+
+
 def jammers(model, seed, count):
-    """Each takes the label that holds most of its energy. Every fourth outlasts any packet."""
+    """Each takes the label that holds most of its energy."""
     for kind in JAMMER_KINDS:
         answers = Counter()
-        for index, rng in generators(seed, 11, count):
-            rate = rng.choice([4e6, 10e6, 20e6])
-            jammer = draw_emission(
-                rng, kind, rate, 1e-3, rng.uniform(10, 35), 0 if index % 4 else 0.02
-            )
-            scene = render(
-                rng,
-                [jammer],
-                jammer.waveform.duration + 2e-3,
-                FrontEnd.draw(rng, RECEIVERS[index % 3], rate),
-            )
+        for scene in jammed_scenes(kind, seed, count):
             energy = Counter(noise=0)
-            for record in classify(model, scene.samples, rate):
+            for record in classify(model, scene.samples, scene.rate):
                 energy[record["label"]] += record["duration"] * 10 ** (record["power_db"] / 10)
             answers[energy.most_common(1)[0][0]] += 1
-        yield kind, count, f"{answers[KINDS[kind].label] / count:.1%}", answers["noise"]
+        yield kind, count, f"{answers['unknown'] / count:.1%}", answers["noise"]
 
 
 def idle(model, seed, count):
@@ -123,31 +145,22 @@ def recorded(model, paths):
 
     def answers(recording, scale):
         records = classify(model, recording.read() * np.float32(scale), recording.rate)
-        starts, counts = (
-            np.array([r[key] for r in records]) for key in ("start_sample", "sample_count")
-        )
         for note in recording.annotations:
-            overlaps = np.minimum(starts + counts, note.start + note.length) - np.maximum(
-                starts, note.start
-            )
-            yield (
-                note.label,
-                records[overlaps.argmax()]["label"] if (overlaps > 0).any() else "noise",
-            )
+            if note.label in model.labels:
+                found = segments_of(note, records)
+                yield note.label, found[0]["label"] if found else "noise", len(found) > 1
 
-    pairs, shares, same = Counter(), [], True
-    for recording in map(rfprint.open_recording, paths):
+    rows, shares, same = [], [], True
+    for path in paths:
+        recording = rfprint.open_recording(path)
         if found := list(answers(recording, 1)):
-            pairs.update(found)
-            shares.append(np.mean([truth == label for truth, label in found]))
+            right = sum(truth == label for truth, label, _ in found)
+            rows.append((path.stem, len(found), right, sum(split for *_, split in found)))
+            shares.append(right / len(found))
             same &= all(list(answers(recording, scale)) == found for scale in (1e-4, 1e3))
-    truths = sorted({truth for truth, _ in pairs})
-    table(
-        ["Truth \\ answer", *model.labels],
-        [(truth, *(pairs[truth, label] for label in model.labels)) for truth in truths],
-    )
+    table(["Recording", "Transmissions", "Right", "In pieces"], rows)
     print(f"\n{np.mean(shares):.1%} right, averaged over {len(shares)} file(s)")
-    print(f"The same labels when scaled by 1e-4 and 1e3: {same}")
+    print(f"The same when scaled by 1e-4 and 1e3: {same}")
 
 
 def main():
@@ -156,16 +169,16 @@ def main():
         "recordings", nargs="*", type=Path, help="labelled SigMF, instead of simulation"
     )
     parser.add_argument("--model", type=Path)
-    parser.add_argument("--scenes", type=int, default=3000)
+    parser.add_argument("--scenes", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=9000)
     options = parser.parse_args()
     model = rfprint.load_classifier(options.model)
     if options.recordings:
         return recorded(model, options.recordings)
-    by_snr(model, options.seed, options.scenes)
+    accuracy(model, options.seed, options.scenes)
     table(
         ["Jammer", "Tried", "Called unknown", "Called noise"],
-        jammers(model, options.seed, options.scenes // 20),
+        jammers(model, options.seed, options.scenes // 5),
     )
     idle(model, options.seed, options.scenes // 10)
 

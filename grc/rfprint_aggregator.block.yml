@@ -45,7 +45,7 @@ parameters:
 inputs:
 -   domain: stream
     dtype: float
-    vlen: ${ (len(model.labels) if model else 7) if mode == 'labels' else 1 }
+    vlen: ${ (len(model.labels) if model else 8) if mode == 'labels' else 1 }
 
 outputs:
 -   domain: message

@@ -95,7 +95,7 @@ templates:
     - set_noise(${noise})
 
 documentation: |-
-    Finds every transmission in the band and labels it wifi_ofdm, wifi_dsss, bluetooth, zigbee, cw or unknown.
+    Finds every transmission in the band and labels it wifi_ofdm, wifi_dsss, bluetooth, zigbee, microwave, cw or unknown.
 
     segments has a dictionary for each: start_sample, sample_count, time, offset_hz, bandwidth_hz, snr_db, power_db, label and confidence. A signal that never stops comes in pieces of about 43 ms.
 

@@ -17,7 +17,7 @@ inputs:
 outputs:
 -   domain: stream
     dtype: float
-    vlen: ${ len(model.labels) if model else 7 }
+    vlen: ${ len(model.labels) if model else 8 }
 
 asserts:
 - ${ model is None or hasattr(model, 'window_probabilities') }
@@ -29,6 +29,6 @@ templates:
 documentation: |-
     Gives the probability of each class for each window of I/Q Statistics: boosted trees over all classes, then an RBF SVM between the two WiFi kinds. Tags pass through. An Aggregator in Labels mode joins the windows into segments.
 
-    Classifier Model is the ID of a Classifier Model variable, or None for the bundled model. That one takes the Extended features, and its output is in the order bluetooth, cw, noise, unknown, wifi_dsss, wifi_ofdm, zigbee.
+    Classifier Model is the ID of a Classifier Model variable, or None for the bundled model. That one takes the Extended features, and its output is in the order bluetooth, cw, noise, unknown, wifi_dsss, wifi_ofdm, zigbee, microwave.
 
 file_format: 1

@@ -207,7 +207,7 @@ def test_classifier_chain(run):
     shown = run("classifier_chain", "--seconds", 0.5, "--cycle", 0.5)
     assert set(shown.lanes) >= TRAFFIC | {"cw"}
     assert sum(shown.lanes["cw"]) / 300 == pytest.approx(0.25, abs=0.05)
-    assert shown.plotted["probabilities"].reshape(-1, 7).sum(1) == pytest.approx(1, abs=1e-3)
+    assert shown.plotted["probabilities"].reshape(-1, 8).sum(1) == pytest.approx(1, abs=1e-3)
 
 
 def test_filter_bank_waterfall(run):

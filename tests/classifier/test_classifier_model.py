@@ -49,6 +49,7 @@ def test_the_bundled_model_is_small_and_in_the_order_that_companion_assumes():
         "wifi_dsss",
         "wifi_ofdm",
         "zigbee",
+        "microwave",
     ]
     assert len(model.features.features) == 73
 
@@ -152,7 +153,9 @@ def label_of(note, records):
 
 @pytest.mark.parametrize("scale", [1, 1e-4, 1e3])
 def test_real_recordings_and_another_simulator_are_labelled_right(recordings, scale):
-    paths = [path for path in recordings.glob("real/*.sigmf-meta") if "pair" not in path.name]
+    paths = [
+        p for p in recordings.glob("real/*.sigmf-meta") if not p.name.startswith(("pair", "toy"))
+    ]
     for path in [*paths, recordings / "simulated" / "six-classes.sigmf-meta"]:
         recording = rfprint.open_recording(path)
         records = classify(recording.read() * np.float32(scale), recording.rate)

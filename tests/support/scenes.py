@@ -1,6 +1,8 @@
 """Simulated bands for the classifier's tests."""
 
 import json
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from gnuradio import rfprint
@@ -11,7 +13,7 @@ from gnuradio.rfprint.simulation.ism.bluetooth import le_packet
 from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 
 
-def band(rate, milliseconds, *signals, receiver="hackrf", agc=False, seed=1):
+def band(rate, milliseconds, *signals, receiver="hackrf", agc=False, agc_release=0, seed=1):
     """Each signal is (kind, start in us, length in us, offset in MHz, SNR in dB)."""
     rng = np.random.default_rng(seed)
     emissions = []
@@ -21,16 +23,30 @@ def band(rate, milliseconds, *signals, receiver="hackrf", agc=False, seed=1):
             Emission(kind, make(rng, length * 1e-6), start * 1e-6, offset * 1e6, snr_db)
         )
     return render(
-        rng, emissions, milliseconds * 1e-3, FrontEnd.draw(rng, receiver, rate, agc)
+        rng,
+        emissions,
+        milliseconds * 1e-3,
+        replace(FrontEnd.draw(rng, receiver, rate, agc), agc_release=agc_release),
     ).samples
 
 
-def classify(samples, rate, pieces=1, model=None, **options):
+def _records(port, samples, rate, pieces=1, model=None, **options):
     engine = ClassifierEngine(rfprint.load_classifier(model), **options)
     engine.begin(Stretch(rate))
     parts = np.array_split(np.asarray(samples, np.complex64), pieces)
     events = [event for part in parts for event in engine.feed(part)] + engine.finish()
-    return [event.record for event in events if event.port == "segments"]
+    return [event.record for event in events if event.port == port]
+
+
+classify, alerts = partial(_records, "segments"), partial(_records, "alerts")
+
+
+def airtime(records):
+    total = reached = 0
+    for record in records:
+        end = record["time"] + record["duration"]
+        total, reached = total + max(0, end - max(reached, record["time"])), max(reached, end)
+    return total
 
 
 def labels(records):

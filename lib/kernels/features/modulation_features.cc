@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <random>
 #include <vector>
 
@@ -33,10 +34,16 @@ RFPRINT_INLINE float mean(const float* a, int count) {
     return sum / std::max(1, count);
 }
 
+// Floats that are not negative sort as their bits do, and only integers' maximum vectorises.
 RFPRINT_INLINE float largest(const float* a, int count) {
-    float peak = 0;
-#pragma omp simd reduction(max : peak)
-    for (int n = 0; n < count; ++n) peak = a[n] > peak ? a[n] : peak;
+    std::int32_t most = 0;
+    for (int n = 0; n < count; ++n) {
+        std::int32_t bits;
+        std::memcpy(&bits, a + n, sizeof bits);
+        most = std::max(most, bits);
+    }
+    float peak;
+    std::memcpy(&peak, &most, sizeof peak);
     return peak;
 }
 
@@ -207,13 +214,9 @@ RFPRINT_INLINE void describe_cycles(Work& w) {
     std::copy_n(w.spectrum, w.size / 2, w.spectrum + w.size);
     for (const Column column : {square_pair_1000k, square_pair_2000k}) {
         const int apart = w.size / (column == square_pair_1000k ? 4 : 2);
-        float pair = 0;
-#pragma omp simd reduction(max : pair)
-        for (int k = 0; k < w.size; ++k) {
-            const float both = w.spectrum[k] * w.spectrum[k + apart];
-            pair = both > pair ? both : pair;
-        }
-        w.put(column, std::sqrt(pair));
+#pragma omp simd
+        for (int k = 0; k < w.size; ++k) w.a[k] = w.spectrum[k] * w.spectrum[k + apart];
+        w.put(column, std::sqrt(largest(w.a, w.size)));
     }
 }
 

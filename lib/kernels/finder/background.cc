@@ -1,18 +1,43 @@
 #include "background.h"
 
+#include <cmath>
+
 namespace gr::rfprint {
 namespace {
 
 constexpr float dynamic_range = 1e-8f;  // Even without noise, there is a floor this far down.
 constexpr float least_power = 1e-30f;
 
+// The least change from one sample to the next, which in whole numbers is one count.
+float smallest_step(const SampleHistory& history, Index middle) {
+    constexpr int count = 256;
+    Complex samples[count];
+    history.read(middle - count / 2, count, samples);
+    const float* values = reinterpret_cast<const float*>(samples);
+    float least = INFINITY;
+    for (int n = 2; n < 2 * count; ++n) {
+        const float change = std::abs(values[n] - values[n - 2]);
+        least = change > 0 && change < least ? change : least;
+    }
+    return std::isfinite(least) ? least : 0;
+}
+
 }  // namespace
 
 void Background::reset(Index first_row, Index end_row) {
     float strongest = 0;
-    for (Index row = first_row; row < end_row; row += 2)
-        strongest = std::max(strongest, sum(gram_.power[row], 0, gram_.bins));
-    faintest_ = std::max(least_power, strongest * dynamic_range);
+    float weakest = INFINITY;
+    Index loud = first_row, quiet = first_row;
+    for (Index row = first_row; row < end_row; row += 2) {
+        const float power = *gram_.row_totals[row];
+        if (power > strongest) strongest = power, loud = row;
+        if (power > 0 && power < weakest) weakest = power, quiet = row;
+    }
+    // Rounding adds a twelfth of a count squared to I and to Q, though weaker noise is lost in it.
+    const float step = std::min(smallest_step(gram_.samples, gram_.sample_of(loud)),
+                                smallest_step(gram_.samples, gram_.sample_of(quiet)));
+    rounding_ = step * step / 6 / gram_.bins;
+    faintest_ = std::max({least_power, strongest * dynamic_range, rounding_});
     block_ = -1;
 }
 
@@ -30,6 +55,13 @@ void Background::move_to(Index block) {
         silent_ &= steady[bins / 4] == 0;
     }
     for (int k = 0; k < bins; ++k) weights_[k] = 1 / power_[k];
+}
+
+bool Background::has_line_at(int bin) const {
+    constexpr int line_bins = 4;
+    constexpr float line_rise = 4;
+    const Band near = Band::around(bin, line_bins, gram_.bins);
+    return power_[bin] > line_rise * std::max(power_[near.first], power_[near.end - 1]);
 }
 
 float Background::least_in(Band band) const {

@@ -14,16 +14,18 @@ public:
 
     float operator[](int bin) const { return power_[bin]; }
     const float* weights() const { return weights_.data(); }  // The reciprocals.
+    bool has_line_at(int bin) const;  // DC or a tone, under which little can be seen.
     float least_in(Band band) const;
     float sum_in(Band band) const { return sum(power_.data(), band.first, band.end); }
     float total() const { return sum_in({0, gram_.bins}); }
     float faintest() const { return faintest_; }  // It stands in where there is no noise.
+    float rounding() const { return rounding_; }  // The converter's noise in a bin.
     bool silent() const { return silent_; }
 
 private:
     const Spectrogram& gram_;
     Index block_ = -1;
-    float faintest_ = 0;
+    float faintest_ = 0, rounding_ = 0;
     bool silent_ = false;
     Spectrum power_, weights_;
 };

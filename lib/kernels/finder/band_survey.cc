@@ -5,8 +5,6 @@
 namespace gr::rfprint {
 namespace {
 
-constexpr float hump_rise = 4;  // Above the floor. Receivers' own tilt and ripple stay below it.
-
 // Tones are at most five bins wide at their top, so a median over eleven leaves none.
 Spectrum without_tones(const Spectrum& steady) {
     const int bins = steady.size(), reach = std::min(5, bins / 4);
@@ -77,6 +75,15 @@ bool is_spur(const Spectrogram& gram, double power, const Survey& around) {
     return power < around.crest * spur_bandwidth / gram.bin_width();
 }
 
+bool is_product_of(const Spectrogram& gram, double frequency, double cause, double doubt) {
+    if (std::abs(cause) < doubt) return false;
+    for (const int order : {-3, 5, -7, 9})
+        if (std::abs(std::remainder(frequency - order * cause, gram.rate)) <
+            doubt * std::abs(order))
+            return true;
+    return false;
+}
+
 double envelope_kurtosis(const Spectrogram& gram, Index block) {
     std::vector<Complex> samples(std::min<Index>(gram.block_rows * gram.bins, gram.samples.size()));
     gram.samples.read(block * gram.block_rows * gram.bins, samples.size(), samples.data());
@@ -94,7 +101,10 @@ double envelope_kurtosis(const Spectrogram& gram, Index block) {
 
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block) {
     const int bins = gram.bins;
-    Survey found{{}, 0, 0, false, find_tones(gram, steady), {}};
+    Survey found{};
+    found.tones = find_tones(gram, steady);
+    found.total = sum(steady.data(), 0, bins);
+    found.covered = remembered > 0;
     Spectrum smooth = steady;
     float in_tones = 0;
     for (const Tone& tone : found.tones) {
@@ -126,18 +136,17 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
 
     const Spectrum middle(smooth.begin() + bins * 5 / 16, smooth.begin() + bins * 11 / 16 + 1);
     const float plateau = quantile(middle, 0.4);
-    found.tones_dominate = in_tones > sum(steady.data(), 0, bins) / 3;
+    found.tones_dominate = in_tones > found.total / 3;
     if (plateau > 1.2f * found.level && has_passband(smooth, bare, plateau, found.level) &&
         (found.tones_dominate || envelope_kurtosis(gram, block) > 1.5))
         found.level = plateau;
 
-    const float level =
-        remembered > 0 && found.level > hump_rise * remembered ? remembered : found.level;
+    const float level = found.covered ? remembered : found.level;
     found.humps = runs_above(bare, hump_rise * level);
     found.humps.erase(std::remove_if(found.humps.begin(), found.humps.end(),
                                      [](Band band) { return band.width() < 3; }),
                       found.humps.end());
-    found.floor = smooth;
+    found.floor = found.smooth = smooth;
     for (float& value : found.floor) value = value > 2 * level ? level : value;
     found.level = level;
     const auto raised_by_hump = [&](float value) {

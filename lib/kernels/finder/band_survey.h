@@ -7,6 +7,9 @@ namespace gr::rfprint {
 
 constexpr double widest_core = 2.1e6;  // 90% of a narrow signal's power lies within this.
 
+constexpr float hump_rise = 4;  // Above the floor. Receivers' own tilt and ripple stay below it.
+constexpr float least_noise_kurtosis = 1.4f;
+
 struct Band {
     int first, end;
     int width() const { return end - first; }
@@ -23,6 +26,11 @@ struct Band {
     }
 };
 
+struct Sweep {
+    Blocks blocks;
+    Band band;
+};
+
 struct Tone {
     int bin;
     double frequency;
@@ -31,18 +39,27 @@ struct Tone {
 
 struct Survey {
     Spectrum floor;
-    float level;  // The floor's usual height within the receiver's passband.
-    float crest;  // Its height where it is highest.
+    Spectrum smooth;  // The steady spectrum without its tones.
+    float total;      // Its power with them.
+    bool covered;     // Signals hide the floor, so its level is the remembered one.
+    float level;      // The floor's usual height within the receiver's passband.
+    float crest;      // Its height where it is highest.
     bool tones_dominate;
     std::vector<Tone> tones;  // DC and spurs too.
     std::vector<Band> humps;
 };
 
-// `remembered` is the lowest level seen earlier, or 0. `block` is one without bursts.
+// `remembered` is the floor's level if signals now cover it, or else 0. `block` is one without
+// bursts.
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block);
 
 // A tone weaker than the noise in 4 MHz is taken for the receiver's own.
 bool is_spur(const Spectrogram& gram, double power, const Survey& around);
+
+// Whether clipping I and Q would put a product of a signal at `cause` at this frequency.
+bool is_product_of(const Spectrogram& gram, double frequency, double cause, double doubt);
+constexpr double line_doubt = 20e3;  // In a tone's frequency.
+constexpr float product_depth = 7;   // The strongest product has a ninth of its cause's power.
 
 // Of one block's samples: 1 for FM, 2 for noise, and more for pulses.
 double envelope_kurtosis(const Spectrogram& gram, Index block);

@@ -1,13 +1,19 @@
 // A rectangle of the spectrogram that stands above the background.
 #pragma once
 
-#include "band_survey.h"
+#include "heard.h"
 
 namespace gr::rfprint {
 
 constexpr double widest_narrow = 3.2e6;  // 802.15.4 and Bluetooth fit in this; WiFi does not.
-constexpr double widest_wifi = 24e6;
-constexpr int click_rows = 3;  // No packet is so short.
+constexpr double widest_wifi = 24e6, widest_bonded_wifi = 44e6;
+constexpr double longest_frame = 5.5e-3;  // Of OFDM WiFi.
+constexpr int click_rows = 3;             // No packet is so short.
+
+struct RidgePoint {
+    float bin, power;
+    int nearest() const { return bin + 0.5f; }
+};
 
 struct Burst {
     Index first, end;  // Rows
@@ -16,8 +22,12 @@ struct Burst {
     double head;         // Rows at the start in which an AGC had not yet settled.
     Spectrum excess;     // The mean power above the background.
     float strongest, peak, power, background;
-    bool rises;  // It is far stronger than what came just before.
-    bool floorless;
+    bool rises;                     // It is far stronger than what came just before.
+    bool sharp;                     // It starts within a few rows, as no swell of the gain does.
+    bool rough;                     // Its power comes in spikes, as a skirt's does.
+    bool silent;                    // Only zeros lie around it, as a squelch or a dropout leaves.
+    float rounding;                 // The converter's noise in a bin.
+    std::vector<RidgePoint> ridge;  // For each row, if it is a moving tone.
 
     Index rows() const { return end - first; }
 };

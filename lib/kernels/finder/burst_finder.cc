@@ -7,6 +7,8 @@
 #include "burst_segments.h"
 #include "burst_tracer.h"
 #include "noise_floor.h"
+#include "packet_gaps.h"
+#include "slicer.h"
 #include "steady_segments.h"
 
 namespace gr::rfprint {
@@ -29,7 +31,7 @@ struct BurstFinder::State {
     Slicer slicer;
     NoiseFloor floor{gram};
     BurstTracer tracer{gram};
-    BurstSegments bursts{gram};
+    BurstSegments bursts{gram, floor};
     SteadySegments steadies{gram};
     Index traced = 0, surveyed = 0;  // Blocks
 
@@ -37,12 +39,14 @@ struct BurstFinder::State {
         const Index next = traced + Spectrogram::epoch_blocks;
         const Blocks epoch{std::min(traced, gram.steady_count - 1),
                            std::min(gram.steady_count, next)};
-        floor.learn(epoch);
-        const Survey around = floor.survey_of(epoch);
-        for (const Heard& heard : bursts.of(tracer.trace(traced, next, around), around, next))
+        Survey around = floor.survey_of(epoch);
+        const bool crowded = lower_to_gaps(gram, epoch, around);
+        if (crowded) around = floor.survey_of(epoch);
+        floor.learn(epoch, around);
+        for (const Heard& heard :
+             bursts.of(tracer.trace(traced, next, around, crowded), around, next))
             slicer.add(gram.samples, heard, nullptr, found);
-        if (const std::optional<Band> band = tracer.roaming(); band && epoch.end > traced)
-            steadies.add_sweep({traced, epoch.end}, *band);
+        if (tracer.sweep()) steadies.add_sweep(*tracer.sweep());
         traced = next;
     }
 
@@ -107,10 +111,19 @@ void slice_all(const Complex* samples, std::size_t count, double rate, double of
     SampleHistory history(count);
     history.append(samples, count);
     double power = 0;
-    for (std::size_t n = 0; n < count; ++n) power += std::norm(samples[n]) / double(count);
+    std::complex<double> dc = 0;
+    for (std::size_t n = 0; n < count; ++n) {
+        const std::complex<double> sample = samples[n];
+        power += std::norm(sample) / count, dc += sample / double(count);
+    }
+    std::vector<Tone> tones;
+    if (bandwidth > widest_core) {  // Then the receiver's DC offset is not what was meant.
+        tones.push_back({0, 0, float(std::norm(dc))});
+        power = std::max(0.0, power - std::norm(dc));
+    }
     const Segment all{Segment::floorless, 0, Index(count), offset, bandwidth, power, power,
                       bandwidth,          0};
-    Slicer(rate, slicing).add(history, {all, {}}, nullptr, found);
+    Slicer(rate, slicing).add(history, {all, tones}, nullptr, found);
 }
 
 }  // namespace gr::rfprint

@@ -23,9 +23,9 @@ RFPRINT_HOT float mean_rise(const float* power, const float* explained, const fl
 }
 
 RFPRINT_HOT void add_seen(const float* power, const float* explained, int bins, float excess,
-                          float* __restrict totals, float* __restrict counts) {
+                          float ceiling, float* __restrict totals, float* __restrict counts) {
     for (int k = 0; k < bins; ++k) {
-        const float seen = explained[k] < excess ? 1 : 0;
+        const float seen = (explained[k] < excess) & (power[k] < ceiling) ? 1 : 0;
         totals[k] += seen * power[k], counts[k] += seen;
     }
 }
@@ -47,15 +47,14 @@ float BurstGrower::mean_rise_of(const Burst& burst, Band band, float excess) con
 }
 
 // The last row of the burst in one direction: where the evidence for it peaks.
-Index BurstGrower::reach(Index from, int direction, Index limit, Band band, float rise,
-                         float excess) const {
+Index BurstGrower::reach(Index from, int direction, Index limit, Band band, float threshold,
+                         float excess, float patience) const {
     // Evidence is the log of a row's rise over the threshold.
-    constexpr float given_up = 2, most_against = -3, most_for = 0.7f, cost_of_hidden = 0.01f;
+    constexpr float most_against = -3, most_for = 0.7f, cost_of_hidden = 0.01f;
     constexpr float plainly_on = 2, never_zero = 1e-9f;
-    const float threshold = (rise - 1) / std::log(rise);  // As likely the burst as the background.
     Index last = from;
     float deficit = 0;
-    for (Index row = from + direction; row != limit && deficit < given_up; row += direction) {
+    for (Index row = from + direction; row != limit && deficit < patience; row += direction) {
         const float here = rise_in(row, band, excess);
         if (here == hidden)
             deficit += cost_of_hidden;
@@ -66,9 +65,37 @@ Index BurstGrower::reach(Index from, int direction, Index limit, Band band, floa
     return last;
 }
 
+// Many of its rows are far below their mean. An AGC's opening is left out.
+bool BurstGrower::is_rough(Index first, Index end, Band band, float excess) const {
+    constexpr int opening_rows = 3, most_rows = 48;
+    constexpr float low_share = 0.2f, low = 3;
+    float rises[most_rows];
+    int count = 0;
+    for (Index row = first + opening_rows; row < end - 1 && count < most_rows; ++row)
+        if (const float rise = rise_in(row, band, excess); rise != hidden) rises[count++] = rise;
+    const float mean = sum(rises, 0, count) / std::max(1, count);
+    return std::count_if(rises, rises + count, [&](float rise) { return rise < mean / low; }) >
+           low_share * count;
+}
+
+bool BurstGrower::is_sharp(const Burst& burst, Band band, Index lowest) const {
+    constexpr int rows = 3;
+    constexpr float step = 2.5f;
+    float before = INFINITY, after = 0;
+    for (Index row = std::max(lowest, burst.first - rows);
+         row < std::min(burst.end, burst.first + rows); ++row) {
+        const float rise = rise_in(row, band, INFINITY);
+        if (row < burst.first)
+            before = std::min(before, rise);
+        else
+            after = std::max(after, rise);
+    }
+    return burst.first == lowest ? lowest > 0 : after > step * before;
+}
+
 // Takes the spectrum in thirds. Their median ignores what overlaps only a part of the burst,
 // and their least is what lasts throughout.
-void BurstGrower::measure(Burst& burst, float excess) {
+void BurstGrower::measure(Burst& burst, float excess, float ceiling) {
     constexpr int thirds = 3, least_rows_in_part = 8;
     constexpr float least_seen = 0.2f, drowning_background = 4;
     const Index rows = burst.rows();
@@ -77,7 +104,7 @@ void BurstGrower::measure(Burst& burst, float excess) {
     for (Index row = 0; row < rows; ++row) {
         float* totals = &parts_[2 * bins_ * (row * parts / rows)];
         add_seen(gram_.power[burst.first + row], gram_.explained[burst.first + row], bins_, excess,
-                 totals, totals + bins_);
+                 ceiling, totals, totals + bins_);
     }
     burst.excess.resize(bins_), typical_.resize(bins_), lasting_.resize(bins_);
     for (int k = 0; k < bins_; ++k) {
@@ -109,14 +136,16 @@ Band BurstGrower::spread(const Burst& burst, int top, float least, int gap) cons
     int edges[2] = {top, top};
     for (const int side : {0, 1}) {
         const int direction = side ? 1 : -1;
-        for (int k = top + direction, missed = 0; k >= 0 && k < bins_ && missed <= gap;
+        for (int k = top + direction, missed = 0, unseen = 0; k >= 0 && k < bins_ && missed <= gap;
              k += direction) {
-            if (typical_[k] == hidden) continue;
+            unseen = typical_[k] == hidden ? unseen + 1 : 0;
+            if (unseen > gram_.bins_in(widest_narrow)) break;
+            if (unseen) continue;
             const float value =
                 std::abs(k - top) <= near ? std::max(typical_[k], burst.excess[k]) : typical_[k];
             if (value > std::max(least, doubt * background_[k]))
                 edges[side] = k, missed = std::max(0, missed - misses_forgiven);
-            else
+            else if (!background_.has_line_at(k))
                 ++missed;
         }
     }
@@ -155,21 +184,40 @@ Band BurstGrower::band_around(Burst& burst, int bin) const {
 
 Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     constexpr int most_passes = 3, rows_before = 3;
-    constexpr float sharp_rise = 10;
-    constexpr double shortest_rows = 0.5, band_filling = 0.6;
+    constexpr float steep_rise = 10;
+    constexpr float usual_patience = 2, rough_patience = 7, deepest_lull = 50, lowest_lull = 2.2f;
+    constexpr double shortest_rows = 0.5;
 
     Burst burst{};
     Band band = Band::around(seed.bin, gram_.bins_in(widest_shift), bins_);
     burst.first = std::max(lowest, seed.row - 1), burst.end = std::min(highest, seed.row + 2);
     const float excess = seed.rise * background_.least_in(band);
+    // What is far stronger than the seed is another burst, whose own seed lies in a later epoch.
+    constexpr float over_seed = 40;
+    const float ceiling =
+        over_seed * std::max(excess, sum(gram_.power[seed.row], band.first, band.end));
     float rise = 0;
     for (int pass = 0; pass < most_passes; ++pass) {
         rise = mean_rise_of(burst, band, excess);
-        const Index first = reach(seed.row, -1, lowest - 1, band, rise, excess);
-        const Index end = reach(seed.row, 1, highest, band, rise, excess) + 1;
+        const auto rows_above = [&](float threshold, float patience) {
+            return std::pair(reach(seed.row, -1, lowest - 1, band, threshold, excess, patience),
+                             reach(seed.row, 1, highest, band, threshold, excess, patience) + 1);
+        };
+        const float threshold =
+            (rise - 1) / std::log(rise);  // As likely the burst as the background.
+        auto [first, end] = rows_above(threshold, usual_patience);
+        // Spikes that come every few rows are one transmission.
+        burst.rough = end - first <= click_rows || is_rough(first, end, band, excess);
+        if (burst.rough) {
+            const auto [from, to] = rows_above(
+                std::clamp(rise / deepest_lull, std::min(threshold, lowest_lull), threshold),
+                rough_patience);
+            burst.rough = is_rough(from, to, band, excess);
+            if (burst.rough) first = from, end = to;
+        }
         if (pass && first == burst.first && end == burst.end) break;
         burst.first = first, burst.end = end;
-        measure(burst, excess);
+        measure(burst, excess, ceiling);
         burst.band = band_around(burst, seed.bin).joined({seed.bin, seed.bin + 1});
         // Never narrower than a frequency shift, which a run of equal bits may hold for long.
         band = band.joined(burst.band);
@@ -184,11 +232,12 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
                      : burst.end;
     burst.stop = std::max(burst.stop, burst.start + shortest_rows);
     burst.rises = burst.first >= lowest + rows_before &&
-                  rise_in(burst.first - rows_before, band, INFINITY) < rise / sharp_rise;
+                  rise_in(burst.first - rows_before, band, INFINITY) < rise / steep_rise;
+    burst.sharp = is_sharp(burst, band, lowest);
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
     burst.background = background_.sum_in(burst.band);
     burst.strongest = excess;
-    burst.floorless = background_.silent() && burst.band.width() > bins_ * band_filling;
+    burst.silent = background_.silent(), burst.rounding = background_.rounding();
     return burst;
 }
 

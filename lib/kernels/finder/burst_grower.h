@@ -21,8 +21,11 @@ private:
     // `excess` is the burst's power in a bin. Cells where more is explained already are hidden.
     float rise_in(Index row, Band band, float excess) const;
     float mean_rise_of(const Burst& burst, Band band, float excess) const;
-    Index reach(Index from, int direction, Index limit, Band band, float rise, float excess) const;
-    void measure(Burst& burst, float excess);
+    Index reach(Index from, int direction, Index limit, Band band, float threshold, float excess,
+                float patience) const;
+    bool is_rough(Index first, Index end, Band band, float excess) const;
+    bool is_sharp(const Burst& burst, Band band, Index lowest) const;
+    void measure(Burst& burst, float excess, float ceiling);
     Band spread(const Burst& burst, int top, float least, int gap) const;
     Band band_around(Burst& burst, int bin) const;
 

@@ -2,13 +2,15 @@
 
 #include <cmath>
 
+#include "ridge.h"
+
 namespace gr::rfprint {
 namespace {
 
 constexpr double least_rise = 3.2;  // A real receiver's floor breathes by a few dB.
 constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
-constexpr double dc_share = 0.4;
+constexpr double dc_share = 0.55;
 
 }  // namespace
 
@@ -17,6 +19,30 @@ std::vector<Tone> BurstSegments::tones_under(Index start, Index end, const Surve
     for (const PassingTone& passing : passing_tones_)
         if (passing.start < start && passing.end > end) tones.push_back(passing.tone);
     return tones;
+}
+
+double BurstSegments::noise_density(const Burst& burst, const Survey& around) const {
+    constexpr double quietest_share = 0.1;
+    constexpr float finest_rounding = 1e-7f;  // Under the peak. Finer than this, they are floats.
+    // Between zeros, the only noise in sight is the rounding's, or what lies beside the burst.
+    if (burst.silent)
+        return burst.rounding > finest_rounding * burst.peak || !burst.ridge.empty()
+                   ? burst.background / burst.band.width()
+                   : std::max(burst.background / burst.band.width(),
+                              quantile(burst.excess, quietest_share));
+    const float floor = sum(around.floor.data(), burst.band.first, burst.band.end);
+    return std::max(burst.rounding, std::min(burst.background, floor) / burst.band.width());
+}
+
+// The receiver's noise fills the band, and stands out between dropouts and as the gain recovers.
+bool BurstSegments::may_be_noise(const Burst& burst) const {
+    constexpr double band_filling = 0.55;
+    if (burst.band.width() < band_filling * gram_.bins || !burst.band.holds(gram_.bins / 2) ||
+        !burst.ridge.empty())
+        return false;
+    if (!burst.sharp || burst.power < least_rise * floor_.highest_in(burst.band)) return true;
+    const bool whole = burst.first > 0 && burst.end < gram_.row_count;
+    return burst.silent && !(whole && burst.rows() < longest_frame * gram_.bin_width());
 }
 
 std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Survey& around,
@@ -31,22 +57,32 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
         if (extent.bandwidth < line_bins * bin_width) {
             const bool lone_line = extent.power < line_peaks * burst.peak;
             if (lone_line && is_spur(gram_, extent.power, around)) continue;
+            const auto causes = [&](const Tone& tone) {
+                return extent.power < tone.power / product_depth &&
+                       is_product_of(gram_, extent.offset, tone.frequency, line_doubt);
+            };
+            if (std::any_of(tones.begin(), tones.end(), causes)) continue;
             if (lone_line)
                 passing_tones_.push_back({start, end, {0, extent.offset, float(extent.power)}});
             // A receiver's DC offset jumps after a strong burst, and then fades.
             if (!burst.rises && std::abs(extent.offset) < bin_width &&
-                share_at_dc(gram_, start, end - start, extent.power) > dc_share)
+                share_at_dc(gram_, start, end - start, extent.power + burst.background) > dc_share)
                 continue;
         }
-        const float floor = sum(around.floor.data(), burst.band.first, burst.band.end);
-        const double density = std::min(burst.background, floor) / burst.band.width();
-        const double noise = density * extent.bandwidth / bin_width;
-        const bool faint = extent.power < least_rise * noise;
+        // A moving tone meets only the noise near it at each moment.
+        const double width = burst.ridge.empty() ? extent.bandwidth : 2 * ridge_reach;
+        const double noise = noise_density(burst, around) * width / bin_width;
+        const bool faint = !burst.silent && extent.power < least_rise * noise;
+        const bool doubtful = may_be_noise(burst);
+        if (doubtful && !burst.silent && extent.power < noise) continue;
         last_heard_ = std::max(last_heard_, end);
-        heard.push_back({{burst.floorless || faint ? Segment::floorless : Segment::burst, start,
+        Spectrum path;
+        for (const RidgePoint& point : burst.ridge) path.push_back(gram_.frequency_of(point.bin));
+        heard.push_back({{faint || doubtful ? Segment::floorless : Segment::burst, start,
                           end - start, extent.offset, extent.bandwidth, extent.power, noise,
-                          extent.core, Index(burst.head * gram_.bins)},
-                         std::move(tones)});
+                          extent.core, Index(burst.head * gram_.bins), motion_of(gram_, burst)},
+                         std::move(tones),
+                         std::move(path)});
     }
     erase_if(passing_tones_,
              [&](const PassingTone& tone) { return tone.end < gram_.block_start(end_block); });

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "burst.h"
-#include "slicer.h"
+#include "noise_floor.h"
 
 namespace gr::rfprint {
 
 class BurstSegments {
 public:
-    explicit BurstSegments(const Spectrogram& gram) : gram_(gram) {}
+    BurstSegments(const Spectrogram& gram, const NoiseFloor& floor) : gram_(gram), floor_(floor) {}
 
     // The bursts come strongest first, from blocks that end at `end_block`.
     std::vector<Heard> of(const std::vector<Burst>& bursts, const Survey& around, Index end_block);
@@ -21,9 +21,12 @@ private:
         Tone tone;
     };
 
+    double noise_density(const Burst& burst, const Survey& around) const;
+    bool may_be_noise(const Burst& burst) const;
     std::vector<Tone> tones_under(Index start, Index end, const Survey& around) const;
 
     const Spectrogram& gram_;
+    const NoiseFloor& floor_;
     std::vector<PassingTone> passing_tones_;
     Index last_heard_ = -1;
 };

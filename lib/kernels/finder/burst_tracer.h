@@ -16,16 +16,20 @@ public:
         : gram_(gram), background_(gram), grower_(gram, background_) {}
 
     // The bursts that show in these blocks. They may reach longest_blocks either way.
-    std::vector<Burst> trace(Index first_block, Index end_block, const Survey& survey);
+    // `crowded` says that packets come so close together that their power is level.
+    std::vector<Burst> trace(Index first_block, Index end_block, const Survey& survey,
+                             bool crowded);
 
-    // The band of a sweep that the last call met, and left to be reported as steady.
-    std::optional<Band> roaming() const { return roaming_; }
+    // A sweep that the last call met, and left to be reported as steady.
+    const std::optional<Sweep>& sweep() const { return sweep_; }
 
 private:
+    void keep_as_sweep(const Burst& burst, Index first_row, Index end_row);
+
     Spectrogram& gram_;
     Background background_;
     BurstGrower grower_;
-    std::optional<Band> roaming_;
+    std::optional<Sweep> sweep_;
 };
 
 }  // namespace gr::rfprint

@@ -1,21 +1,104 @@
 #include "noise_floor.h"
 
-namespace gr::rfprint {
+#include <cmath>
+#include <optional>
 
-// The floor falls at once, and follows only small rises. A large one is a signal.
-void NoiseFloor::learn(Blocks blocks) {
-    constexpr float small_rise = 2, pace = 0.01f;
-    const Index block = gram_.quietest(blocks);
-    const float* steady = gram_.steady[block];
-    const float level = survey(gram_, {steady, steady + gram_.bins}, 0, block).level;
-    if (level > 0 && (!level_ || level < level_))
-        level_ = level;
-    else if (level > 0 && level < small_rise * level_)
-        level_ += pace * (level - level_);
+namespace gr::rfprint {
+namespace {
+
+constexpr float largest_gain_step = 20;  // 13 dB. A larger rise needs a witness.
+constexpr float same_level = 2;
+constexpr Index start_up_epochs = 6;  // A radio's gain may take 40 ms to settle.
+constexpr Index witness_epochs = 30;  // Less than a jamming alert takes.
+constexpr float loudest_decay = 0.99f;
+
+// Gain lifts the whole passband alike. A signal has edges, or the ripple of a room.
+std::optional<float> even_rise(const Survey& before, const Survey& now) {
+    constexpr float most_ripple = 2;
+    constexpr double tail = 0.15;
+    const int bins = now.smooth.size();
+    Spectrum rises;
+    for (int k = bins / 4; k <= bins * 3 / 4; ++k) {
+        if (!(before.smooth[k] > 0)) return {};
+        rises.push_back(now.smooth[k] / before.smooth[k]);
+    }
+    if (quantile(rises, 1 - tail) > most_ripple * quantile(rises, tail)) return {};
+    return quantile(rises, 0.5);
+}
+
+}  // namespace
+
+float NoiseFloor::loudest(Blocks blocks) const {
+    float most = 0;
+    for (Index block = blocks.first; block < blocks.end; ++block)
+        most = std::max(most, *gram_.totals[block]);
+    return most;
+}
+
+// The quietest of those in which the steady signals are on.
+Index NoiseFloor::quiet_block(Blocks blocks) const {
+    const auto steady = [&](Index block) { return sum(gram_.steady[block], 0, gram_.bins); };
+    const Index quietest = gram_.quietest(blocks);
+    const Index fullest =
+        steady(blocks.first) > steady(blocks.end - 1) ? blocks.first : blocks.end - 1;
+    return steady(quietest) > steady(fullest) / same_level ? quietest : fullest;
+}
+
+// Gain lifts DC and spurs with the noise. A jammer buries them.
+bool NoiseFloor::lines_rose(const Survey& now, float rise) const {
+    for (const Tone& tone : now.tones)
+        for (const Tone& before : current_.tones)
+            if (std::abs(tone.bin - before.bin) <= 1 &&
+                tone.power > before.power * rise / same_level &&
+                tone.power < before.power * rise * same_level)
+                return true;
+    return false;
+}
+
+// It lifts the packets too.
+bool NoiseFloor::traffic_rose(const Survey& now, float rise, Blocks blocks) const {
+    constexpr float packet_rise = 5, doubt = 4;
+    const float loudest_now = loudest(blocks);
+    return covered_for_ < witness_epochs && loudest_ > packet_rise * current_.total &&
+           loudest_now > packet_rise * now.total && loudest_now > loudest_ * rise / doubt;
+}
+
+bool NoiseFloor::is_own_noise(const Survey& now, Blocks blocks) const {
+    if (!current_.level || now.level <= hump_rise * current_.level) return true;
+    if (!now.tones_dominate && envelope_kurtosis(gram_, quiet_block(blocks)) < least_noise_kurtosis)
+        return false;
+    // A strong signal had pressed the gain down, and has left. A jammer never lowers the power.
+    if (now.total < current_.total / same_level) return true;
+    if (const auto rise = even_rise(highest_, now); rise && *rise < same_level) return true;
+    const std::optional<float> rise = even_rise(current_, now);
+    return rise && (*rise < largest_gain_step || heard_ < start_up_epochs ||
+                    lines_rose(now, *rise) || traffic_rose(now, *rise, blocks));
 }
 
 Survey NoiseFloor::survey_of(Blocks blocks) const {
-    return survey(gram_, gram_.highest_steady(blocks), level_, gram_.quietest(blocks));
+    const Spectrum steady = gram_.highest_steady(blocks);
+    const Index quietest = quiet_block(blocks);
+    const Survey bare = survey(gram_, steady, 0, quietest);
+    return is_own_noise(bare, blocks) ? bare : survey(gram_, steady, current_.level, quietest);
+}
+
+void NoiseFloor::learn(Blocks epoch, const Survey& survey) {
+    if (!(survey.level > 0)) return;
+    if (survey.covered) {
+        ++covered_for_;
+        latest_ = current_;
+        return;
+    }
+    const bool leapt = survey.level > largest_gain_step * current_.level;
+    current_ = leapt || survey.level < latest_.level ? survey : latest_;
+    latest_ = survey;
+    if (current_.level > highest_.level) highest_ = current_;
+    loudest_ = std::max(loudest_ * loudest_decay, loudest(epoch));
+    ++heard_, covered_for_ = 0;
+}
+
+float NoiseFloor::highest_in(Band band) const {
+    return highest_.level ? sum(highest_.floor.data(), band.first, band.end) : 0;
 }
 
 }  // namespace gr::rfprint

@@ -1,4 +1,5 @@
-// The level of the receiver's noise, remembered through the times when a signal covers it.
+// The receiver's own noise, remembered so that a signal which covers it is still seen. The noise
+// moves with the gain, so each rise must be judged: is it the receiver's doing, or a jammer's?
 #pragma once
 
 #include "band_survey.h"
@@ -9,12 +10,25 @@ class NoiseFloor {
 public:
     explicit NoiseFloor(const Spectrogram& gram) : gram_(gram) {}
 
-    void learn(Blocks blocks);
     Survey survey_of(Blocks blocks) const;
+    void learn(Blocks epoch, const Survey& survey);
+
+    // The most noise that the receiver has been known to make in a band.
+    float highest_in(Band band) const;
 
 private:
+    bool is_own_noise(const Survey& now, Blocks blocks) const;
+    bool lines_rose(const Survey& now, float rise) const;
+    bool traffic_rose(const Survey& now, float rise, Blocks blocks) const;
+    Index quiet_block(Blocks blocks) const;
+    float loudest(Blocks blocks) const;
+
     const Spectrogram& gram_;
-    float level_ = 0;
+    Survey current_{}, highest_{};
+    Survey latest_{};        // A rise is believed only once the next epoch agrees.
+    float loudest_ = 0;      // The power of the loudest recent block.
+    Index heard_ = 0;        // Epochs in which the floor was in sight.
+    Index covered_for_ = 0;  // Epochs since it last was.
 };
 
 }  // namespace gr::rfprint

@@ -68,6 +68,7 @@ bool Restless::accounts_for(const Spectrogram& gram, Index row, int bin) const {
 
 std::vector<Restless> find_restless(const Spectrogram& gram, Index block, const Survey& survey) {
     std::vector<Restless> found;
+    if (gram.closely_cut) return found;
     for (const Band hump : survey.humps)
         if (const auto moving = moving_within(gram, block, hump)) found.push_back(*moving);
     if (const auto sweep = roaming(gram, block)) found.push_back(*sweep);

@@ -47,8 +47,10 @@ std::vector<Seed> find_seeds(const Spectrogram& gram, Background& background, In
                 seeds.push_back({tile + Index(best_row[bin]), bin, best[bin]});
         }
     }
-    std::stable_sort(seeds.begin(), seeds.end(),
-                     [](const Seed& a, const Seed& b) { return a.rise > b.rise; });
+    std::sort(seeds.begin(), seeds.end(), [](const Seed& a, const Seed& b) {
+        return a.rise != b.rise ? a.rise > b.rise
+                                : std::pair(a.row, a.bin) < std::pair(b.row, b.bin);
+    });
     return seeds;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "../dsp/simd.h"
+#include "wifi_signature.h"
 
 namespace gr::rfprint {
 namespace {
@@ -10,61 +10,12 @@ namespace {
 constexpr int shortest_window = 32;
 constexpr double edge_seconds = 2e-6;  // Power ramps, and the doubt in a segment's ends.
 
-RFPRINT_HOT void rotate(Complex* samples, Index count, double cycles_per_sample) {
-    constexpr int run = 64;
-    float same[2 * run], crossed[2 * run];
-    std::complex<double> turn = 1, phase = 1;
-    const std::complex<double> step = std::polar(1.0, 2 * M_PI * cycles_per_sample);
-    for (int n = 0; n < run; ++n, turn *= step) {
-        same[2 * n] = turn.real(), same[2 * n + 1] = turn.imag();
-        crossed[2 * n] = -turn.imag(), crossed[2 * n + 1] = turn.real();
-    }
-    for (Index first = 0; first < count; first += run, phase *= turn) {
-        float* v = reinterpret_cast<float*>(samples + first);
-        const float re = phase.real(), im = phase.imag();
-        float carrier[2 * run];
-        for (int n = 0; n < 2 * run; ++n) carrier[n] = re * same[n] + im * crossed[n];
-        const int here = std::min<Index>(run, count - first);
-        for (int n = 0; n < here; ++n) {
-            const float i = v[2 * n], q = v[2 * n + 1];
-            v[2 * n] = i * carrier[2 * n] - q * carrier[2 * n + 1];
-            v[2 * n + 1] = i * carrier[2 * n + 1] + q * carrier[2 * n];
-        }
-    }
-}
-
-// Each tap is stored twice, for I and Q.
-RFPRINT_HOT void resample(const float* in, const float* bank, int taps, int phases, double step,
-                          int length, float* out) {
-    for (int n = 0; n < length; ++n) {
-        const Index place = Index(n * step * phases + 0.5);
-        const float* from = in + 2 * (place >> __builtin_ctz(phases));
-        const float* filter = bank + 2 * taps * (place & (phases - 1));
-        simd::floats a = {}, b = {};
-        for (int t = 0; t < 2 * taps; t += 2 * simd::lanes) {
-            a += simd::load(from + t) * simd::load(filter + t);
-            b += simd::load(from + t + simd::lanes) * simd::load(filter + t + simd::lanes);
-        }
-        a += b;
-        a += RFPRINT_SHUFFLE(a, a, 4, 5, 6, 7, 0, 1, 2, 3);
-        out[2 * n] = a[0] + a[2], out[2 * n + 1] = a[1] + a[3];
-    }
-}
-
-// Fits a line to the tone's amplitude over each stretch of about 100 us, and subtracts it.
-void remove_tone(Complex* window, int length, double cycles_per_sample) {
-    rotate(window, length, -cycles_per_sample);
-    const int parts = std::max(1, length / 400);
-    for (int part = 0; part < parts; ++part) {
-        Complex* from = window + Index(length) * part / parts;
-        const int count = window + Index(length) * (part + 1) / parts - from;
-        const float middle = (count - 1) / 2.0f;
-        Complex mean = 0, slope = 0;
-        for (int n = 0; n < count; ++n) mean += from[n], slope += from[n] * (n - middle);
-        mean /= count, slope *= 12 / (count * (float(count) * count - 1));
-        for (int n = 0; n < count; ++n) from[n] -= mean + slope * (n - middle);
-    }
-    rotate(window, length, cycles_per_sample);
+// The mean frequency of a moving tone over a part of its time, given in shares of the whole.
+double frequency_along(const Spectrum& path, double from, double to) {
+    const int last = path.size() - 1;
+    const int first = std::clamp<int>(from * last, 0, last),
+              end = std::clamp<int>(to * last, first, last) + 1;
+    return sum(path.data(), first, end) / (end - first);
 }
 
 // The start, between two, of the window with the least power near a frequency.
@@ -86,48 +37,18 @@ Index quietest(const Spectrogram& gram, Index first, Index last, Index span, dou
 
 }  // namespace
 
-Slicer::Slicer(double rate, Slicing slicing)
-    : rate_(rate),
-      step_(rate / slice_rate),
-      slicing_(slicing),
-      taps_(simd::round_up(std::max(16, int(9.5 * step_)))),
-      phases_(step_ == std::floor(step_) ? 1
-              : step_ < 4                ? 256
-                                         : 32) {}
-
-const std::vector<float>& Slicer::filter(double cutoff) {
-    std::vector<float>& bank = filters_[cutoff];
-    if (!bank.empty()) return bank;
-    const double width = std::min(1.0, 2 * cutoff / rate_);
-    for (int phase = 0; phase < phases_; ++phase)
-        for (int tap = 0; tap < taps_; ++tap) {
-            const double time = tap - (taps_ / 2 - 1) - double(phase) / phases_;
-            const double sinc = time ? std::sin(M_PI * width * time) / (M_PI * time) : width;
-            bank.insert(bank.end(), 2, sinc * (0.54 + 0.46 * std::cos(2 * M_PI * time / taps_)));
-        }
-    return bank;
-}
-
-void Slicer::cut(const SampleHistory& samples, Index start, double centre, double cutoff,
-                 int length, Complex* out) {
-    mixed_.resize(Index(length * step_) + taps_ + 2);
-    samples.read(start - (taps_ / 2 - 1), mixed_.size(), mixed_.data());
-    if (centre) rotate(mixed_.data(), mixed_.size(), -centre / rate_);
-    resample(reinterpret_cast<const float*>(mixed_.data()), filter(cutoff).data(), taps_, phases_,
-             step_, length, reinterpret_cast<float*>(out));
-}
-
 void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
                  Findings& found) {
     const Segment& segment = heard.segment;
     const bool whole = !slicing_.window, wide = segment.core > widest_core;
-    const Index edge = whole ? 0 : std::min<Index>(edge_seconds * rate_, segment.count / 8);
+    const Index edge =
+        whole ? 0 : std::min<Index>(edge_seconds * cutter_.rate(), segment.count / 8);
     const Index head = whole ? 0 : std::min(segment.head, segment.count / 2);
-    const int available = (segment.count - head - 2 * edge) / step_;
+    const int available = (segment.count - head - 2 * edge) / cutter_.step();
     const int length = whole              ? std::max(1, available)
                        : slicing_.isolate ? std::clamp(available, shortest_window, slicing_.window)
                                           : slicing_.window;
-    const Index span = length * step_, slack = segment.count - head - 2 * edge - span;
+    const Index span = length * cutter_.step(), slack = segment.count - head - 2 * edge - span;
     int count = whole ? 1 : std::clamp(int(double(available) / length + 0.6), 1, slicing_.most);
     // A short frame gives few samples, but a wide one gives more at other frequencies.
     const double room =
@@ -141,10 +62,14 @@ void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectro
     for (int index = 0; index < count; ++index) {
         const double along = count > 1 ? double(index) / (count - 1) : slack > 0 ? 0 : 0.5;
         Index start = segment.start + head + edge + Index(slack * along);
+        if (segment.motion == Segment::drifts && !whole)  // An oven's ends are weak and ragged.
+            start = segment.start + head + edge + slack * (index + 1) / (count + 1);
         double centre = segment.offset + (count > 1 ? room * (2 * along - 1) : 0);
-        if (wide || !slicing_.isolate) {
-            const double limit = std::max(0.0, (rate_ - slice_rate) / 2);
-            centre = std::clamp(centre, -limit, limit);
+        if (!heard.path.empty() && !whole) {
+            const double from = double(start - segment.start) / segment.count;
+            centre = frequency_along(heard.path, from, from + double(span) / segment.count);
+        } else if (wide || !slicing_.isolate) {
+            centre = cutter_.within_band(centre);
         }
         if (gram && segment.kind == Segment::steady && slack > 8 * span) {
             start = segment.start + edge + slack * index / count;
@@ -152,16 +77,12 @@ void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectro
         }
         found.windows.resize(found.windows.size() + length);
         Complex* window = &*(found.windows.end() - length);
-        cut(samples, start, centre, cutoff, length, window);
-        if (!slicing_.isolate || length < shortest_window) continue;
-        const double in_slice = segment.power * std::min(1.0, slice_rate / segment.bandwidth);
-        for (const Tone& tone : heard.tones) {
-            const double away = std::remainder(tone.frequency - centre, rate_);
-            if (std::abs(away) < cutoff + 0.4e6 && tone.power > 0.01 * in_slice)
-                remove_tone(window, length, away / slice_rate);
-        }
+        cutter_.cut(samples, start, centre, cutoff, length, window);
+        if (slicing_.isolate && length >= shortest_window)
+            cutter_.remove_tones(heard, centre, cutoff, length, window);
     }
     found.segments.push_back(segment);
+    found.segments.back().wifi = slicing_.isolate && has_wifi_signature(cutter_, samples, heard);
     found.counts.push_back(count);
     found.lengths.push_back(length);
 }

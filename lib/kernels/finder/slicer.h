@@ -1,37 +1,21 @@
-// Cuts a segment out of the band as 4 MS/s windows.
+// Chooses the 4 MS/s windows that stand for a segment, and adds both to the findings.
 #pragma once
 
-#include <gnuradio/rfprint/kernels/burst_finder.h>
-
-#include <map>
-
-#include "band_survey.h"
+#include "cutter.h"
 
 namespace gr::rfprint {
 
-struct Heard {
-    Segment segment;
-    std::vector<Tone> tones;  // Those under it, which its windows should be rid of.
-};
-
 class Slicer {
 public:
-    Slicer(double rate, Slicing slicing);
+    Slicer(double rate, Slicing slicing) : cutter_(rate), slicing_(slicing) {}
 
     // `gram`, if given, lets the windows of a steady signal avoid the packets on top of it.
     void add(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
              Findings& found);
 
 private:
-    const std::vector<float>& filter(double cutoff);
-    void cut(const SampleHistory& samples, Index start, double centre, double cutoff, int length,
-             Complex* out);
-
-    double rate_, step_;
+    Cutter cutter_;
     Slicing slicing_;
-    int taps_, phases_;
-    std::map<double, std::vector<float>> filters_;
-    std::vector<Complex> mixed_;
 };
 
 }  // namespace gr::rfprint

@@ -25,6 +25,8 @@ RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restri
                  b[2 * k + 1] * b[2 * k + 1];
 }
 
+RFPRINT_HOT float total_of(const float* row, int size) { return sum(row, 0, size); }
+
 // A constant leaves only rounding errors beside its own three bins, and those are not signals.
 void silence_if_constant(float* row, int size) {
     const float rounding = 1e-12f * row[size / 2];
@@ -101,12 +103,20 @@ void SampleHistory::read(Index start, Index count, Complex* out) const {
     }
 }
 
+const Complex* SampleHistory::view(Index start, Index count, Complex* room) const {
+    if (start >= 0 && start + count <= size_ && count <= ring_.rows_before_wrap(start))
+        return ring_[start];
+    read(start, count, room);
+    return room;
+}
+
 Spectrogram::Spectrogram(double rate)
     : rate(rate),
       bins(std::max(16, 1 << std::lround(std::log2(rate / usual_bin_width)))),
       block_rows(std::lround(block_seconds * rate / bins)),
       samples(Index(kept_blocks) * block_rows * bins),
       power(kept_row_blocks * block_rows, bins),
+      row_totals(kept_row_blocks * block_rows, 1),
       explained(kept_row_blocks * block_rows, bins),
       blocks(kept_blocks, bins),
       totals(kept_blocks, 1),
@@ -170,7 +180,7 @@ void Spectrogram::finish() {
     if (window_blocks < steady_blocks) {
         Spectrum eroded(eroded_, eroded_ + bins);
         if (const Spectrum margins = quiet_margins(); !margins.empty()) {
-            for (int k = 0; k < bins; ++k) eroded[k] = std::min(eroded[k], margins[k]);
+            eroded = margins, closely_cut = true;
             std::copy(margins.begin(), margins.end(), lows_[0]);
             *totals[0] = sum(margins.data(), 0, bins);  // So that it is the idle floor.
         }
@@ -183,7 +193,7 @@ void Spectrogram::finish() {
 // A recording cut closely around one burst has its only silence at the ends, in less than a block.
 Spectrum Spectrogram::quiet_margins() const {
     if (row_count < 8) return {};
-    const auto total = [&](Index row) { return sum(power[row], 0, bins); };
+    const auto total = [&](Index row) { return *row_totals[row]; };
     const float least =
         std::min(total(0) + total(1), total(row_count - 1) + total(row_count - 2)) / 2;
     for (Index block = 0; block < block_count; ++block)
@@ -207,13 +217,15 @@ Spectrum Spectrogram::quiet_margins() const {
 }
 
 void Spectrogram::add_rows(int count) {
-    samples.read(row_count * bins, block_rows * bins + bins / 2, recent_.data());
-    window_frames(reinterpret_cast<const float*>(recent_.data()), window_.data(), bins,
-                  2 * block_rows, reinterpret_cast<float*>(transform_.in()));
+    const Complex* recent =
+        samples.view(row_count * bins, block_rows * bins + bins / 2, recent_.data());
+    window_frames(reinterpret_cast<const float*>(recent), window_.data(), bins, 2 * block_rows,
+                  reinterpret_cast<float*>(transform_.in()));
     const float* frames = reinterpret_cast<const float*>(transform_.run());
     for (int row = 0; row < count; ++row, ++row_count) {
         add_frames(frames + 4 * row * bins, bins, power[row_count]);
         silence_if_constant(power[row_count], bins);
+        *row_totals[row_count] = total_of(power[row_count], bins);
         std::fill_n(explained[row_count], bins, 0.0f);
     }
 }
@@ -236,7 +248,7 @@ void Spectrogram::gather_gaps(int rows) {
     for (int k = 0; k < bins; ++k) filled += block[k] * bins > total / 4;
     if (filled < std::min(bins_in(6e6), bins * 3 / 4)) return;
     for (Index row = row_count - rows; row < row_count; ++row) {
-        quiet = sum(power[row], 0, bins) < total / 5 ? quiet + 1 : 0;
+        quiet = *row_totals[row] < total / 5 ? quiet + 1 : 0;
         if (quiet < 3) continue;
         for (int k = 0; k < bins; ++k) gaps_[k] += power[row - 1][k] / block_rows;
         if (++gap_rows_ < block_rows) continue;
@@ -257,20 +269,35 @@ void Spectrogram::add_steady(const float* eroded, int window_blocks) {
     for (int k = 0; k < bins; ++k) out[k] = std::max(opened[k] / bias, idle[k]);
 }
 
-// An AGC lowers the noise beside each strong burst, and the usual noise would then look like a
-// burst too. So the floor is never far below that of the block which is quietest as a whole.
+// An AGC lowers the noise and the spurs beside each strong burst, and their usual levels would then
+// look like bursts too. So the floor is never far below that of the block which is quietest as a
+// whole. That block may hold a weak packet, so a second one, too far off to share it, must agree.
 const Spectrum& Spectrogram::idle_floor(Index block) {
-    Index quietest = block;
-    for (Index near = std::max<Index>(0, block - steady_blocks + 1); near < block_count; ++near)
-        if (*totals[near] < *totals[quietest]) quietest = near;
-    if (quietest == idle_block_) return idle_;
-    idle_block_ = quietest;
-    const float* power = lows_[quietest];
+    constexpr int longest_packet_blocks = 40;
+    constexpr float as_quiet = 1.5f, margin = 0.85f;
+    constexpr double usual_quantile = 0.35;
+    const Blocks near{std::max<Index>(0, block - steady_blocks + 1), block_count};
+    const bool still_quietest =
+        !finished && idle_block_ >= near.first && *totals[near.end - 1] >= *totals[idle_block_];
+    const Index first = still_quietest ? idle_block_ : quietest(near);
+    if (first == idle_block_) return idle_;
+    idle_block_ = first;
+    Index second = -1;
+    for (Index other = near.first; other < near.end; ++other)
+        if (std::abs(other - first) > longest_packet_blocks &&
+            *totals[other] < as_quiet * *totals[first] &&
+            (second < 0 || *totals[other] < *totals[second]))
+            second = other;
+
+    const float* power = lows_[first];
+    const auto smoothed = [&](const float* values, int k) {
+        return (values[std::max(0, k - 1)] + values[k] + values[std::min(bins - 1, k + 1)]) / 3;
+    };
     idle_.assign(power, power + bins);
-    const float usual = quantile(idle_, 0.35);
+    const float usual = quantile(idle_, usual_quantile);
     for (int k = 0; k < bins; ++k) {
-        const float near = power[std::max(0, k - 1)] + power[k] + power[std::min(bins - 1, k + 1)];
-        idle_[k] = 0.85f * std::min(usual, near / 3);
+        const float agreed = second < 0 ? 0 : std::min(power[k], lows_[second][k]);
+        idle_[k] = std::max(agreed, margin * std::min(usual, smoothed(power, k)));
     }
     return idle_;
 }

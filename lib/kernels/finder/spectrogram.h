@@ -58,6 +58,8 @@ public:
     Index size() const { return size_; }
     void append(const Complex* samples, Index count);
     void read(Index start, Index count, Complex* out) const;  // Zeros outside the stream.
+    // The same, but read into `room` only where the ring does not hold them in a row.
+    const Complex* view(Index start, Index count, Complex* room) const;
 
 private:
     Ring<Complex> ring_;
@@ -76,13 +78,15 @@ public:
     const double rate;
     const int bins, block_rows;
     SampleHistory samples;
-    Ring<float> power;      // By row.
+    Ring<float> power;  // By row.
+    Ring<float> row_totals;
     Ring<float> explained;  // By row: the power that known bursts may account for.
     Ring<float> blocks;     // By block: the mean of its rows.
     Ring<float> totals;     // By block: its power, or that of the gaps that stand in for it.
     Ring<float> steady;     // By block: the part that lasts, noise included.
     Index row_count = 0, block_count = 0, steady_count = 0;
     bool finished = false;
+    bool closely_cut = false;  // It is one burst, with a little silence at its ends.
 
     double bin_width() const { return rate / bins; }
     int bins_in(double hertz) const { return int(hertz / bin_width() + 0.5); }

@@ -22,7 +22,9 @@ bool is_part_of(const Segment& part, const Segment& whole) {
 
 }  // namespace
 
-void SteadySegments::add_sweep(Blocks blocks, Band band) {
+void SteadySegments::add_sweep(const Sweep& more) {
+    const auto [blocks, band] = more;
+    if (blocks.count() <= 0) return;
     if (sweeps_.empty() || sweeps_.back().blocks.end != blocks.first)
         sweeps_.push_back({blocks, band});
     Sweep& sweep = sweeps_.back();
@@ -89,9 +91,15 @@ double SteadySegments::dc_share(const Segment& segment, Blocks piece) const {
 
 void SteadySegments::add_humps(Blocks piece, const Survey& around,
                                std::vector<Heard>& heard) const {
-    constexpr double widest_dc = 1e6, mostly_dc = 0.7;
+    constexpr double widest_dc = 1.6e6, mostly_dc = 0.7;
+    constexpr double mostly_tone = 0.6;  // Then the rest is its skirt.
     for (const Band band : around.humps)
         for (const Segment& segment : runs_in(piece, band, around)) {
+            const auto is_all = [&](const Tone& tone) {
+                return band.holds(tone.bin) && tone.power > mostly_tone * segment.power &&
+                       tone.bin != gram_.bins / 2;
+            };
+            if (std::any_of(around.tones.begin(), around.tones.end(), is_all)) continue;
             const double dc = band.holds(gram_.bins / 2) ? dc_share(segment, piece) : 0;
             if (segment.bandwidth > widest_dc ||
                 (dc < mostly_dc && !is_spur(gram_, segment.power * (1 - dc), around)))
@@ -131,8 +139,10 @@ std::vector<Heard> SteadySegments::without_ghosts(const std::vector<Heard>& hear
         const Segment& own = candidate.segment;
         const auto causes = [&](const Heard& other) {
             const Segment& strong = other.segment;
-            return own.power < ghost_share * strong.power && own.start >= strong.start - slack &&
-                   own.end() <= strong.end() + slack;
+            if (own.start < strong.start - slack || own.end() > strong.end() + slack) return false;
+            return own.power < ghost_share * strong.power ||
+                   (own.power < strong.power / product_depth &&
+                    is_product_of(gram_, own.offset, strong.offset, line_doubt));
         };
         if (std::none_of(heard.begin(), heard.end(), causes)) kept.push_back(candidate);
     }
@@ -155,7 +165,7 @@ std::vector<Heard> SteadySegments::of(Blocks piece, const Survey& around) {
 
 Heard SteadySegments::whole_band(Blocks piece, const Survey& around) const {
     constexpr int looks = 5;
-    constexpr float least_noise_kurtosis = 1.4f, most_noise_kurtosis = 3;
+    constexpr float most_noise_kurtosis = 3;
     Spectrum kurtoses;
     for (int look = 0; look < looks; ++look)
         kurtoses.push_back(envelope_kurtosis(gram_, piece.first + piece.count() * look / looks));

@@ -1,7 +1,7 @@
 // The segments of signals that outlast any packet: tones, jammers, video links and sweeps.
 #pragma once
 
-#include "slicer.h"
+#include "heard.h"
 
 namespace gr::rfprint {
 
@@ -9,7 +9,7 @@ class SteadySegments {
 public:
     explicit SteadySegments(const Spectrogram& gram) : gram_(gram) {}
 
-    void add_sweep(Blocks blocks, Band band);
+    void add_sweep(const Sweep& more);
 
     // Those in one piece of the stream. The sweeps that were added lie within it.
     std::vector<Heard> of(Blocks piece, const Survey& around);
@@ -18,11 +18,6 @@ public:
     Heard whole_band(Blocks piece, const Survey& around) const;
 
 private:
-    struct Sweep {
-        Blocks blocks;
-        Band band;
-    };
-
     Segment measure(Blocks blocks, Band band, const Survey& around) const;
     std::vector<Segment> runs_in(Blocks piece, Band band, const Survey& around) const;
     double dc_share(const Segment& segment, Blocks piece) const;

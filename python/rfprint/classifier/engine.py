@@ -13,6 +13,7 @@ from ..core.streams import BURST_STREAM, Event, Record, Samples, Stretch
 from .channel_power import RecentSamples, as_heard_on
 from .finder import Findings, SegmentFinder
 from .jamming import JammingDetector
+from .joining import Joiner
 from .labels import Outline, label_findings
 from .model import NOISE, Classifier
 from .statistics import WINDOW_RATE, FeatureSet
@@ -106,7 +107,7 @@ class BurstEngine:
         for segment, samples in zip(findings.segments, slices, strict=True):
             if not segment.is_floor:
                 record = segment.record(self._stretch)
-                record.update(Outline.of(segment, self._stretch.rate).record())
+                record.update(Outline.of(segment, record["duration"]).record())
                 record.update(sample_rate=WINDOW_RATE, burst_id=self.counts["segments"])
                 if "frequency_hz" in record:
                     record["center_frequency"] = record["frequency_hz"]
@@ -144,6 +145,7 @@ class ClassifierEngine:
             self.channels[0].require_within(stretch.rate, None)
         self._stretch, self.settled = stretch, stretch.start
         self._finder = OrderedFinder(stretch, self.model.features, self._segments_of)
+        self._joiner = Joiner(stretch)
         self._recent = RecentSamples(stretch.start)
         self._early: list[Event] = []  # On one channel, while another's idle time is still open.
         self._aim()
@@ -173,9 +175,11 @@ class ClassifierEngine:
                 record["label"], record["confidence"] = label, confidence
                 yield Event("segments", record)
 
-    def _complete(self, segments: list[Event], last: bool) -> list[Event]:
-        """Keeps to the channels, and adds the idle time and the alerts."""
-        events, self.settled = segments, self._finder.settled
+    def _complete(self, pieces: list[Event], last: bool) -> list[Event]:
+        """Joins the pieces, keeps to the channels, and adds the idle time and the alerts."""
+        joined = self._joiner.join([piece.record for piece in pieces], self._finder.settled, last)
+        events = segments = [Event("segments", record) for record in joined]
+        self.settled = self._joiner.settled
         if self._aimed_at:
             heard, rate, read = self._heard, self._stretch.rate, self._recent.read
             records = (r for e in segments for r in as_heard_on(heard, e.record, rate, read))

@@ -13,6 +13,8 @@ from .statistics import WINDOW, FeatureSet, Rows
 
 # Floorless: no floor far below it is known, so it may be only noise.
 BURST, STEADY, FLOORLESS = range(3)
+# A frequency that drifts bends one way and perhaps back. One that sweeps keeps its pace or repeats.
+STILL, DRIFTS, SWEEPS = MOTIONS = ("still", "drifts", "sweeps")
 _FEED_SECONDS = 0.05  # Bounds the windows held at once, however large the caller's array.
 
 
@@ -29,6 +31,8 @@ class Segment(NamedTuple):
     power: float
     noise: float  # In the segment's own bandwidth.
     core: float  # The width that holds 90% of the power.
+    motion: str = STILL
+    wifi: bool = False  # It repeats itself as an OFDM WiFi frame does.
 
     @property
     def end(self) -> int:
@@ -66,7 +70,7 @@ class Findings(NamedTuple):
 
 
 def _findings(raw: tuple[Any, ...]) -> Findings:
-    return Findings([Segment(*fields) for fields in raw[0]], *raw[1:])
+    return Findings([Segment._make((*s[:-2], MOTIONS[s[-2]], s[-1])) for s in raw[0]], *raw[1:])
 
 
 def _slicing(features: FeatureSet | None) -> tuple[int, int, bool]:

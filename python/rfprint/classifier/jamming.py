@@ -13,6 +13,7 @@ JAMMING_LABELS = ("cw", UNKNOWN)
 DEFAULT_AIRTIME = 0.5
 WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
+SHORTEST_RESPITE = 1e-3  # A briefer gap between pulses leaves little room for a packet.
 WHOLE_BAND = "the band"
 
 
@@ -32,7 +33,8 @@ class ChannelLoad:
     def add(self, start: float, end: float, limit: float) -> float | None:
         """Spans come in the order of their starts. Returns the airtime if an episode begins."""
         spans = self._spans
-        start = max(start, spans[-1][1]) if spans else start
+        if spans and start < spans[-1][1] + SHORTEST_RESPITE:
+            start = spans[-1][1]
         if end <= start:
             return None
         spans.append((start, end))

@@ -10,14 +10,20 @@ from ..core.errors import require
 from ..core.streams import Record
 from ..io.recordings.recording import Recording
 from .examples import Example, annotated_examples, stack_rows
-from .finder import FLOORLESS, Findings, Segment
-from .model import NOISE, UNKNOWN, Classifier
+from .finder import DRIFTS, FLOORLESS, STEADY, STILL, SWEEPS, Findings, Segment
+from .model import MICROWAVE, NOISE, UNKNOWN, WIFI, Classifier
 from .statistics import WINDOW, WINDOW_RATE
 
 LEAST_CONFIDENCE = 0.5
 SHORTEST_CW = 250e-6  # A briefer tone is a pulse, or a glimpse of a sweep.
 _WIDEST_CW = 0.6e6  # As the spectrogram's window widens a tone. A slow sweep is wider.
 _CONFIDENCE_WITHOUT_FLOOR = 0.9
+LONGEST_OVEN = 10.2e-3  # Half a cycle of 50 Hz mains.
+_SHORTEST_OVEN = 2.2e-3  # Unless it is seen to drift. A BLE packet may be a tone for this long.
+_SHORTEST_PACKET = 16e-6
+_SURE_OF_DSSS = 0.98
+_PACKETS = ("bluetooth", "zigbee", *WIFI)
+_OFDM, _DSSS = WIFI
 
 
 class Outline(NamedTuple):
@@ -26,10 +32,16 @@ class Outline(NamedTuple):
     duration: float = SHORTEST_CW
     core_hz: float = 0.0  # The width that holds 90% of the power.
     above_floor: bool = True
+    steady: bool = False
+    motion: str = STILL
+    wifi_signature: bool = False
 
     @classmethod
-    def of(cls, segment: Segment, rate: float) -> "Outline":
-        return cls(segment.length / rate, segment.core, segment.kind != FLOORLESS)
+    def of(cls, segment: Segment, duration: float) -> "Outline":
+        kind = segment.kind
+        return cls(
+            duration, segment.core, kind != FLOORLESS, kind == STEADY, segment.motion, segment.wifi
+        )
 
     @classmethod
     def read(cls, burst: Record) -> "Outline":
@@ -39,11 +51,49 @@ class Outline(NamedTuple):
 
     def record(self) -> Record:
         """The keys that a `burst` tag needs beside the segment's own."""
-        return {"core_hz": float(round(self.core_hz)), "above_floor": self.above_floor}
+        return {
+            "core_hz": float(round(self.core_hz)),
+            "above_floor": self.above_floor,
+            "motion": self.motion,
+            "wifi_signature": self.wifi_signature,
+        }
 
     @property
     def could_be_cw(self) -> bool:
         return self.duration >= SHORTEST_CW and (self.core_hz < _WIDEST_CW or not self.above_floor)
+
+    @property
+    def could_be_oven(self) -> bool:
+        if self.steady or self.duration > LONGEST_OVEN:
+            return False
+        return self.motion == DRIFTS or (self.motion == STILL and self.duration > _SHORTEST_OVEN)
+
+
+def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
+    """Moves belief among the built-in labels, by what no single window can show."""
+
+    def move(labels: Sequence[str], to: str) -> None:
+        if to in beliefs:
+            beliefs[to] += sum(beliefs.pop(label, 0) for label in labels)
+            beliefs.setdefault(UNKNOWN, 0)
+
+    if outline.above_floor:  # It is a transmission, however like noise it is.
+        move([NOISE], UNKNOWN)
+    if outline.motion == SWEEPS or outline.duration < _SHORTEST_PACKET:
+        move(["cw", *_PACKETS], UNKNOWN)
+    if not outline.could_be_oven:
+        move([MICROWAVE], UNKNOWN)
+    elif outline.motion == DRIFTS and not outline.wifi_signature:
+        move(["cw", UNKNOWN], MICROWAVE)
+    if outline.steady and not outline.wifi_signature:
+        move([_OFDM], UNKNOWN)
+    if not outline.could_be_cw:
+        move(["cw"], UNKNOWN)
+    if outline.wifi_signature and _OFDM in beliefs:
+        move([UNKNOWN, NOISE, MICROWAVE], _OFDM)
+        if beliefs.get(_DSSS, 0) < _SURE_OF_DSSS:
+            move([_DSSS], _OFDM)
+        beliefs[NOISE] = 0
 
 
 def choose_labels(
@@ -57,10 +107,7 @@ def choose_labels(
     for vote, outline in zip(model.vote(probabilities, counts).tolist(), outlines, strict=True):
         heard = outline.above_floor
         beliefs = dict(zip(model.labels, vote, strict=True))
-        if heard:  # Whatever stands above the floor is a transmission, however like noise it is.
-            beliefs[UNKNOWN] += beliefs.pop(NOISE, 0)
-        if not outline.could_be_cw:
-            beliefs[UNKNOWN] += beliefs.pop("cw", 0)
+        _apply_outline(beliefs, outline)
         label = max(beliefs, key=beliefs.__getitem__)
         confidence = beliefs[label]
         if not heard and (
@@ -75,7 +122,7 @@ def choose_labels(
 
 def label_findings(model: Classifier, findings: Findings, rate: float) -> list[tuple[str, float]]:
     probabilities = model.window_probabilities(findings.describe(model.features))
-    outlines = [Outline.of(segment, rate) for segment in findings.segments]
+    outlines = [Outline.of(segment, segment.length / rate) for segment in findings.segments]
     return choose_labels(model, probabilities, findings.counts, outlines)
 
 
@@ -84,7 +131,7 @@ def predict(model: Classifier, examples: Sequence[Example]) -> list[tuple[str, f
     if not examples:
         return []
     rows, counts = stack_rows(examples)
-    outlines = [Outline(e.duration, e.segment.core, e.segment.kind != FLOORLESS) for e in examples]
+    outlines = [Outline.of(e.segment, e.duration) for e in examples]
     return choose_labels(model, model.window_probabilities(rows), counts, outlines)
 
 

@@ -14,7 +14,7 @@ from .statistics import Preset, Rows, feature_set
 
 KIND, SUFFIX = "classifier", ".rfclassifier"
 BUNDLED = Path(__file__).parents[1] / "data" / f"bundled{SUFFIX}"
-NOISE, UNKNOWN = "noise", "unknown"
+NOISE, UNKNOWN, MICROWAVE = "noise", "unknown", "microwave"
 WIFI = ("wifi_ofdm", "wifi_dsss")
 MAX_CLASSES, MAX_TREES, MAX_VECTORS, MAX_LABEL = 64, 20_000, 20_000, 64
 _LEAST_BELIEF = 1e-3  # No one window can veto a class.

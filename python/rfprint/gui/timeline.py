@@ -18,6 +18,7 @@ _COLOURS = {
     "wifi_ofdm": "#56b4e9",
     "wifi_dsss": "#7b61c9",
     "zigbee": "#e69f00",
+    "microwave": "#8c6d31",
     "cw": "#d55e00",
     "unknown": "#cc79a7",
 }

@@ -16,12 +16,19 @@ struct Segment {
         steady,    // A piece of something that outlasts any packet.
         floorless  // No floor far below it is known, so it may be mere noise.
     };
+    enum Motion {
+        still,
+        drifts,  // Its frequency bends one way and perhaps back, as a magnetron's does.
+        sweeps   // At an even pace, or over and over.
+    };
     Kind kind;
     std::int64_t start, count;  // In samples since the finder was made.
     double offset, bandwidth;   // Hz
     double power, noise;        // Mean square of the signal, and of the noise in its band.
     double core;                // The width that holds 90% of the power.
     std::int64_t head;          // Samples at the start that windows should skip.
+    Motion motion = still;
+    bool wifi = false;  // It repeats itself as an OFDM WiFi frame does.
 
     std::int64_t end() const { return start + count; }
 };

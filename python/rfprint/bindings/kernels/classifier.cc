@@ -40,7 +40,7 @@ py::object findings_of(const Findings& found) {
     py::list segments;
     for (const Segment& s : found.segments)
         segments.append(py::make_tuple(int(s.kind), s.start, s.count, s.offset, s.bandwidth,
-                                       s.power, s.noise, s.core));
+                                       s.power, s.noise, s.core, int(s.motion), s.wifi));
     return py::make_tuple(segments, array_of(found.counts), array_of(found.lengths),
                           array_of(found.windows));
 }

@@ -19,6 +19,7 @@ from ..examples import Example, stack_rows
 from ..model import (
     MAX_CLASSES,
     MAX_LABEL,
+    MICROWAVE,
     NOISE,
     UNKNOWN,
     WIFI,
@@ -178,7 +179,8 @@ def fit(
     wifi_svm: bool = True,
 ) -> Classifier:
     bursts = Counter(example.label for example in examples)
-    classes = sorted(bursts)
+    # The newest built-in label goes last, so that flowgraphs find the others where they were.
+    classes = sorted(bursts, key=lambda label: (label == MICROWAVE, label))
     rows, counts = stack_rows(examples)
     targets = np.repeat([classes.index(example.label) for example in examples], counts)
     # Rare classes and short bursts count for more than their share of the windows.

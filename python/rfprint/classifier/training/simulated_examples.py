@@ -7,6 +7,7 @@ import numpy as np
 from ...core.progress import progress
 from ...io.recordings.recording import Annotation
 from ...simulation.ism.bands import (
+    KINDS,
     OTHER_KINDS,
     STANDARD_KINDS,
     BandScene,
@@ -22,6 +23,8 @@ from ..statistics import FeatureSet
 
 BUILT_IN_BURSTS = 50_000
 _RATES = {2e6: 5, 2.5e6: 3, 3.125e6: 3, 4e6: 42, 5e6: 7, 8e6: 9, 10e6: 12, 20e6: 17, 40e6: 2}
+# The body of an 802.11ax frame is left out. In one window it looks like any noise, and it is its
+# signature that makes it WiFi.
 _KINDS = (
     *STANDARD_KINDS,
     "wifi_ofdm",
@@ -30,6 +33,13 @@ _KINDS = (
     "ble",
     "bluetooth_classic",
     "zigbee",
+    "wifi_n40",
+    "wifi_edge",
+    "wifi_skirt",
+    "wifi_ax_skirt",
+    "wifi_dsss_edge",
+    "wifi_dsss_skirt",
+    "microwave",
     "other_fsk",
     *OTHER_KINDS,
 )
@@ -76,7 +86,12 @@ def _draw_scene(
     if has_tone := rng.random() < 0.08:
         others.append(draw_emission(rng, "cw", rate, 0, rng.uniform(0, snr_db[1]), duration))
         if abs(near := others[0].offset) < 0.4 * rate - 2e6:
-            emissions = [e._replace(offset=near + rng.uniform(-1e6, 1e6)) for e in emissions]
+            emissions = [
+                e._replace(offset=near + rng.uniform(-1e6, 1e6))
+                if KINDS[e.kind].heard == "body"
+                else e
+                for e in emissions
+            ]
     for emission in emissions:
         if emission.snr_db > 18 and rng.random() < 0.1:
             start = emission.start + rng.uniform(0, 0.7) * emission.waveform.duration

@@ -61,7 +61,7 @@ def _on_each_channel(values: NDArray[np.generic], channels: int) -> NDArray[np.g
         return values
     rows = np.atleast_2d(values)
     between = np.zeros((len(rows), _CHANNEL_TONES - rows.shape[1]))
-    return np.hstack([rows, between, 1j * rows])
+    return np.hstack([rows, between, np.multiply(1j, rows)])
 
 
 def _short_training() -> NDArray[np.complex128]:

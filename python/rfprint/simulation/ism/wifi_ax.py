@@ -41,7 +41,7 @@ def _frame(
     left = duration - sum(map(len, parts)) / rate - extension
     parts.append(symbols(max(1, round(left / (symbol + guard))), levels, 1, guard, symbol))
     parts.append(symbols(1, levels, 1, 0, extension))
-    return Waveform(np.concatenate(parts), rate, (np.ptp(tones) + 1) * _SPACING)
+    return Waveform(np.concatenate(parts), rate, float(np.ptp(tones) + 1) * _SPACING)
 
 
 def full_frame(rng: Generator, duration: float, channels: int = 1) -> Waveform:

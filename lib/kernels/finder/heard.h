@@ -1,0 +1,16 @@
+// A segment, with what it takes to cut its windows.
+#pragma once
+
+#include <gnuradio/rfprint/kernels/burst_finder.h>
+
+#include "band_survey.h"
+
+namespace gr::rfprint {
+
+struct Heard {
+    Segment segment;
+    std::vector<Tone> tones;  // Those under it, which its windows should be rid of.
+    Spectrum path = {};       // A moving tone's frequency, at even steps from its start to its end.
+};
+
+}  // namespace gr::rfprint

@@ -1,0 +1,91 @@
+#include "packet_gaps.h"
+
+namespace gr::rfprint {
+namespace {
+
+constexpr int reach_blocks = 32, skirt_bins = 3;
+constexpr int least_gaps = 2, least_gap_rows = 2;
+constexpr float gap_depth = 4;             // Under the hump.
+constexpr double shortest_packet = 60e-6;  // A train of briefer pulses is one signal.
+
+// The quietest row of each gap, or none if what lies between the gaps is not packets.
+std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, float hump) {
+    const Index first = std::max<Index>(0, blocks.first - reach_blocks) * gram.block_rows;
+    const Index end = std::min(gram.row_count, (blocks.end + reach_blocks) * gram.block_rows);
+    std::vector<Index> rows;
+    Spectrum packet_rows;
+    Index on_since = -1, quiet = 0, quietest = 0;
+    float least = 0;
+    for (Index row = first; row < end; ++row) {
+        const float power = sum(gram.power[row], band.first, band.end);
+        if (power < hump / gap_depth) {
+            if (!quiet++ || power < least) least = power, quietest = row;
+            continue;
+        }
+        if (quiet >= least_gap_rows && quiet < 2 * gram.block_rows && row - quiet > first) {
+            if (on_since >= 0) packet_rows.push_back(row - quiet - on_since);
+            rows.push_back(quiet > least_gap_rows ? row - (quiet + 1) / 2 : quietest);
+            on_since = row;
+        }
+        quiet = 0;
+    }
+    if (rows.size() < least_gaps || quantile(packet_rows, 0.5) < shortest_packet * gram.bin_width())
+        return {};
+    return rows;
+}
+
+// DC or a tone may drop out now and then, and is still no packet.
+bool is_mostly_lines(const Spectrogram& gram, Blocks blocks, Band band, const Survey& around) {
+    constexpr float mostly = 0.5f;
+    Spectrum powers;
+    for (Index block = blocks.first; block < blocks.end; ++block)
+        powers.push_back(sum(gram.blocks[block], band.first, band.end));
+    float lines = 0;
+    for (const Tone& tone : around.tones) lines += band.holds(tone.bin) ? tone.power : 0;
+    return lines > mostly * quantile(powers, 0.3);
+}
+
+}  // namespace
+
+bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
+    constexpr float chance = 4;  // Over the floor, in the mean of so few rows.
+    constexpr float tone_rise = 8;
+    bool lowered = false;
+    std::vector<Band> humps = around.humps;
+    for (const Tone& tone : around.tones)  // What all the packets share may be as narrow as this.
+        if (tone.power > tone_rise * around.level)
+            humps.push_back(Band::around(tone.bin, skirt_bins, gram.bins));
+    // In the narrowest receivers, packets fill the band and leave no floor beside them.
+    if (humps.empty() && gram.rate < 2 * widest_core &&
+        envelope_kurtosis(gram, blocks.first) < least_noise_kurtosis)
+        humps.push_back({0, gram.bins});
+    const Spectrum steady = humps.empty() ? Spectrum() : gram.highest_steady(blocks);
+    for (const Band hump : humps) {
+        const Band band = hump.widened(skirt_bins, gram.bins);
+        if (is_mostly_lines(gram, blocks, band, around)) continue;
+        std::vector<Index> rows =
+            gap_rows(gram, blocks, band, sum(steady.data(), band.first, band.end));
+        if (rows.empty()) continue;
+        lowered = true;
+        // Only the longer gaps are clear of the packets' ramps.
+        const auto power = [&](Index row) { return sum(gram.power[row], band.first, band.end); };
+        std::sort(rows.begin(), rows.end(), [&](Index a, Index b) {
+            return std::pair(power(a), a) < std::pair(power(b), b);
+        });
+        rows.resize((rows.size() + 2) / 3);
+        Spectrum gaps(gram.bins, 0);
+        for (const Index row : rows)
+            for (int k = 0; k < gram.bins; ++k) gaps[k] += gram.power[row][k] / rows.size();
+        const float floor = sum(around.floor.data(), band.first, band.end);
+        const float level = std::min(floor, sum(gaps.data(), band.first, band.end)) / band.width();
+        for (int k = band.first; k < band.end; ++k) {
+            const float left = gaps[k] > chance * level ? gaps[k] : level;
+            for (Index block = blocks.first; block < std::min(gram.steady_count, blocks.end + 1);
+                 ++block)
+                gram.steady[block][k] = std::min(gram.steady[block][k], left);
+        }
+    }
+    return lowered;
+}
+
+}  // namespace gr::rfprint

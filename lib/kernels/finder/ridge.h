@@ -1,0 +1,22 @@
+// A tone that moves, such as a sweep or an oven's magnetron, is followed row by row, since no
+// rectangle fits it.
+#pragma once
+
+#include <optional>
+
+#include "burst.h"
+#include "seeds.h"
+
+namespace gr::rfprint {
+
+constexpr double ridge_reach = 0.6e6;  // To each side of its middle.
+
+// The whole of the moving tone that a rectangle grown from `seed` is a piece of, if it is one.
+std::optional<Burst> follow_ridge(const Spectrogram& gram, const Background& background,
+                                  const Seed& seed, const Burst& piece, Index lowest,
+                                  Index highest);
+
+// How a burst's frequency moves, whether it was followed or stays within its rectangle.
+Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst);
+
+}  // namespace gr::rfprint

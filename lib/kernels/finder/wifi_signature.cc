@@ -1,0 +1,234 @@
+#include "wifi_signature.h"
+
+#include <cmath>
+
+#include "../dsp/simd.h"
+#include "burst.h"
+
+namespace gr::rfprint {
+namespace {
+
+// Lengths are in samples at 4 MS/s. Scores are minus the log of the chance that noise gives one.
+using Window = std::vector<Complex>;
+constexpr float tiny = 1e-30f;
+constexpr int legacy_lag = 13;
+constexpr float steady_envelope = 1.15f;  // FSK's kurtosis is 1, and OFDM's 2.
+
+// A symbol repeats its first `prefix` samples after `body` samples.
+struct Numerology {
+    double body;
+    std::vector<double> prefixes;
+};
+const Numerology legacy_symbols = {12.8, {1.6, 3.2}}, long_symbols = {51.2, {3.2, 6.4, 12.8}};
+
+// The same time at one of several frequencies.
+struct Look {
+    double centre;
+    Window window;
+};
+
+void level(Window& window) {
+    double power = 0;
+    const float* values = reinterpret_cast<const float*>(window.data());
+#pragma omp simd reduction(+ : power)
+    for (std::size_t n = 0; n < 2 * window.size(); ++n) power += double(values[n]) * values[n];
+    const float scale =
+        power > 0 ? std::min(std::sqrt(window.size() / power), 1 / double(tiny)) : 0;
+    for (Complex& sample : window) sample *= scale;
+}
+
+// Evens out an AGC's steps and a skirt's spikes. What repeated still does.
+Window limited(Window window) {
+    constexpr float knee = 0.02f;  // Of the mean power.
+    for (Complex& sample : window) sample *= 1 / std::sqrt(knee + std::norm(sample));
+    return window;
+}
+
+RFPRINT_HOT float kurtosis(const Complex* x, int count) {
+    float second = 0, fourth = 0;
+#pragma omp simd reduction(+ : second, fourth)
+    for (int n = 0; n < count; ++n)
+        second += std::norm(x[n]), fourth += std::norm(x[n]) * std::norm(x[n]);
+    return fourth * count / (second * second + tiny);
+}
+
+RFPRINT_HOT Complex correlation(const Complex* x, int count, int lag) {
+    const float *a = reinterpret_cast<const float*>(x), *b = a + 2 * lag;
+    float re = 0, im = 0;
+#pragma omp simd reduction(+ : re, im) simdlen(8)
+    for (int n = 0; n < 2 * count; n += 2)
+        re += b[n] * a[n] + b[n + 1] * a[n + 1], im += b[n + 1] * a[n] - b[n] * a[n + 1];
+    return {re, im};
+}
+
+float energy(const Complex* x, int count) { return correlation(x, count, 0).real(); }
+
+// How many of `run` samples in a row count as one, since a narrow signal changes slowly.
+float redundancy(const Complex* x, int count, int run) {
+    constexpr int most_lags = 7;
+    const float power = energy(x, count) / count + tiny;
+    float total = 1;
+    for (int lag = 1; lag < run && lag <= most_lags; ++lag) {
+        const int pairs = count - lag;
+        const float alike = std::norm(correlation(x, pairs, lag) / (power * pairs)) - 1.0f / pairs;
+        total += 2 * (1 - float(lag) / run) * std::max(0.0f, alike);
+    }
+    return total;
+}
+
+// The short and the long training fields each last 8 us, and repeat after 3.2.
+constexpr int field = 32, early = 32, late = 12, after = 64;
+constexpr int opening = early + late + 2 * field + after;
+
+float training_score(const Window& window) {
+    constexpr int pairs = field - legacy_lag - 1;
+    constexpr float surest = 0.98f, least_share = 0.25f, faintest = 1e-3f;
+    constexpr int last = early + late + field + pairs;
+    Complex products[last + 1] = {};  // Running sums, as are these.
+    double powers[last + legacy_lag + 1] = {};
+    for (int n = 0; n < last; ++n)
+        products[n + 1] = products[n] + window[n + legacy_lag] * std::conj(window[n]);
+    for (int n = 0; n < last + legacy_lag; ++n) powers[n + 1] = powers[n] + std::norm(window[n]);
+    const auto in_both = [](const auto* sums, int start) {
+        return sums[start + pairs] - sums[start] + sums[start + field + pairs] -
+               sums[start + field];
+    };
+    float best = 0;
+    int best_start = 0;
+    for (int start = 0; start <= early + late; start += 2) {
+        const double power =
+            in_both(powers, start) * in_both(powers, start + legacy_lag) + faintest;
+        if (const float share = std::norm(in_both(products, start)) / power; share > best)
+            best = share, best_start = start;
+    }
+    if (best < least_share) return 0;
+    const Complex* fields = &window[best_start];
+    const float peakiness = std::max(1.0f, kurtosis(fields, 2 * field) / 2);
+    const float independent = 2 * pairs / (redundancy(fields + field, field, pairs) * peakiness);
+    // What merely repeats goes on repeating; a frame's first symbols do not.
+    const Complex* symbols = fields + 2 * field;
+    const int count = after - legacy_lag;
+    const float lasting = std::norm(correlation(symbols, count, legacy_lag)) /
+                          (energy(symbols, count) * energy(symbols + legacy_lag, count) + tiny);
+    if (lasting > best * 0.7f) return 0;
+    return -(independent - 1) * std::log(1 - std::min(best, surest));
+}
+
+bool has_training(const Window& window) {
+    constexpr float least_score = 13;
+    return training_score(window) > least_score || training_score(limited(window)) > least_score;
+}
+
+// Folds x[n + lag] conj(x[n]) at each symbol period, where the prefixes then pile up.
+RFPRINT_HOT float prefix_score(const std::vector<Look>& looks, int length,
+                               const Numerology& symbols, int lag) {
+    constexpr int least_symbols = 4, longest_period = 64, enough = 512;
+    const int count = length - lag;
+    float best = 0;
+    for (const double prefix : symbols.prefixes) {
+        const double period = symbols.body + prefix;
+        const int places = period, run = prefix + 0.5;
+        if (count < least_symbols * period) continue;
+        Complex sums[longest_period] = {};
+        float variances[longest_period] = {};
+        for (const auto& [centre, window] : looks) {
+            const Complex mean = correlation(window.data(), count, lag) / float(count);
+            Complex own[longest_period] = {};
+            float squares[longest_period] = {};
+            for (double start = 0; start + places + 1 < count; start += period) {
+                const Complex* x = &window[int(start + 0.5)];
+                for (int n = 0; n < places; ++n) {
+                    const Complex product = x[n + lag] * std::conj(x[n]) - mean;
+                    own[n] += product, squares[n] += std::norm(product);
+                }
+            }
+            const Complex untuned(std::polar(1.0, 2 * M_PI * centre * symbols.body / slice_rate));
+            const float slowness = redundancy(window.data(), std::min(count, enough), run);
+            for (int n = 0; n < places; ++n)
+                sums[n] += own[n] * untuned, variances[n] += squares[n] * slowness;
+        }
+        for (int first = 0; first < places; ++first) {
+            Complex total = 0;
+            float variance = tiny;
+            for (int n = first; n < first + run; ++n) {
+                const int place = n < places ? n : n - places;
+                total += sums[place], variance += variances[place];
+            }
+            best = std::max(best, std::norm(total) / variance);
+        }
+    }
+    return best;
+}
+
+// A signal that is merely periodic piles up at other lags too.
+bool has_prefixes(const std::vector<Look>& looks, int length, const Numerology& symbols) {
+    constexpr float least_score = 11, over_other_lags = 1.5f;
+    constexpr float score_for_each_sample = 0.003f;  // A long frame has evidence to spare.
+    constexpr int other_lag = 6;
+    const int lag = std::lround(symbols.body);
+    const float score = prefix_score(looks, length, symbols, lag);
+    return score > least_score + looks.size() * length * score_for_each_sample &&
+           score > over_other_lags * prefix_score(looks, length, symbols, lag - other_lag) &&
+           score > over_other_lags * prefix_score(looks, length, symbols, lag + other_lag);
+}
+
+// As many slices as fit side by side in a segment's band.
+std::vector<double> centres_of(const Segment& segment, double rate) {
+    constexpr int most = 4;
+    const int count = std::clamp<int>(segment.bandwidth / slice_rate, 1, most);
+    const double limit = std::max(0.0, (rate - count * slice_rate) / 2);
+    std::vector<double> centres;
+    for (int index = 0; index < count; ++index)
+        centres.push_back(std::clamp(segment.offset, -limit, limit) +
+                          (index - (count - 1) / 2.0) * slice_rate);
+    return centres;
+}
+
+}  // namespace
+
+bool has_wifi_signature(Cutter& cutter, const SampleHistory& samples, const Heard& heard) {
+    constexpr double narrowest_core = 1.3e6, band_edge = 0.3;  // The smallest unit is 2 MHz wide.
+    constexpr double shortest_frame = 20e-6;
+    constexpr int latest_start = 4 * field, most_samples = 4000;
+
+    const Segment& segment = heard.segment;
+    const bool at_edge = std::abs(segment.offset) + segment.core / 2 > band_edge * cutter.rate();
+    if ((segment.core < narrowest_core && !at_edge) || !heard.path.empty() ||
+        segment.count < shortest_frame * cutter.rate())
+        return false;
+    const auto look = [&](double centre, int earlier, int length) {
+        Window window(length);
+        const Index start = segment.start - Index(earlier * cutter.step());
+        cutter.cut(samples, start, centre, slice_rate / 2, length, window.data());
+        cutter.remove_tones(heard, centre, slice_rate / 2, length, window.data());
+        level(window);
+        return window;
+    };
+    const std::vector<double> centres = centres_of(segment, cutter.rate());
+    const double middle = centres[centres.size() / 2];
+    const int length =
+        std::min<double>(segment.count / cutter.step(), most_samples / centres.size());
+    const Window start = look(middle, early, opening);
+    if (length >= opening && kurtosis(&start[opening - after], after) < steady_envelope)
+        return false;
+    const bool has_opening = segment.count < longest_frame * cutter.rate();
+    if (has_opening && has_training(start)) return true;
+
+    std::vector<Look> looks;
+    for (const double centre : centres) {
+        const Window body = look(centre, 0, length);
+        if (centre == middle && kurtosis(body.data(), length) < steady_envelope) return false;
+        looks.push_back({centre, limited(body)});
+    }
+    if (has_prefixes(looks, length, long_symbols) || has_prefixes(looks, length, legacy_symbols))
+        return true;
+    if (!has_opening) return false;
+    if (has_prefixes(looks, std::min(length, latest_start + field), legacy_symbols)) return true;
+    // Where the training fields are faint, the segment starts after them.
+    for (int earlier = early + early + late; earlier <= early + latest_start + late;
+         earlier += early + late)
+        if (has_training(look(middle, earlier, opening))) return true;
+    return false;
+}
+
+}  // namespace gr::rfprint

@@ -1,0 +1,69 @@
+"""The receiver's noise moves with its gain. None of that is a signal, but a jammer still is."""
+
+import numpy as np
+import pytest
+from gnuradio.rfprint.simulation.waveforms import gaussian_noise
+from scenes import airtime, alerts, band, classify, labels
+
+RATE = 4e6
+TIME = np.arange(int(0.6 * RATE)) / RATE
+NOISE = gaussian_noise(np.random.default_rng(0), len(TIME))
+OTHER_NOISE = NOISE[::-1]
+TONE = np.exp(2j * np.pi * 0.7e6 * TIME)
+
+
+def gain(*spans):
+    """Each span is its start, its end and its gain in dB."""
+    levels = np.ones(len(TIME), np.float32)
+    for start, end, decibels in spans:
+        levels[(start <= TIME) & (end > TIME)] = 10 ** (decibels / 20)
+    return levels
+
+
+GAINS = {
+    "a dip": [(0.075, 0.085, -10)],
+    "a deep, long dip": [(0.1, 0.3, -30)],
+    "two dips close together": [(0.1, 0.11, -20), (0.115, 0.125, -20)],
+    "a dip soon after the start": [(0.005, 0.015, -15)],
+    "a quiet start": [(0, 0.02, -25)],
+    "a step up": [(0.2, 1, 12)],
+    "a step down": [(0.2, 1, -20)],
+    "steps": [(0.1, 0.2, 10), (0.2, 0.3, 20), (0.3, 0.4, 0), (0.4, 1, 20)],
+}
+
+
+@pytest.mark.parametrize("spans", GAINS.values(), ids=GAINS)
+def test_changes_of_gain_are_not_signals(spans):
+    assert classify(NOISE * gain(*spans), RATE) == []
+
+
+@pytest.mark.parametrize("witness", ["dc", "packets"])
+def test_a_large_step_is_gain_if_other_things_rise_with_it(witness):
+    packets = [("ble", start, 376, 1, 20) for start in range(1000, 50_000, 7000)]
+    air = NOISE + 1 if witness == "dc" else band(RATE, 50, *packets, receiver="plain")
+    assert set(labels(classify(np.resize(air, len(TIME)) * gain((0.2, 1, 24)), RATE))) <= {
+        "bluetooth"
+    }
+
+
+def test_a_noise_jammer_that_fills_the_band_after_a_dip_raises_one_alert():
+    samples = NOISE * gain((0.075, 0.085, -10)) + 10 * OTHER_NOISE * (TIME > 0.2)
+    records = classify(samples, RATE)
+    assert set(labels(records)) == {"unknown"}
+    assert airtime(records) == pytest.approx(0.4, abs=0.005)
+    assert len(alerts(samples, RATE)) == 1
+
+
+@pytest.mark.parametrize("start", [0, 0.1])
+def test_the_floor_comes_back_after_a_jammer_has_compressed_the_front_end(start):
+    jammed = (start <= TIME) & (TIME < 0.3)
+    records = classify((NOISE + 300 * TONE * jammed) * gain((start, 0.3, -20)), RATE)
+    assert set(labels(records)) == {"cw"}
+    assert airtime(records) == pytest.approx(0.3 - start, abs=0.005)
+
+
+@pytest.mark.parametrize("release", [1e-3, 5e-3, 30e-3])
+def test_an_agc_that_is_slow_to_recover_leaves_only_the_packets(release):
+    packets = [("ble", start, 376, 1, 45) for start in range(20_000, 100_000, 11_000)]
+    samples = band(RATE, 150, *packets, receiver="plain", agc=True, agc_release=release, seed=4)
+    assert labels(classify(samples, RATE)) == ["bluetooth"] * len(packets)

@@ -1,0 +1,99 @@
+"""One segment for one transmission, with its true airtime and SNR."""
+
+import numpy as np
+import pytest
+from gnuradio import rfprint
+from gnuradio.rfprint.classifier.examples import examples_in
+from gnuradio.rfprint.classifier.labels import predict
+from gnuradio.rfprint.io.recordings.recording import Annotation
+from gnuradio.rfprint.simulation.ism import bluetooth, wifi
+from gnuradio.rfprint.simulation.waveforms import gaussian_noise
+from scenes import airtime, alerts, band, classify, labels
+
+
+def noise(count):
+    return gaussian_noise(np.random.default_rng(count), count)
+
+
+def clipped(samples, level):
+    return np.complex64(samples).view(np.float32).clip(-level, level).view(np.complex64)
+
+
+@pytest.mark.parametrize("rate", [2e6, 4e6, 20e6])
+@pytest.mark.parametrize("length", [288, 360])
+def test_2500_packets_a_second_have_their_true_airtime(rate, length):
+    packets = [("ble", start, length, 0.1, 25) for start in range(10, 40_000, 400)]
+    records = classify(band(rate, 40.4, *packets, receiver="pluto"), rate)
+    assert len(records) == 100
+    assert labels(records).count("bluetooth") >= 98
+    assert airtime(records) / 0.04 == pytest.approx((length + 8) / 400, abs=0.03)
+
+
+@pytest.mark.parametrize("milliseconds", [3, 60])
+@pytest.mark.parametrize("period", [40e-6, 300e-6, 3e-3])
+def test_a_sweep_is_not_in_pieces(period, milliseconds):
+    time = np.arange(milliseconds * 20_000) / 20e6
+    sweep = np.exp(2j * np.pi * np.cumsum(12e6 * (time / period % 1 - 0.5)) / 20e6)
+    air = np.pad(30 * sweep, 40_000)
+    records = classify(air + noise(len(air)), 20e6)
+    assert labels(records) in (["unknown"] * n for n in range(1, 2 + milliseconds // 15))
+    assert airtime(records) == pytest.approx(milliseconds * 1e-3, rel=0.03)
+
+
+@pytest.mark.parametrize("milliseconds", [2, 60])
+@pytest.mark.parametrize("overdrive", [1.2, 3, 30])
+@pytest.mark.parametrize("hertz", [0.31e6, -1.937e6])
+def test_a_clipped_tone_is_only_a_tone(hertz, overdrive, milliseconds):
+    air = np.pad(np.exp(2j * np.pi * hertz / 10e6 * np.arange(milliseconds * 10_000)), 20_000)
+    records = classify(clipped(overdrive * air + 0.01 * noise(len(air)), 1), 10e6)
+    assert set(labels(records)) == {"cw"}
+    assert all(record["offset_hz"] == pytest.approx(hertz, abs=5e4) for record in records)
+
+
+def test_splatter_is_part_of_its_frame():
+    frame = wifi.ofdm_frame(np.random.default_rng(0), 1e-3).samples
+    air = np.pad(clipped(frame / frame.std(), 0.6), 40_000)
+    assert labels(classify(air + 0.01 * noise(len(air)), 40e6)) == ["wifi_ofdm"]
+
+
+def test_a_packet_that_fills_the_file_and_quietens_the_noise_is_found():
+    packet = bluetooth.le_packet(np.random.default_rng(0), 330e-6, "1M").samples
+    air = np.pad(packet + 0.02 * noise(len(packet)), 240)
+    air[:240], air[-240:] = 0.3 * noise(480).reshape(2, -1)
+    assert labels(classify(air, 8e6)) == ["bluetooth"]
+
+
+def test_a_noisy_burst_between_exact_zeros_is_found():
+    (record,) = classify(np.pad(noise(10_000), 2000), 4e6)
+    assert (record["label"], record["duration"]) == ("unknown", pytest.approx(2.5e-3, abs=2e-5))
+
+
+def test_an_annotated_frame_under_dc_is_known():
+    frame = band(20e6, 0.26, ("wifi_ofdm", 0, 260, 0, 20), receiver="plain")
+    note, model = Annotation(40, 5100, "", -8.3e6, 8.3e6), rfprint.load_classifier()
+    examples = examples_in(frame + 3 * frame.std(), 20e6, [note], "", model.features)
+    assert predict(model, examples)[0][0] == "wifi_ofdm"
+
+
+@pytest.mark.parametrize("counts", [0, 0.15, 0.25])
+def test_noise_under_one_count_is_taken_to_be_the_roundings(counts):
+    air = np.pad(9 * bluetooth.le_packet(np.random.default_rng(0), 300e-6, "1M").samples, 20_000)
+    (record,) = classify(np.round(air + counts * noise(len(air))) / 128, 8e6)
+    rounding = record["bandwidth_hz"] / 8e6 / 6
+    assert record["snr_db"] == pytest.approx(10 * np.log10(81 / rounding), abs=1)
+
+
+@pytest.mark.parametrize("period", [50e-6, 400e-6, 1e-3])
+def test_pulses_that_leave_no_room_for_a_packet_raise_one_alert(period):
+    time = np.arange(2_000_000) / 4e6
+    pulses = 10 * np.exp(2j * np.pi * 1e6 * time) * (time / period % 1 < 0.2)
+    assert len(alerts(pulses + noise(len(time)), 4e6)) == 1
+
+
+@pytest.mark.parametrize("name", ["wifi-ofdm-splatter", "advert-fills-the-file", "wifi-ofdm-dc-5"])
+def test_each_real_transmission_is_one_segment(recordings, name):
+    recording = rfprint.open_recording(recordings / "real" / f"{name}.sigmf-meta")
+    records = classify(recording.read(), recording.rate)
+    for note in recording.annotations:
+        middles = [(r["start_sample"] + r["sample_count"] / 2, r["label"]) for r in records]
+        assert [label for at, label in middles if 0 < at - note.start < note.length] == [note.label]
