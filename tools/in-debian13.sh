@@ -37,6 +37,6 @@ for name in TORCH_INDEX PIP_CERT OMP_NUM_THREADS; do
     [[ ! -v $name ]] || passed+=("$name=${!name}")
 done
 inside sudo -u user env "${passed[@]}" bash -ec '
-    git init -q -b main ~/gr-rfprint && cd ~/gr-rfprint
+    git -c init.defaultBranch=main init -q ~/gr-rfprint && cd ~/gr-rfprint
     git fetch -q /tmp/source.bundle HEAD && git reset -q --hard FETCH_HEAD
     exec "$@"' bash "$@"
