@@ -1,6 +1,8 @@
 """The classifier's blocks in flowgraphs, and the classify and train commands."""
 
 import json
+import os
+import subprocess
 
 import numpy as np
 import pmt
@@ -10,9 +12,12 @@ from gnuradio.rfprint.classifier.engine import ClassifierEngine
 from gnuradio.rfprint.classifier.labels import join_windows
 from gnuradio.rfprint.core.channels import channels_in, channels_named
 from gnuradio.rfprint.core.streams import Stretch
+from gnuradio.rfprint.io.outputs.spectrogram_plot import SpectrogramPlot
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
+from gnuradio.rfprint.simulation.ism.office import Occupant, Office
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
-from scenes import band, classify, labels
+from places import COMMAND
+from scenes import band, classify, labels, write_visits
 from sigmf import sigmffile
 
 RATE, CENTRE = 20e6, 2425e6
@@ -187,6 +192,75 @@ def test_classify_watches_one_channel(rfprint_command, samples, tmp_path):
         "lora:1": "not a channel",
     }.items():
         assert cause in rfprint_command("classify", path, "--channel", channel, status=2).stderr
+
+
+def test_each_channel_and_tuning_has_its_own_share(rfprint_command, tmp_path):
+    near = Occupant("zigbee", 2425e6, 25, 0.5, (1e-3, 2e-3))
+    far = near._replace(frequency=2475e6, airtime=0.2)
+    office = Office(4e6, 1, [near, far])
+    centres = [2424.5e6, 2440e6, 2440e6, 2450e6, 2474.5e6]
+    path = write_visits(tmp_path / "band", office.visits(centres, 0.04))
+    truth = [office.sent[near, centres[0]] / 0.04, office.sent[far, centres[-1]] / 0.04]
+    channels = [word for n in (15, 25, 20, 15) for word in ("--channel", f"zigbee:{n}")]
+    for options, key, places in (
+        ([], "tuning_hz", centres[::4]),
+        (channels, "channel", ["zigbee:15", "zigbee:25"]),
+    ):
+        done = rfprint_command("classify", path, "--summary", "--json", *options)
+        rows = [row for row in done.records if row["label"] == "zigbee"]
+        assert [(row[key], row["listened"]) for row in rows] == [(p, 0.04) for p in places]
+        assert [row["share"] for row in rows] == pytest.approx(truth, abs=0.03)
+    assert "nothing but noise on zigbee:20 in 0.04 s" in done.stderr
+
+
+@pytest.mark.parametrize(("tunings", "panels"), [(3, 3), (12, 1)])
+def test_the_plot_draws_each_tuning_at_its_frequency(tunings, panels, tmp_path):
+    centres, tone = 2405e6 + 6e6 * np.arange(tunings), np.exp(0.5j * np.pi * np.arange(8192))
+    visits = [(Stretch(4e6, centre), np.complex64(tone)) for centre in centres]
+    recording = rfprint.open_recording(write_visits(tmp_path / "steps", visits))
+    figure = SpectrogramPlot(tmp_path / "a.png", recording, recording.span(), False).figure()
+    images = [image for axes in figure.axes for image in axes.images]
+    assert len(images) == panels
+    for visit, centre in enumerate(centres):
+        heard = []
+        for image in images:
+            levels, (_, _, low, high) = image.get_array(), image.get_extent()
+            column = levels[:, int((visit + 0.5) / tunings * levels.shape[1])]
+            heard += [low + (high - low) * column.argmax() / len(column)] * (column.count() > 0)
+        assert heard == [pytest.approx(centre / 1e6 + 1, abs=0.1)]
+
+
+def annotations(path):
+    notes = json.loads(path.with_suffix(".sigmf-meta").read_text())["annotations"]
+    return [(note["core:label"], round(note["core:sample_count"], -3)) for note in notes]
+
+
+def test_annotate_mends_a_partial_run_and_repeats_nothing(rfprint_command, samples, tmp_path):
+    raw, stated = tmp_path / "band.cf32", ("--rate", "20M", "--annotate")
+    samples.tofile(raw)
+    whole = [(r["label"], round(r["sample_count"], -3)) for r in classify(samples, RATE)]
+    rfprint_command("classify", raw, *stated, "--duration", 0.0027)  # Into the third.
+    assert annotations(raw)[:2] == whole[:2] and annotations(raw)[2][1] < whole[2][1]
+    assert "mended 1" in rfprint_command("classify", raw, *stated).stderr
+    assert annotations(raw) == whole
+    meta = raw.with_suffix(".sigmf-meta")
+    meta.write_text(meta.read_text().replace('"zigbee"', '"my lamp"'))
+    channels = ("--channel", "zigbee:15,zigbee:16")
+    for options in (("--freq", CENTRE, *channels), ("--start", 0.0007), ("--duration", 0.0035)):
+        assert "added 0 " in rfprint_command("classify", raw, *stated, *options).stderr
+    assert annotations(raw) == [("my lamp", whole[0][1]), *whole[1:]]
+    refusal = rfprint_command("classify", raw, "--rate", "10M", "--annotate", status=2)
+    assert "another file, format or rate" in refusal.stderr
+
+
+def test_annotate_and_plot_outlast_a_closed_pipe(samples, tmp_path):
+    path, (reader, writer) = write(tmp_path / "band", samples), os.pipe()
+    os.close(reader)
+    words = ["classify", path, "--annotate", "--plot", tmp_path / "band.png"]
+    assert subprocess.run([*COMMAND, *words], stdout=writer, stderr=writer).returncode == 0
+    os.close(writer)
+    assert [label for label, _ in annotations(path)] == LABELS
+    assert (tmp_path / "band.png").exists()
 
 
 def test_annotate_keeps_what_is_there_and_adds_nothing_twice(rfprint_command, samples, tmp_path):

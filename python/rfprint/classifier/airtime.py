@@ -1,8 +1,11 @@
 """Airtime and power for each class, in constant memory."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from ..core.channels import Channel
 from ..core.streams import Record
 from .finder import decibels
 
@@ -61,3 +64,31 @@ class Airtime:
                 self._totals.items(), key=lambda item: -item[1].airtime.seconds
             )
         ]
+
+
+class AirtimeByPlace:
+    """`Airtime` for each of `channels`, or with none for each tuning. A share is of the time for
+    which that place was heard."""
+
+    def __init__(self, channels: Sequence[Channel] = ()) -> None:
+        self.channels = channels
+        self.listened: dict[Any, float] = defaultdict(float)  # By channel's name, or by centre.
+        self._airtimes: dict[Any, Airtime] = defaultdict(Airtime)
+
+    def listen(self, rate: float, centre: float | None, seconds: float) -> None:
+        heard = [channel.name for channel in self.channels if channel.is_heard(rate, centre)]
+        for place in heard if self.channels else [round(centre or 0)]:
+            self.listened[place] += seconds
+
+    def add(self, record: Record) -> None:
+        centre = record.get("frequency_hz", record["offset_hz"]) - record["offset_hz"]
+        self._airtimes[record["channel"] if self.channels else round(centre)].add(record)
+
+    def summary(self) -> list[Record]:
+        rows = []
+        for place in [channel.name for channel in self.channels] or sorted(self.listened):
+            where = {"channel": place} if self.channels else {"tuning_hz": place} if place else {}
+            if seconds := self.listened[place]:
+                heard = where | {"listened": round(seconds, 9)}
+                rows += [row | heard for row in self._airtimes[place].summary(seconds)]
+        return rows

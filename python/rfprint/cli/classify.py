@@ -3,18 +3,20 @@
 import argparse
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
 
 from ..blocks.signal_classifier import signal_classifier
-from ..classifier.airtime import Airtime
+from ..classifier.airtime import AirtimeByPlace
+from ..classifier.channel_power import as_heard_on
 from ..classifier.labels import label_annotations
 from ..classifier.model import Classifier, load_classifier
-from ..core.channels import Channel
+from ..core.channels import Channel, channels_named
 from ..core.errors import InputError
-from ..core.streams import Record
+from ..core.streams import Record, Stretch
 from ..io.recordings.recording import Recording
 from ..io.recordings.sigmf_annotator import SigmfAnnotator
+from .common.closed_pipes import outlasting_readers
 from .common.flowgraph import run_flowgraph
 from .common.options import add_json_option, checked
 from .common.output import Column, Printer, alert_text, note, report_counts
@@ -37,6 +39,10 @@ SUMMARY_COLUMNS = [
     Column("mean_power_db", "mean (dBFS)", 11, ".1f"),
     Column("peak_power_db", "peak (dBFS)", 11, ".1f"),
 ]
+CHANNEL = Column("channel", "channel", 12)
+TUNING = Column("tuning_mhz", "tuned (MHz)", 11, ".3f")
+LISTENED = Column("listened", "listened (s)", 12, ".6f")
+Taker = Callable[[Record], None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,8 +52,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--channel",
-        type=checked(Channel.named),
-        help="watch one channel: zigbee:15, ble:37, bluetooth:40, wifi:6",
+        type=checked(channels_named),
+        action="extend",
+        default=[],
+        help="watch only this: zigbee:15, ble:37, bluetooth:40, wifi:6; may be repeated",
     )
     parser.add_argument("--noise", action="store_true", help="print the idle time as segments too")
     parser.add_argument(
@@ -80,54 +88,46 @@ def in_table_units(record: Record) -> Record:
     }
 
 
-def print_summary(airtime: Airtime, seconds: float, as_json: bool = False) -> None:
-    printer = Printer(SUMMARY_COLUMNS, as_json)
-    for row in airtime.summary(seconds):
-        printer(row)
-
-
-def _recording_of(source: Source, flag: str) -> Recording:
-    if source.recording is None:
-        raise InputError(f"{flag} needs a recording, and {source.name} is not one")
-    return source.recording
-
-
 def run(arguments: argparse.Namespace) -> None:
-    model = load_classifier(arguments.model)
-    source = open_source(arguments.source, arguments, arguments.channel)
-    if channel := arguments.channel:
+    with outlasting_readers() if arguments.annotate or arguments.plot else nullcontext():
+        _classify(arguments, list(dict.fromkeys(arguments.channel)))
+
+
+def _classify(arguments: argparse.Namespace, channels: list[Channel]) -> None:
+    model, several = load_classifier(arguments.model), len(channels) > 1
+    aim = channels[0] if channels else None
+    source = open_source(arguments.source, arguments, aim, channels if several else ())
+    for channel in channels:
         source.require_covering(channel)
 
-    airtime, printer = Airtime(), Printer(SEGMENT_COLUMNS, arguments.json)
-    takers: list[Callable[[Record], None]] = [airtime.add]
+    airtime = AirtimeByPlace(channels)
+    printer = Printer(SEGMENT_COLUMNS + [CHANNEL] * several, arguments.json)
+    takers: list[Taker] = [airtime.add]
     if not arguments.summary:
         takers.append(printer if arguments.json else lambda record: printer(in_table_units(record)))
     if arguments.annotate:
-        annotator = SigmfAnnotator(_recording_of(source, "--annotate"))
-        takers.append(annotator.add)
+        annotator = SigmfAnnotator(_recording_of(source, "--annotate")[0])
+        takers.append(_once(annotator.add))
     if arguments.plot:
         from ..io.outputs.spectrogram_plot import SpectrogramPlot
 
-        recording = _recording_of(source, "--plot")
-        plot = SpectrogramPlot(arguments.plot, recording, model.labels, arguments.replace)
-        takers.append(plot.add)
+        plot = SpectrogramPlot(arguments.plot, *_recording_of(source, "--plot"), arguments.replace)
+        takers.append(_once(plot.add))
 
     def take(record: Record) -> None:
         for taker in takers:
             taker(record)
 
-    seconds = _label(source, model, arguments, take)
-    if not airtime.summary(seconds):
-        where = f"on {channel.name}" if channel else "in the band"
-        note(f"nothing but noise {where} in {seconds:.6g} s")
-    elif arguments.summary:
-        print_summary(airtime, seconds, arguments.json)
+    if arguments.bursts == "annotations":
+        _label_annotations(source, model, airtime, take)
     else:
-        with redirect_stdout(sys.stderr if arguments.json else sys.stdout):
-            print()
-            print_summary(airtime, seconds)
+        _label_stream(source, model, arguments.noise, airtime, take)
+    with redirect_stdout(sys.stderr) if arguments.json and not arguments.summary else nullcontext():
+        _print_summary(airtime, arguments.json and arguments.summary, printer.printed > 0)
     if arguments.annotate:
-        note(f"added {annotator.save():,} annotations to {annotator.path}")
+        added = annotator.save()
+        mended = f", and mended {annotator.mended:,}" if annotator.mended else ""
+        note(f"added {added:,} annotations to {annotator.path}{mended}")
     if arguments.plot:
         plot.save()
         note(
@@ -136,26 +136,82 @@ def run(arguments: argparse.Namespace) -> None:
         )
 
 
-def _label(
-    source: Source, model: Classifier, arguments: argparse.Namespace, take: Callable[[Record], None]
-) -> float:
-    """Returns the seconds of signal."""
-    channel = arguments.channel
-    if arguments.bursts == "annotations":
-        recording = _recording_of(source, "--bursts annotations")
-        span = source.span or range(recording.sample_count)
-        for record in label_annotations(model, recording):
-            if record["start_sample"] in span and (not channel or channel.holds(record)):
+def _recording_of(source: Source, flag: str) -> tuple[Recording, range]:
+    if source.recording is None:
+        raise InputError(f"{flag} needs a recording, and {source.name} is not one")
+    return source.recording, source.span or range(source.recording.sample_count)
+
+
+def _once(take: Taker) -> Taker:
+    """A segment comes once for each channel that it is on, among those of the same start."""
+    seen: set[tuple[int, int, float, str]] = set()
+
+    def take_new(record: Record) -> None:
+        key = (record["start_sample"], record["sample_count"], record["offset_hz"], record["label"])
+        if seen and next(iter(seen))[0] != key[0]:
+            seen.clear()
+        if key not in seen:
+            seen.add(key)
+            take(record)
+
+    return take_new
+
+
+def _print_summary(airtime: AirtimeByPlace, as_json: bool, below_segments: bool) -> None:
+    rows = airtime.summary()
+    columns = SUMMARY_COLUMNS
+    if airtime.channels or len(airtime.listened) > 1:
+        columns = [CHANNEL if airtime.channels else TUNING, LISTENED, *columns]
+    if rows and below_segments:
+        print()
+    printer = Printer(columns, as_json)
+    for row in rows:
+        printer(row if as_json else {**row, "tuning_mhz": row.get("tuning_hz", 0) / 1e6 or None})
+    for name in [channel.name for channel in airtime.channels]:
+        if not airtime.listened[name]:
+            note(f"{name} was never heard")
+        elif not any(row["channel"] == name for row in rows):
+            note(f"nothing but noise on {name} in {airtime.listened[name]:.6g} s")
+    if not rows and not airtime.channels:
+        note(f"nothing but noise in the band in {sum(airtime.listened.values()):.6g} s")
+
+
+def _label_annotations(
+    source: Source, model: Classifier, airtime: AirtimeByPlace, take: Taker
+) -> None:
+    recording, span = _recording_of(source, "--bursts annotations")
+    rate, channels = recording.rate, airtime.channels
+    for centre, positions in recording.tunings(span):
+        airtime.listen(rate, centre, len(positions) / rate)
+    for segment in label_annotations(model, recording):
+        if segment["start_sample"] in span:
+            centre = recording.stretch_at(segment["start_sample"]).frequency
+            heard = [channel for channel in channels if channel.is_heard(rate, centre)]
+            for record in (
+                as_heard_on(heard, segment, rate, recording.read) if channels else [segment]
+            ):
                 take(record)
-        return len(span) / recording.rate
-    block = signal_classifier(
-        source.rate, source.frequency, model, channel and channel.name, arguments.noise, source.live
-    )
+
+
+def _label_stream(
+    source: Source, model: Classifier, noise: bool, airtime: AirtimeByPlace, take: Taker
+) -> None:
+    names = ",".join(channel.name for channel in airtime.channels)
+    block = signal_classifier(source.rate, source.frequency, model, names, noise, source.live)
+    stretch, counted = None, 0
+
+    def move_to(later: Stretch | None) -> None:
+        nonlocal stretch, counted
+        samples = block.counts["samples"]
+        if stretch:
+            airtime.listen(stretch.rate, stretch.frequency, (samples - counted) / stretch.rate)
+        stretch, counted = later, samples
+
+    block.on_stretch(move_to)
     block.listen(
         lambda event: (
             take(event.record) if event.port == "segments" else note(alert_text(event.record))
         )
     )
-    counts = run_flowgraph(source, [block])
-    report_counts(counts)
-    return counts["samples"] / source.rate
+    report_counts(run_flowgraph(source, [block]))
+    move_to(None)

@@ -111,7 +111,7 @@ def _simulate(engine: SurveyEngine, arguments: argparse.Namespace) -> None:
 
     if Path(SIMULATED).is_file():
         note(f"{SIMULATED} means the simulator; write ./{SIMULATED} for the file")
-    for flag in ("gain", "cycle", "live", "format"):
+    for flag in ("gain", "cycle", "live", "format", "start"):
         require(not getattr(arguments, flag), f"--{flag} does not apply to {SIMULATED}")
     require_supported_rate(rate := arguments.rate or _SIMULATED_RATE)
     tunings = [arguments.freq] if arguments.freq else tunings_for(_STEPPED, rate)

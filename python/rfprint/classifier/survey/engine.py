@@ -94,7 +94,8 @@ class SurveyEngine:
             origin = self._names.origin_of(segment, stretch)
             for channel, occupancy in self._heard:
                 if channel.holds(segment):
-                    occupancy.add(start, segment["duration"], segment["label"], origin)
+                    centred = abs(segment["frequency_hz"] - channel.frequency) < channel.width / 2
+                    occupancy.add(start, segment["duration"], segment["label"], origin, centred)
         for _, occupancy in self._heard:
             occupancy.advance(settled / stretch.rate)
 

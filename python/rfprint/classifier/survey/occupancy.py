@@ -37,14 +37,18 @@ class Occupancy:
     def advance(self, time: float) -> None:
         self.listened = self._began + time
 
-    def add(self, start: float, duration: float, label: str, origin: Origin) -> None:
+    def add(
+        self, start: float, duration: float, label: str, origin: Origin, centred: bool = True
+    ) -> None:
+        """A segment that is not `centred` on the channel is no frame of its network."""
         start += self._began
         self._clear += self._room_before(start)
         for spans in (self.busy, self.by_label[label], self.by_origin[origin]):
             spans.add(start, start + duration)
         if self._counts_frames:
             self._collide(
-                start, _OnAir(start + duration, origin, set() if label == "zigbee" else None)
+                start,
+                _OnAir(start + duration, origin, set() if label == "zigbee" and centred else None),
             )
 
     def share(self, spans: Spans) -> float:

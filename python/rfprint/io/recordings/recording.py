@@ -83,6 +83,14 @@ class Recording:
         end = self._starts[index] if index < len(self._starts) else self.sample_count
         return self.captures[index - 1], end
 
+    def tunings(self, span: range) -> Iterator[tuple[float | None, range]]:
+        """The centre frequency of each capture within `span`, and its positions there."""
+        position = span.start
+        while position < span.stop:
+            capture, end = self.capture_at(position)
+            yield capture.frequency, range(position, min(end, span.stop))
+            position = end
+
     def stretch_at(self, position: int) -> Stretch:
         start, frequency, moment = self.capture_at(position)[0]
         unix_time = moment if moment and moment >= EARLIEST_UNIX_TIME else None

@@ -9,18 +9,29 @@ from ...core.errors import InputError, require
 from ...core.streams import Record
 from . import sigmf_metadata as metadata
 from .recording import Annotation, Recording
+from .repeats import EarlierNotes, Note, is_segment
 from .storage import Interleaved
 
 MAX_ADDED = 1_000_000
+_GENERATOR = "gr-rfprint classify ("
+_SAME_LENGTH = 0.02  # As a share. Two runs that hear all of a segment agree to this.
 
 
 def _generator(label: str | None) -> str:
-    return f"gr-rfprint classify ({label})"
+    return f"{_GENERATOR}{label})"
 
 
 def is_our_guess(note: Annotation) -> bool:
     """Written by `classify`, and not relabelled by anyone since."""
     return note.generator == _generator(note.label)
+
+
+def _improves_on(old: Note, new: Note) -> bool:
+    """It is whole where the old one was cut off, or has another label. An edited one stays."""
+    untouched = old["core:generator"] == _generator(old.get("core:label")) and is_segment(old)
+    growth = new["core:sample_count"] / (metadata.number(old.get("core:sample_count")) or 1) - 1
+    relabelled = new["core:label"] != old.get("core:label") and growth > -_SAME_LENGTH
+    return untouched and set(old) == set(new) and (growth > _SAME_LENGTH or relabelled)
 
 
 class SigmfAnnotator:
@@ -33,11 +44,20 @@ class SigmfAnnotator:
         self._is_sigmf = suffix == ".sigmf-meta"
         self.path: Path = source if self._is_sigmf else source.with_suffix(".sigmf-meta")
         self._description = {} if self._is_sigmf else self._describe()
+        if not self._is_sigmf and self.path.exists():
+            self._require_same_samples()
+        self._added: list[Note] = []
+        self.mended = 0  # Of our earlier annotations, by the last save.
+
+    def _require_same_samples(self) -> None:
+        theirs = metadata.parse(self.path.read_bytes(), metadata.Meta).overall
+        stated = (theirs.dataset, theirs.datatype, theirs.sample_rate, theirs.offset or 0)
+        ours = map(self._description["global"].get, ("core:dataset", "core:datatype"))
         require(
-            self._is_sigmf or not self.path.exists(),
-            f"{self.path} already exists; name it as the source to add to it",
+            stated == (*ours, self._recording.rate, 0),
+            f"{self.path} already exists, for another file, format or rate than "
+            f"{self._recording.path.name} has here; name it as the source to add to it",
         )
-        self._added: list[dict[str, Any]] = []
 
     def add(self, record: Record) -> None:
         require(len(self._added) < MAX_ADDED, "--annotate is limited to 1,000,000 segments")
@@ -55,20 +75,25 @@ class SigmfAnnotator:
         )
 
     def save(self) -> int:
-        """Returns how many were new. A second run adds nothing."""
-        meta = self._description
-        if self._is_sigmf:
-            meta = metadata.load(self.path.read_bytes())
+        """Returns how many were new. What an earlier run annotated is not added again."""
+        exists = self.path.exists()
+        meta = metadata.load(self.path.read_bytes()) if exists else self._description
         notes = meta["annotations"] = meta.get("annotations") or []
+        ours = (note for note in notes if str(note.get("core:generator")).startswith(_GENERATOR))
+        earlier, new, mended = EarlierNotes(ours, self._recording.rate), [], set()
         for note in self._added:
             note["core:sample_start"] += self._recording.first_index
-        keys = ("core:sample_start", "core:sample_count", "core:freq_lower_edge", "core:generator")
-        present = {repr([note.get(key) for key in keys]) for note in notes}
-        new = [note for note in self._added if repr([note[key] for key in keys]) not in present]
-        if new or not self._is_sigmf:
+            old = earlier.repeated_by(note)
+            if old is None:
+                new.append(note)
+            elif id(old) not in mended and _improves_on(old, note):
+                old.update(note)
+                mended.add(id(old))
+        self._added, self.mended = [], len(mended)
+        if new or mended or not exists:
             notes += new
             notes.sort(key=lambda note: float(note["core:sample_start"]))
-            write_atomically(self.path, json.dumps(meta, indent=2).encode() + b"\n", self._is_sigmf)
+            write_atomically(self.path, json.dumps(meta, indent=2).encode() + b"\n", exists)
         return len(new)
 
     def _describe(self) -> dict[str, Any]:
