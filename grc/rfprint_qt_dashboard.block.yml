@@ -12,8 +12,32 @@ parameters:
     label: GUI Hint
     dtype: gui_hint
     hide: part
+-   id: waterfall
+    label: Waterfall
+    dtype: enum
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['Off', 'On (adds a stream input)']
+-   id: sample_rate
+    label: Sample Rate (Hz)
+    dtype: ${ 'real' if waterfall == 'True' else 'string' }
+    default: samp_rate
+    hide: ${ 'none' if waterfall == 'True' else 'all' }
+-   id: center_frequency
+    label: Center Frequency (Hz)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if waterfall == 'True' else 'all' }
+-   id: sweep
+    label: Waterfall Span (s)
+    dtype: real
+    default: '0.05'
+    hide: ${ 'part' if waterfall == 'True' else 'all' }
 
 inputs:
+-   domain: stream
+    dtype: complex
+    hide: ${ waterfall != 'True' }
 -   domain: message
     id: verdicts
     optional: true
@@ -32,17 +56,25 @@ inputs:
 
 asserts:
 - ${ 0.01 <= span <= 86400 }
+- ${ waterfall != 'True' or 2e6 <= sample_rate <= 100e6 }
+- ${ center_frequency >= 0 }
+- ${ 0.005 <= sweep <= 1 }
 
 templates:
     imports: from gnuradio import rfprint
     make: |-
-        rfprint.qt_dashboard(${span})
+        rfprint.qt_dashboard(${span}, ${sample_rate if waterfall == 'True' else None}, ${center_frequency}, ${sweep})
         ${gui_hint() % ('self.%s.widget' % id)}
     callbacks:
     - set_span(${span})
+    - set_sample_rate(${sample_rate if waterfall == 'True' else None})
+    - set_center_frequency(${center_frequency})
+    - set_sweep(${sweep})
 
 documentation: |-
-    Shows each device's state, a timeline of labels and verdicts, and the latest alerts.
+    Shows the latest alerts, each device's state, a timeline of labels and verdicts, and the selected device's scores against its threshold, with the traits that differ.
+
+    With Waterfall on, connect the very stream that the other blocks take. Twice a second it shows Waterfall Span of it, with a labelled box on each transmission and a verdict on each BLE packet. It never holds the stream up. Center Frequency may stay 0 where the source tags it.
 
     Connect verdicts, states and alerts from BLE Authenticator, and segments and jamming from Signal Classifier's segments and alerts. An Aggregator in Labels mode can feed segments too. Any may be left open.
 

@@ -187,6 +187,7 @@ def test_dashboard(run):
     assert [record["alert"] for record in shown.records] == ["spoofing", "jamming"]
     assert "jamming: wifi:3" in shown.alerts[0] and "spoofing: radio-01" in shown.alerts[1]
     assert set(shown.lanes) >= TRAFFIC
+    assert ["cw", ""] in shown.boxes and any(verdict == "accept" for _, verdict in shown.boxes)
     assert sum(shown.lanes["cw"]) / 300 == pytest.approx(0.25, abs=0.03)
 
 

@@ -2,13 +2,18 @@
 
 import json
 import os
+import threading
 
+import numpy as np
 import pmt
 import pytest
-from gnuradio import gr, rfprint
+from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.blocks.runtime.messages import message_of
+from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.gui import board as limits
 from gnuradio.rfprint.gui.board import COLUMNS, Board
+from gnuradio.rfprint.gui.sweeps import SweepEngine
+from live import eventually
 
 
 @pytest.fixture(scope="module")
@@ -43,12 +48,84 @@ def test_text_is_shown_as_it_is_and_nonsense_is_counted(application):
     widget = dashboard.widget
     widget.refresh()
     shown = r"<h1>door</h1>\x1b[2J\u202e"
-    cells = [widget.table.item(0, column).text() for column in (0, 2, 6)]
+    cells = [widget.table.item(0, column).text() for column in (0, 2, 7)]
     assert cells == [shown, "spoofed", "<img src=x>"]
     assert widget.alerts.item(0).text() == f"2.0 s   spoofing: {shown}"
     assert list(widget.timeline.view.lanes) == ["<b>x</b>"]
     assert dashboard.counts == {"messages": 3, "malformed messages": 3}
     assert not widget.grab().isNull()
+
+
+def verdict(device, kind, time, score=1.0, **more):
+    state = "spoofed" if kind == "reject" else "trusted"
+    judged = {"verdict": kind, "score": score, "threshold": 10.0, "state": state}
+    return {"device": device, "time": time, "reason": "why", **judged, **more}
+
+
+def test_the_selected_device_shows_its_scores_and_the_traits_that_differ(application):
+    dashboard = rfprint.qt_dashboard(COLUMNS)
+    traits = {"carrier_hz": 5.2, "lead_us": -31.0}
+    verdicts = [
+        verdict("door", "accept", 1.1, 2.0),
+        verdict("door", "accept", 1.2, 5.0),
+        verdict("door", "inconclusive", 2.0, None),
+        verdict("lamp", "reject", 3.0, 900.0, differences=traits),
+    ]
+    deliver(dashboard, {"verdicts": verdicts})
+    widget = dashboard.widget
+    widget.refresh()
+    assert [widget.table.item(0, column).text() for column in (3, 4, 5)] == ["2", "0", "1"]
+    assert widget.scores.view.history.worst == {(3, "reject"): 90}  # The one that gives concern.
+    assert widget.scores.caption == "Rejected at 3.0 s: lead_us -31 sd, carrier_hz +5 sd"
+    widget.table.selectRow(0)
+    assert widget.scores.view.history.worst == {(1, "accept"): 0.5}
+    deliver(dashboard, {"verdicts": [verdict("bell", "accept", 4.0)]})
+    widget.refresh()
+    assert widget.scores.view.history.name == "door" and widget.table.currentRow() == 1
+    dashboard.board._devices["door"].heard -= 7300
+    widget.refresh()
+    assert widget.table.item(1, 6).text() == "2 h ago" and not widget.grab().isNull()
+
+
+def test_it_enlarges_a_window_that_would_hide_it(application):
+    from PyQt5.QtWidgets import QScrollArea
+
+    window, dashboard = QScrollArea(widgetResizable=True), rfprint.qt_dashboard(30, 4e6)
+    window.setWidget(dashboard.widget)
+    window.resize(460, 346)
+    window.show()
+    for _ in range(3):
+        application.processEvents()
+    assert not window.verticalScrollBar().maximum() and window.height() > 500
+    window.close()
+
+
+@pytest.mark.parametrize("pieces", [1, 7, 500])
+def test_a_sweep_holds_what_was_sent_where_it_was_sent(pieces):
+    samples, shown = np.zeros(2_600_000, np.complex64), []
+    samples[1_020_000:1_030_000] = np.exp(0.5j * np.pi * np.arange(10_000))
+    engine = SweepEngine(0.05, shown.append)
+    engine.begin(Stretch(2e6, start=100))
+    for piece in np.array_split(samples, pieces):
+        engine.feed(piece)
+    assert [sweep.start for sweep in shown] == [100, 1_000_100, 2_000_100]
+    times, bins = np.nonzero(shown[1].levels > -3)
+    assert set(bins) == {96}  # Of 128, from -rate/2.
+    assert [128 * times.min(), 128 * times.max()] == pytest.approx([20_000, 30_000], abs=200)
+
+
+def test_a_stalled_waterfall_does_not_hold_the_stream_up(application):
+    graph, sink, go = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex), threading.Event()
+    dashboard, head = rfprint.qt_dashboard(30, 2e6), blocks.head(gr.sizeof_gr_complex, 4_000_000)
+    dashboard._sweeps.feed = lambda samples: go.wait() and []
+    graph.connect(blocks.null_source(gr.sizeof_gr_complex), head, dashboard)
+    graph.connect(head, sink)
+    graph.start()
+    try:
+        eventually(lambda: dashboard._band.counts["samples dropped"] > 3_000_000)
+    finally:
+        go.set()
+        graph.wait()
 
 
 def test_a_lane_holds_the_airtime_of_each_moment():
@@ -63,16 +140,19 @@ def test_a_lane_holds_the_airtime_of_each_moment():
 
 
 def test_a_flood_leaves_the_board_bounded():
-    board = Board(span=1)
+    board = Board(span=1, keeps_boxes=True)
     for number in range(3000):
         text = f"{number} " + "x" * 1000
         board.add_verdict({"device": text, "verdict": "accept", "time": number / 100})
         board.add_segment({"label": text, "time": number / 100, "duration": 0.001})
         board.add_alert({"alert": text})
+        board.add_verdict(verdict("door", "accept", number / 100))
     view = board.view()
     assert len(view.devices) == limits.MOST_DEVICES and len(view.alerts) == limits.MOST_ALERTS
     assert len(view.lanes) == limits.MOST_LANES
     assert max(len(row.name) for row in view.devices) == limits.LONGEST_TEXT
+    assert len(board._histories) <= limits.MOST_DEVICES
+    assert len(board.view("door").history.worst) <= COLUMNS
     assert max(map(len, board._lanes.values())) <= 2 * COLUMNS
 
 

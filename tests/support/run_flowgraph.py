@@ -79,6 +79,7 @@ class Windowed(Flowgraph):
                 for row in range(table.rowCount())
             ]
             report["alerts"], report["lanes"] = view.alerts, view.lanes
+            report["boxes"] = [[box.text, box.verdict] for box in view.boxes]
         assert not self.grab().isNull()
         self.poll.stop()
         self.close()

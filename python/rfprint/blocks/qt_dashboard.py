@@ -2,17 +2,28 @@
 
 from ..gui.board import Board
 from ..gui.dashboard import Dashboard
+from ..gui.sweeps import SweepEngine
+from .runtime.engine_block import EngineBlock
 from .runtime.record_sink import RecordSink
 
 
 class qt_dashboard(RecordSink):
-    """Shows device states, alerts, and the last `span` seconds of labels and verdicts.
+    """Shows alerts, device states and scores, and the last `span` seconds of labels and verdicts.
+
+    With a `sample_rate` it also takes the stream that its messages are about, and shows `sweep`
+    seconds of it at a time as a waterfall. It drops samples rather than hold that stream up.
 
     Make it after the QApplication, on that thread, and put `widget` in a layout.
     """
 
-    def __init__(self, span: float = 30) -> None:
-        board = self.board = Board(span)
+    def __init__(
+        self,
+        span: float = 30,
+        sample_rate: float | None = None,
+        center_frequency: float | None = None,
+        sweep: float = 0.05,
+    ) -> None:
+        board = self.board = Board(span, keeps_boxes=bool(sample_rate))
         takers = {
             "verdicts": board.add_verdict,
             "states": board.add_state,
@@ -20,8 +31,25 @@ class qt_dashboard(RecordSink):
             "alerts": board.add_alert,
             "jamming": board.add_alert,
         }
-        super().__init__("qt_dashboard", takers)
-        self.widget = Dashboard(board)
+        super().__init__("qt_dashboard", takers, streams=bool(sample_rate))
+        self._sweeps, self._band = SweepEngine(sweep, board.add_sweep), None
+        if sample_rate:
+            self._band = EngineBlock(
+                "waterfall", self._sweeps, [], sample_rate, center_frequency, True
+            )
+            self.connect(self, self._band)
+        self.widget = Dashboard(board, waterfall=bool(sample_rate))
 
     def set_span(self, span: float) -> None:
         self.board.set_span(span)
+
+    def set_sweep(self, sweep: float) -> None:
+        self._sweeps.set_seconds(sweep)
+
+    def set_sample_rate(self, sample_rate: float | None) -> None:
+        if self._band and sample_rate:
+            self._band.set_sample_rate(sample_rate)
+
+    def set_center_frequency(self, center_frequency: float | None) -> None:
+        if self._band:
+            self._band.set_center_frequency(center_frequency)

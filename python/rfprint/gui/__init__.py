@@ -1,1 +1,1 @@
-"""The Qt dashboard. `board` holds what is shown, and needs no Qt."""
+"""The Qt dashboard. `board` and `sweeps` hold what is shown, and need no Qt."""

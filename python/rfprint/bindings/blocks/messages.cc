@@ -33,6 +33,29 @@ pmt::pmt_t to_pmt(const py::handle& value) {
     throw py::type_error("no PMT for " + py::repr(value.get_type()).cast<std::string>());
 }
 
+// `other` converts whatever is rare in our records.
+py::object from_pmt(const pmt::pmt_t& value, const py::function& other) {
+    if (pmt::is_null(value)) return py::none();
+    if (pmt::is_bool(value)) return py::bool_(pmt::to_bool(value));
+    if (pmt::is_symbol(value)) return py::str(pmt::symbol_to_string(value));
+    if (pmt::is_integer(value)) return py::int_(pmt::to_long(value));
+    if (pmt::is_real(value)) return py::float_(pmt::to_double(value));
+    if (!pmt::is_u8vector(value)) return other(value);
+    std::size_t size = 0;
+    const auto* bytes = pmt::u8vector_elements(value, size);
+    return py::bytes(reinterpret_cast<const char*>(bytes), size);
+}
+
+py::dict dict_of(pmt::pmt_t items, const py::function& other) {
+    py::dict record;
+    for (; !pmt::is_null(items); items = pmt::cdr(items)) {
+        if (!pmt::is_pair(items) || !pmt::is_pair(pmt::car(items)))
+            throw py::type_error("the message holds no dictionary");
+        record[from_pmt(pmt::caar(items), other)] = from_pmt(pmt::cdar(items), other);
+    }
+    return record;
+}
+
 Samples samples_of(const pmt::pmt_t& vector) {
     if (!pmt::is_c32vector(vector)) throw py::type_error("the PDU does not hold complex samples");
     std::size_t count = 0;
@@ -44,5 +67,6 @@ Samples samples_of(const pmt::pmt_t& vector) {
 
 void bind_messages(py::module_& module) {
     module.def("to_pmt", &to_pmt, "value"_a);
+    module.def("dict_of", &dict_of, "items"_a, "other"_a);
     module.def("samples_of", &samples_of, "vector"_a);
 }

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from typing import Any
 
-import numpy as np
 import pmt
 
 from ... import _blocks
@@ -40,14 +39,10 @@ def record_of(message: Any) -> Record:
     """The Python dictionary in one of our messages, tags or PDUs."""
     if pmt.is_pair(message) and pmt.is_uniform_vector(pmt.cdr(message)):
         message = pmt.car(message)
-    if pmt.is_null(message):
-        return {}
-    record = pmt.to_python(message)
-    if not isinstance(record, dict):
-        raise TypeError("the message holds no dictionary")
+    record: Record = _blocks.dict_of(message, pmt.to_python)
     for key, value in record.items():
-        if isinstance(value, np.ndarray) and value.dtype == np.uint8:
-            record[key] = value.tobytes() if key in _BYTE_KEYS else value.tobytes().decode()
+        if isinstance(value, bytes) and key not in _BYTE_KEYS:
+            record[key] = value.decode()
     return record
 
 

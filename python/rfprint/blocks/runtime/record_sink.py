@@ -77,8 +77,9 @@ class RecordSink(MessageHier):
         name: str,
         takers: Mapping[str, Taker],
         when_stopped: Callable[[], None] = lambda: None,
+        streams: bool = False,  # It has a stream input too, which the subclass connects.
     ) -> None:
-        super().__init__(name, 0, 0)
+        super().__init__(name, int(streams), 0)
         turns = _Turns(when_stopped)
         self._inlets = {port: _Inlet(name, take, turns) for port, take in takers.items()}
         for port, inlet in self._inlets.items():
