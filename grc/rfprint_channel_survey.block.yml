@@ -52,7 +52,7 @@ templates:
 documentation: |-
     Ranks the ZigBee, WiFi and BLE channels, as rfprint survey does. Retune the radio, and it gathers the whole band.
 
-    channels has a message for each channel heard so far, with channel, listened, busy, classes, sources, power_db, noise_floor_db, chance, rank and recommended. They are sent after every Report Every seconds of signal, and when the input ends. Each report covers all the time since the block was made.
+    channels has a message for each channel heard so far, with channel, listened, busy, classes, sources, power_db, noise_floor_db, chance, rank and recommended. They are sent after every Report Every seconds of signal, and when the input ends. Each report covers all the time since the flowgraph started.
 
     Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. Leave the frequency at 0 only where the source tags it.
 

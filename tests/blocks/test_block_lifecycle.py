@@ -107,6 +107,9 @@ CASES = {
     "signal_classifier": Case(
         lambda w: [rfprint.signal_classifier(RATE, w.frequency)], "segments", SEGMENT
     ),
+    "channel_survey": Case(
+        lambda w: [rfprint.channel_survey(RATE, w.frequency)], "channels", ("channel", "listened")
+    ),
     "recording_source": Case(lambda w: [rfprint.recording_source(w.recording)]),
     "simulated_source": Case(lambda w: [rfprint.simulated_source(RATE, 0.12, traffic=False)]),
     "json_printer": Case(lambda w: [receiver(w), rfprint.json_printer()]),
@@ -190,7 +193,8 @@ class Branch:
             [record[key] for key in self.case.keys] for record in map(rfprint.record_of, stored)
         ]
         if self.board:
-            records = [(row.name, row.state, row.heard) for row in self.board.view().devices]
+            view = self.board.view()
+            records = [(row.name, row.state, view.columns_watched) for row in view.devices]
         if self.prints or self.log:
             lines = (
                 self.log.read_text() if self.log else self.capsys.readouterr().out

@@ -19,7 +19,7 @@ from places import ROOT
 
 FLOWGRAPHS = {
     path.stem: path
-    for folder in ("apps", "examples", "tests/blocks")
+    for folder in ("apps", "examples", "tests/blocks", "tests/fixtures/flowgraphs-v1")
     for path in (ROOT / folder).glob("*.grc")
 }
 NEEDS = {
@@ -27,6 +27,7 @@ NEEDS = {
     "classify_pluto_osmosdr": "osmosdr",
     "classify_pluto_iio": "gnuradio.iio",
     **{path.stem: "gnuradio.qtgui" for path in ROOT.glob("examples/*.grc")},
+    **{name: "gnuradio.qtgui" for name in FLOWGRAPHS if name.endswith("_v1")},
 }
 TRAFFIC = {"bluetooth", "wifi_ofdm", "wifi_dsss", "zigbee"}
 RATE = 10e6
@@ -209,6 +210,23 @@ def test_classifier_chain(run):
     assert set(shown.lanes) >= TRAFFIC | {"cw"}
     assert sum(shown.lanes["cw"]) / 300 == pytest.approx(0.25, abs=0.05)
     assert shown.plotted["probabilities"].reshape(-1, 8).sum(1) == pytest.approx(1, abs=1e-3)
+
+
+def test_classifier_chain_v1(run):
+    """The first release's flowgraphs are never edited: users' are like them."""
+    shown = run("classifier_chain_v1", "--seconds", 0.3, "--cycle", 0.3)
+    assert set(shown.lanes) >= {"bluetooth", "wifi_ofdm", "cw"}
+    assert np.median(shown.plotted["probabilities"].reshape(-1, 7).sum(1)) > 0.99
+
+
+def test_fingerprint_chain_v1(run):
+    shown = run("fingerprint_chain_v1", "--seconds", 0.3)
+    assert {record["verdict"] for record in shown.records} == {"accept", "reject"}
+
+
+def test_dashboard_v1(run):
+    shown = run("dashboard_v1", "--seconds", 0.3)
+    assert [row[0] for row in shown.table] == ["radio-01", "radio-02", "radio-03"]
 
 
 def test_filter_bank_waterfall(run):

@@ -23,3 +23,4 @@ class channel_survey(EngineBlock):
         super().__init__(
             "channel_survey", engine, ["channels"], sample_rate, center_frequency, live
         )
+        self.on_stretch(lambda stretch: None if stretch.start else engine.forget())  # A new run.

@@ -34,12 +34,15 @@ class SurveyEngine:
 
     def __init__(self, model: Classifier, interval: float | None = None) -> None:
         require(interval is None or 0.1 <= interval <= 1e9, "interval must be at least 0.1 s")
-        self._classifier, self._names = ClassifierEngine(model), SourceNames()
-        self.counts, self.meter, self.seconds = self._classifier.counts, BandMeter(), 0.0
+        self._classifier, self._interval = ClassifierEngine(model), interval
+        self.counts = self._classifier.counts
+        self.forget()
+
+    def forget(self) -> None:
+        self.meter, self._names, self.seconds = BandMeter(), SourceNames(), 0.0
         self._parts: dict[Channel, dict[Portion, Occupancy]] = defaultdict(dict)
         self._heard: list[tuple[Channel, Occupancy]] = []
-        self._interval, self._reports, self._reported_at = interval, 0, 0.0
-        self._widest = 0.0
+        self._reports, self._reported_at, self._widest = 0, 0.0, 0.0
 
     @property
     def settled(self) -> int:
