@@ -103,7 +103,7 @@ def rows():
         work = "monitor, 20 MS/s, 500 packets/s, band 30% busy"
         pace, cores = speed(air, scene.receiver, devices, folder)
         figure = f"{pace:.2f}x real time ({cores:.2f} CPU s for each second)"
-        yield Row(work, "command", figure, "real time", pace, 1.5)
+        yield Row(work, "command", figure, "real time", pace, 4)
         delays, dropped = latencies(air, scene.receiver, devices, folder)
         median, worst = np.percentile(delays, [50, 99])
         figure = (

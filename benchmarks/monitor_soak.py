@@ -41,6 +41,7 @@ def soak(minutes, folder, broker_port):
     source = f"osmosdr:file={fifo},rate={receiver.rate},freq={receiver.frequency},repeat=false"
     words = ["monitor", source, "--devices", devices, "--json", "--log", folder / "log"]
     words += ["--pcapng", folder / "air.pcapng", "--mqtt", f"mqtt://127.0.0.1:{broker_port}"]
+    words += ["--evidence", folder / "evidence", "--alert-connections", "--alert-flood", "100"]
     process = subprocess.Popen([*COMMAND, *words], stdout=subprocess.DEVNULL)
     with process, fifo.open("wb") as radio:
         fcntl.fcntl(radio, fcntl.F_SETPIPE_SZ, 1 << 20)

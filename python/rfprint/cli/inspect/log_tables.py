@@ -30,12 +30,13 @@ def _print_sensor(sensor: str, history: Record) -> None:
     print(printable(f"sensor {sensor}: {span}, {history['runs']:,} run(s), {watched:.2%} watched"))
     kinds = Counter(episode["alert"] for episode in episodes)
     _table(
-        "episodes" + "".join(f", {number:,} {kind}" for kind, number in kinds.most_common()),
+        "episodes",
         ("began", "lasted", "severity", "alert", "subject", "id", "reason"),
         [
             episode | {"began": moment(episode["began"]), "lasted": _lasted(episode)}
             for episode in episodes
         ],
+        "".join(f"; {number:,} {kind}" for kind, number in kinds.most_common()),
     )
     states = dict.fromkeys(state for times in devices.values() for state in times)
     _table(
@@ -70,9 +71,9 @@ def _length(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else str(timedelta(seconds=round(seconds)))
 
 
-def _table(heading: str, keys: Sequence[str], rows: list[Record]) -> None:
+def _table(heading: str, keys: Sequence[str], rows: list[Record], detail: str = "") -> None:
     cut = f"; these are the last {_MOST_ROWS}, and --json has all" * (len(rows) > _MOST_ROWS)
-    print("\n" + printable(f"{len(rows):,} {heading}{cut}"))
+    print("\n" + printable(f"{heading}: {len(rows):,}{detail}{cut}"))
     rows = rows[-_MOST_ROWS:]
     widths = {key: max(len(str(row.get(key))) for row in [{key: key}, *rows]) for key in keys}
     printer = Printer([Column(key, printable(key), width) for key, width in widths.items()], False)

@@ -60,6 +60,7 @@ class Watch:
         self._watchdog, self._steps = Watchdog(), ClockSteps()
         self._began = self._checked = self._remembered = self._beaten = uptime()
         self._time = 0.0  # The furthest that any branch has come.
+        self._opening: list[tuple[str, Record]] | None = []  # They follow the first heartbeat.
         self._news = False
         self._undelivered = 0
 
@@ -72,10 +73,13 @@ class Watch:
         with self._lock:
             self._enter_now()
             self._outputs.redeliver(self._last_run.undelivered)
-            self._beat(first=True)
             self._account_for_last_run()
             if self._roster:
                 self._roster.follow()
+            self._beat(first=True)
+            opening, self._opening = self._opening or [], None
+            for kind, record in opening:
+                self._outputs.send(kind, record)
             self._remember()
         self._watchdog.ready()
 
@@ -132,7 +136,10 @@ class Watch:
             self._recent.append(record)
         elif kind == "end" and record["alert"] == "spoofing":
             self._witness.forget(record["device"])
-        self._outputs.send(kind, record)
+        if self._opening is None:
+            self._outputs.send(kind, record)
+        else:
+            self._opening.append((kind, record))
 
     def _enter_now(self) -> None:
         self._episodes.place = {"time": self._time}

@@ -232,13 +232,15 @@ class DeviceFolder(Devices):
             if (stamp := _stamp_of(file)) == self._stamps.get(file):
                 return False
             self._stamps[file] = stamp
+            if file.is_file():
+                file.open("rb").close()  # safetensors calls a file that it may not read missing.
             self._loaded[file] = load_device(file)
             self._file_faults.pop(file, None)
         except InputError as error:
             self._file_faults[file] = Fault(str(error))
         except OSError as error:
             self._stamps.pop(file, None)  # So that it is tried again.
-            self._file_faults[file] = Fault(f"{file} cannot be read ({error.strerror})")
+            self._file_faults[file] = Fault(f"{file} cannot be read ({error.strerror or error})")
         return True
 
     def _choose(self) -> None:

@@ -31,7 +31,7 @@ class Lane:
         self._calls: deque[tuple[Callable[[], None], threading.Event]] = deque()
         self._joined = self._left = 0  # In weight. Each is written by one thread at a time.
         self._wake, self._called = threading.Event(), threading.Event()
-        self._closed = False
+        self._closed = self._idle = False
         self._moved = self._retried = time.monotonic()
         self._failure, self._failed = "", -STUCK_SECONDS
         self.error: Exception | None = None  # The latest.
@@ -67,7 +67,9 @@ class Lane:
     def problem(self) -> str | None:
         if self._held or time.monotonic() - self._failed < STUCK_SECONDS:
             return self._failure
-        if self._live and self._queue and self.idle_seconds > STUCK_SECONDS:
+        # Seen twice, since it also looks idle just after a pause of the whole process.
+        was_idle, self._idle = self._idle, self.idle_seconds > STUCK_SECONDS
+        if self._live and self._queue and was_idle and self._idle:
             return "nothing is reading it"
         return self.output.problem()
 
