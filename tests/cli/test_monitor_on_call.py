@@ -200,7 +200,7 @@ STORY = [
     event("heartbeat", DAY + 170, first=True, uptime=0, episodes=["b"]),
     event("alert", DAY + 170, alert="downtime", id="c", since=2e9 + DAY + 65),
     event("end", DAY + 170, alert="downtime", id="c"),
-    event("alert", DAY + 171, alert="spoofing", id="b", device="door", resumed=True),
+    event("alert", DAY + 171, alert="spoofing", id="b", device="door", resumes="b"),
     event("end", DAY + 180, alert="spoofing", id="b"),
     event("state", DAY + 180, device="door", state="trusted"),
     event("heartbeat", DAY + 1180, uptime=1010),

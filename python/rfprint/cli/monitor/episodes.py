@@ -25,7 +25,6 @@ SEVERITY_OF = {
 _OTHERWISE = "low"
 GAPS = ("radio", "downtime", "overload")  # During these, an attack could pass unseen.
 _SUBJECT_KEYS = ("device", "address", "channel", "file", "output", "branch")
-_FIRST_WORD_KEYS = ("id", "since", "packets", "evidence")  # A resumed alert keeps these.
 PLACE_KEYS = ("start_sample", "time", "unix_time")
 
 
@@ -35,6 +34,7 @@ class Episode:
     alert: Record
     began: float
     dormant: bool = False  # From before a restart, and not raised again since.
+    may_have_ended: bool = False
 
 
 class Episodes:
@@ -68,13 +68,26 @@ class Episodes:
         alert: Record = {"alert": kind, "id": secrets.token_hex(8), "severity": severity}
         alert |= self.place | details
         if episode:
-            alert |= {key: episode.alert[key] for key in _FIRST_WORD_KEYS if key in episode.alert}
-            alert |= {"resumed": True, "since": episode.began}
+            self._resume(episode, alert)
         else:
             self.substantiate(alert)
         self.of_kind(kind)[subject] = Episode(subject, alert, alert.get("since", self.now))
         self.raised[kind] += 1
         self._send("alert", alert)
+
+    def _resume(self, episode: Episode, alert: Record) -> None:
+        """A run that was cut off may have ended the episode after its last save. Its id is then
+        spent, and those who count ids would overlook this alert."""
+        earlier = episode.alert
+        alert["resumes"] = earlier["id"]
+        if episode.may_have_ended:
+            self.end(earlier["alert"], episode.subject, f"it goes on as {alert['id']}")
+        else:
+            alert |= {"id": earlier["id"], "since": episode.began}
+        if episode.may_have_ended and "packets" not in earlier:
+            self.substantiate(alert)
+        else:  # The first packet after a restart says little.
+            alert |= {key: earlier[key] for key in ("packets", "evidence") if key in earlier}
 
     def end(self, kind: str, subject: str, reason: str) -> None:
         if episode := self.of_kind(kind).pop(subject, None):
@@ -95,9 +108,10 @@ class Episodes:
         for subject, details in present.items():
             self.begin(kind, subject, details)
 
-    def restore(self, episodes: list[Episode]) -> None:
+    def restore(self, episodes: list[Episode], cut_off: bool) -> None:
         for episode in episodes:
             episode.dormant = True
+            episode.may_have_ended |= cut_off
             self.of_kind(episode.alert["alert"])[episode.subject] = episode
 
     def rename(self, old: str, new: str) -> None:

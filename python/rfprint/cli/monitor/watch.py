@@ -42,7 +42,7 @@ class Watch:
         self._lock = threading.RLock()
         self._last_run = memory.last_run if memory else LastRun()
         episodes = self._episodes = Episodes(self._send, self._live)
-        episodes.restore(self._last_run.episodes)
+        episodes.restore(self._last_run.episodes, cut_off=not self._last_run.stopped)
         self._witness = Witness(outputs.send, arguments.evidence, arguments.evidence_budget)
         episodes.substantiate = self._witness.substantiate
         self._coverage = Coverage(episodes, list(status.branches), status.source)
