@@ -38,7 +38,7 @@ outputs:
     optional: true
 
 asserts:
-- ${ 2e6 <= sample_rate <= 100e6 }
+- ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ 0.1 <= interval <= 1e9 }
 

@@ -56,7 +56,7 @@ inputs:
 
 asserts:
 - ${ 0.01 <= span <= 86400 }
-- ${ waterfall != 'True' or 2e6 <= sample_rate <= 100e6 }
+- ${ waterfall != 'True' or 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ 0.005 <= sweep <= 1 }
 

@@ -12,6 +12,7 @@ import pytest
 from ble_signals import OTHER_RADIO, RADIO, packets
 from conftest import FUZZ_EXAMPLES
 from gnuradio import rfprint
+from gnuradio.rfprint.ble.packets import Payload
 from gnuradio.rfprint.core import model_file
 from gnuradio.rfprint.core.model_file import MAX_BYTES, write_model
 from gnuradio.rfprint.fingerprint.devices.device_file import save_device
@@ -146,7 +147,7 @@ def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(tmp_path, meth
 def test_a_flood_of_addresses_neither_grows_enrolment_nor_hides_a_device():
     collection, rng = Collection(), np.random.default_rng(0)
     for index in range(3 * MOST_SENDERS):
-        collection.add(GENUINE[0]._replace(pdu=FIXED_PDU[:2] + rng.bytes(37)))
+        collection.add(GENUINE[0]._replace(payload=Payload(rng.bytes(6).hex(":"))))
         if index % 1000 == 0:
             collection.add(GENUINE[1])
     assert len(collection.senders) <= MOST_SENDERS
