@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.classifier.channel_power import power_shares
 from gnuradio.rfprint.classifier.survey.engine import SurveyEngine
 from gnuradio.rfprint.classifier.survey.meter import BandMeter
 from gnuradio.rfprint.classifier.survey.occupancy import FRAME_SECONDS, Occupancy
@@ -86,6 +87,19 @@ def test_power_and_floor_are_those_inside_the_channel(rate):
     assert surveyed(visits, pieces=23)["zigbee:15"] == row
 
 
+def test_the_gap_between_two_wifi_frames_is_not_on_their_segment():
+    offsets = np.fft.fftfreq(20_000, 1 / 20e6)
+    spectrum = gaussian_noise(np.random.default_rng(0), 20_000) * np.where(
+        abs(offsets) > 4e6, 1, 0.1
+    )
+    samples = np.complex64(np.fft.ifft(spectrum))
+    segment = {"start_sample": 0, "sample_count": len(samples), "label": "wifi_ofdm"}
+    segment |= {"frequency_hz": 2425e6, "offset_hz": 0.0, "bandwidth_hz": 18e6, "snr_db": 20}
+    shares = power_shares(channels_in("zigbee"), segment, 20e6, lambda at, n: samples[at:][:n])
+    assert [channel.name for channel in shares] == ["zigbee:14", "zigbee:16"]
+    assert list(shares.values()) == pytest.approx([2 / 10.3] * 2, rel=0.15)
+
+
 def test_a_signal_that_never_pauses_is_not_taken_for_a_clear_channel():
     rng = np.random.default_rng(0)
     visits = [
@@ -127,7 +141,9 @@ def names_of(*slices, rate=10e6):
     for centre, low, high in 1e6 * np.array(slices):
         middle = (low + high) / 2
         segment = {"frequency_hz": middle, "offset_hz": middle - centre, "bandwidth_hz": high - low}
-        origins.append(names.origin_of(segment | {"label": "wifi_ofdm"}, Stretch(rate, centre)))
+        origins.append(
+            names.origin_of(segment | {"label": "wifi_ofdm", "snr_db": 20}, Stretch(rate, centre))
+        )
     return [next(iter(names.totals({origin: 1}))) for origin in origins]
 
 

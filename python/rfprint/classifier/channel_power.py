@@ -9,10 +9,16 @@ from ..core.channels import Channel
 from ..core.spectra import frame_length, power_spectra
 from ..core.streams import Record, Samples
 from .finder import decibels
+from .model import WIFI
 
 Read = Callable[[int, int], Samples]  # From a position in the source, up to so many samples.
 _LOOKS, _FRAMES_IN_A_LOOK = 8, 8  # Spread over the segment, since it may sweep.
 _LEAST_SHARE = 1e-6
+_OFDM = WIFI[0]
+# OFDM is flat. This far below its mean lies a gap between two frames that were found as one.
+_GAP_DEPTH = 0.1
+# A sliver of WiFi that is hardly above the noise is a neighbour's skirt, and stops no frame.
+_FAINT_DB, _SLIVER_HZ, _SLIVER_SHARE = 3.0, 8e6, 0.9
 
 
 class RecentSamples:
@@ -39,29 +45,40 @@ class RecentSamples:
         return np.concatenate(parts) if parts else np.empty(0, np.complex64)
 
 
+def power_shares(
+    channels: Sequence[Channel], segment: Record, rate: float, read: Read
+) -> dict[Channel, float]:
+    """The channels that a segment is on, each with the share of its power that falls inside."""
+    centre, width = segment.get("frequency_hz", 0), max(segment["bandwidth_hz"], 1)
+    sliver = width < min(_SLIVER_HZ, _SLIVER_SHARE * rate)
+    if segment["label"] in WIFI and sliver and segment["snr_db"] < _FAINT_DB:
+        return {}
+    shares = {one: one.overlap(centre, width) / width for one in channels if one.holds(segment)}
+    if min(shares.values(), default=1) >= 1:
+        return shares
+    spectrum = _spectrum_of(segment, rate, read)
+    step = rate / len(spectrum)
+    edges = centre - segment["offset_hz"] - rate / 2 + step * (np.arange(len(spectrum) + 1) - 0.5)
+    low, high = centre - width / 2 - step, centre + width / 2 + step
+    marks = np.array([(low, high), *(one.edges for one in shares)]).clip(low, high)
+    below = np.interp(marks, edges, np.concatenate([[0], spectrum.cumsum(dtype=float)]))
+    total, *powers = np.diff(below)[:, 0].tolist()
+    least = _GAP_DEPTH * total * (segment["label"] == _OFDM)
+    return {
+        channel: power / total if total else if_flat
+        for (channel, if_flat), power in zip(shares.items(), powers, strict=True)
+        if power >= least * if_flat
+    }
+
+
 def as_heard_on(
     channels: Sequence[Channel], segment: Record, rate: float, read: Read
 ) -> Iterator[Record]:
-    """The segment once for each channel that holds it, with the power inside that channel."""
-    if not (holding := [channel for channel in channels if channel.holds(segment)]):
-        return
-    centre, width = segment["frequency_hz"], segment["bandwidth_hz"]
-    spectrum = None
-    for channel in holding:
-        share = channel.overlap(centre, width) / max(width, 1)
-        if share < 1 and spectrum is None:
-            spectrum = _spectrum_of(segment, rate, read)
-        if share < 1 and spectrum is not None and spectrum.any():
-            step = rate / len(spectrum)
-            bins = centre - segment["offset_hz"] + step * np.arange(len(spectrum)) - rate / 2
-            inside = np.clip(
-                (channel.width / 2 - np.abs(bins - channel.frequency)) / step + 0.5, 0, 1
-            )
-            own = spectrum * (np.abs(bins - centre) <= width / 2 + step)
-            share = float(own @ inside / own.sum()) if own.any() else share
+    """The segment once for each channel that it is on, with the power inside that channel."""
+    for channel, share in power_shares(channels, segment, rate, read).items():
         whole = segment["power_db"]
-        inside_db = round(whole + decibels(max(share, _LEAST_SHARE)), 1)
-        yield {**segment, "channel": channel.name, "power_db": inside_db, "whole_power_db": whole}
+        inside = round(whole + decibels(max(share, _LEAST_SHARE)), 1)
+        yield {**segment, "channel": channel.name, "power_db": inside, "whole_power_db": whole}
 
 
 def _spectrum_of(segment: Record, rate: float, read: Read) -> np.ndarray:

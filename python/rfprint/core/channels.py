@@ -45,6 +45,10 @@ class Channel(NamedTuple):
     def family(self) -> str:
         return self.name.partition(":")[0]
 
+    @property
+    def edges(self) -> tuple[float, float]:
+        return self.frequency - self.width / 2, self.frequency + self.width / 2
+
     def overlap(self, frequency: float, bandwidth: float) -> float:
         """In Hz."""
         apart = abs(frequency - self.frequency)

@@ -8,6 +8,7 @@ import numpy as np
 from ...core.channels import PASSBAND, Channel, channels_in
 from ...core.errors import require
 from ...core.streams import Event, Record, Samples, Stretch
+from ..channel_power import RecentSamples, power_shares
 from ..engine import ClassifierEngine
 from ..finder import decibels
 from ..model import Classifier
@@ -41,7 +42,7 @@ class SurveyEngine:
     def forget(self) -> None:
         self.meter, self._names, self.seconds = BandMeter(), SourceNames(), 0.0
         self._parts: dict[Channel, dict[Portion, Occupancy]] = defaultdict(dict)
-        self._heard: list[tuple[Channel, Occupancy]] = []
+        self._heard: dict[Channel, Occupancy] = {}
         self._reports, self._reported_at, self._widest = 0, 0.0, 0.0
 
     @property
@@ -53,13 +54,14 @@ class SurveyEngine:
         self._classifier.begin(stretch)
         self.meter.begin(stretch)
         self._stretch, self._fed, self._began = stretch, 0, self.seconds
-        self._widest, self._heard = max(self._widest, stretch.rate), []
+        self._widest, self._heard = max(self._widest, stretch.rate), {}
+        self._recent = RecentSamples(stretch.start)
         for channel in CHANNELS:
             if part := _part_heard(channel, stretch):
                 if part not in self._parts[channel]:
                     self._parts[channel][part] = Occupancy(channel.family)
                 self._parts[channel][part].begin()
-                self._heard.append((channel, self._parts[channel][part]))
+                self._heard[channel] = self._parts[channel][part]
 
     def feed(self, samples: Samples) -> list[Event]:
         events, rate = [], self._stretch.rate
@@ -87,19 +89,21 @@ class SurveyEngine:
         self._fed += len(samples)
         self.seconds = self._began + self._fed / self._stretch.rate
         self.meter.feed(samples)
+        self._recent.add(samples)
         events = self._classifier.feed(samples)
         self._tally(events, max(0, self.settled - self._stretch.start))
 
     def _tally(self, events: list[Event], settled: int) -> None:
-        stretch = self._stretch
+        stretch, heard = self._stretch, list(self._heard)
         for segment in (event.record for event in events if event.port == "segments"):
             start = (segment["start_sample"] - stretch.start) / stretch.rate
             origin = self._names.origin_of(segment, stretch)
-            for channel, occupancy in self._heard:
-                if channel.holds(segment):
-                    centred = abs(segment["frequency_hz"] - channel.frequency) < channel.width / 2
-                    occupancy.add(start, segment["duration"], segment["label"], origin, centred)
-        for _, occupancy in self._heard:
+            span = (start, segment["duration"])
+            for channel in power_shares(heard, segment, stretch.rate, self._recent.read):
+                centred = abs(segment["frequency_hz"] - channel.frequency) < channel.width / 2
+                self._heard[channel].add(*span, segment["label"], origin, centred)
+        self._recent.forget(self.settled)
+        for occupancy in self._heard.values():
             occupancy.advance(settled / stretch.rate)
 
     def _report(self) -> list[Event]:
@@ -139,7 +143,7 @@ class SurveyEngine:
 
 
 def _whole(channel: Channel) -> Portion:
-    return Portion(channel.frequency - channel.width / 2, channel.frequency + channel.width / 2)
+    return Portion(*channel.edges)
 
 
 def _best_heard(channel: Channel, parts: dict[Portion, Occupancy]) -> Occupancy:

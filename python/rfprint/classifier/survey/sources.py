@@ -17,10 +17,11 @@ _OWN_EDGE = 0.3  # Of the rate. Further from the centre, an edge may be the rece
 _TELLING_WIDTH = 0.4  # Of the most that could be heard. Less may be a skirt, or a resource unit.
 _TOLERANCE = 2e6
 _REACHES = (11e6, 20e6)  # From a channel's centre: its frames, and then their skirts.
-_RIVAL_HZ, _RIVAL_SHARE = (
-    10e6,
-    0.1,
-)  # Beside a channel found ten times as often, it is a misreading.
+_TELLING_SNR_DB = 8.0  # One edge of anything fainter may be where a skirt meets the noise.
+_TELLING_DSSS_WIDTH = 6e6  # Its spectrum falls off slowly, so a thin slice's edge may be anywhere.
+_WHOLE_FRAME_VOTES = 10
+# A channel that is found so much less often than one this near is a misreading of that one.
+_MISREADINGS = ((5e6, 0.5), (10e6, 0.1))
 
 
 class Slice(NamedTuple):
@@ -51,11 +52,15 @@ class SourceNames:
         if width > 3 * half and len(names) == 2 and names[0] and names[1]:  # A bonded pair.
             return f"{names[0]}+{names[1].partition(':')[2]}"
         if not guesses and stretch.rate >= 2 * half and 1.5 * half < width < 2.2 * half:
-            guesses = [centre]  # It fills a receiver that is tuned to it.
-            names = [_channel_at(centre)] if abs(segment["offset_hz"]) < _TOLERANCE / 2 else []
-        telling = width >= _TELLING_WIDTH * min(stretch.rate, 2 * half) and len(set(names)) == 1
-        if name := names[0] if telling else None:
+            tuned_to = _channel_at(centre - segment["offset_hz"], _TOLERANCE / 2)
+            names = [tuned_to] * 2  # It fills a receiver that is tuned to it.
+        name = names[0] if len(set(names)) == 1 else None
+        if name and len(names) == 2:
+            self._found[name] += _WHOLE_FRAME_VOTES
+        elif name and _has_telling_edge(segment, min(stretch.rate, 2 * half)):
             self._found[name] += 1
+        else:
+            name = None
         return Slice(round(low, -6), round(high, -6), name)
 
     def totals(self, amounts: Mapping[Origin, float]) -> dict[str, float]:
@@ -64,7 +69,8 @@ class SourceNames:
             name: count
             for name, count in self._found.items()
             if not any(
-                abs(_CENTRES[rival] - _CENTRES[name]) <= _RIVAL_HZ and count < _RIVAL_SHARE * more
+                abs(_CENTRES[rival] - _CENTRES[name]) <= apart and count < share * more
+                for apart, share in _MISREADINGS
                 for rival, more in self._found.items()
             )
         }
@@ -75,9 +81,14 @@ class SourceNames:
         return dict(sorted(totals.items(), key=lambda item: -item[1]))
 
 
-def _channel_at(frequency: float) -> str | None:
+def _has_telling_edge(segment: Record, widest: float) -> bool:
+    least = _TELLING_DSSS_WIDTH if segment["label"] == "wifi_dsss" else _TELLING_WIDTH * widest
+    return bool(segment["bandwidth_hz"] >= least and segment["snr_db"] >= _TELLING_SNR_DB)
+
+
+def _channel_at(frequency: float, tolerance: float = _TOLERANCE) -> str | None:
     name = min(_CENTRES, key=lambda name: abs(_CENTRES[name] - frequency))
-    return name if abs(_CENTRES[name] - frequency) <= _TOLERANCE else None
+    return name if abs(_CENTRES[name] - frequency) <= tolerance else None
 
 
 def _name_of(heard: Slice, found: Mapping[str, int]) -> str:
