@@ -100,6 +100,12 @@ def test_the_gap_between_two_wifi_frames_is_not_on_their_segment():
     assert list(shares.values()) == pytest.approx([2 / 10.3] * 2, rel=0.15)
 
 
+def test_a_squelch_leaves_the_floor_unknown():
+    samples = 0.01 * gaussian_noise(np.random.default_rng(0), 80_000)
+    samples[:30_000] = 0
+    assert surveyed([(Stretch(4e6, 2425e6), samples)])["zigbee:15"]["noise_floor_db"] is None
+
+
 def test_a_signal_that_never_pauses_is_not_taken_for_a_clear_channel():
     rng = np.random.default_rng(0)
     visits = [

@@ -2,8 +2,10 @@
 
 import argparse
 import sys
+from collections import Counter
 from pathlib import Path
 
+from ..blocks.runtime.engine_block import EngineBlock
 from ..classifier.model import load_classifier
 from ..classifier.survey.engine import SurveyEngine
 from ..classifier.survey.ranking import FAMILY_NAMES, advice, in_family, listed
@@ -17,7 +19,7 @@ from ..io.radios.plan import names_a_radio
 from .common.flowgraph import run_flowgraph
 from .common.options import add_json_option, between
 from .common.output import Column, Printer, note, report_counts
-from .common.sources import SOURCE_HELP, add_source_options, open_source
+from .common.sources import SOURCE_HELP, Source, add_source_options, open_source
 
 SIMULATED = "simulated"
 COLUMNS = [
@@ -25,6 +27,7 @@ COLUMNS = [
     Column("chance", "chance", 6, ".0%"),
     Column("busy", "busy", 6, ".1%"),
     Column("listened", "listened (s)", 12, ".3f"),
+    Column("coverage", "width heard", 11, ".0%"),
     Column("power_db", "power (dBFS)", 12, ".1f"),
     Column("noise_floor_db", "floor (dBFS)", 12, ".1f"),
     Column("with", "busy with", 9),
@@ -64,11 +67,13 @@ def run(arguments: argparse.Namespace) -> None:
     for name in names:
         is_file = not (name in (SIMULATED, "-") or names_a_radio(name))
         require(is_file or len(names) == 1, f"only recordings can be surveyed together, not {name}")
-    for name in names:
-        if name == SIMULATED:
-            _simulate(engine, arguments)
-        else:
-            _listen(engine, name, arguments)
+    if names == [SIMULATED]:
+        _simulate(engine, arguments)
+    else:
+        counts: Counter[str] = Counter()
+        for source in [_open(name, arguments) for name in names]:
+            counts += _listen(engine, source, arguments)
+        report_counts({**counts, **engine.counts})
     rows = engine.rows()
     require(rows, "no ZigBee, WiFi or BLE channel was heard; they lie from 2401 to 2495 MHz")
     if arguments.out:
@@ -81,15 +86,17 @@ def run(arguments: argparse.Namespace) -> None:
     _print(rows, arguments.json)
 
 
-def _listen(engine: SurveyEngine, name: str, arguments: argparse.Namespace) -> None:
-    from ..blocks.runtime.engine_block import EngineBlock
-
+def _open(name: str, arguments: argparse.Namespace) -> Source:
     source = open_source(name, arguments, steps=_STEPPED)
     tagged = source.radio and source.radio.address.endswith(",tags")
     require(
         tagged or all(source.frequencies),
         f"{name} does not state its centre frequency; give --freq",
     )
+    return source
+
+
+def _listen(engine: SurveyEngine, source: Source, arguments: argparse.Namespace) -> Counter[str]:
     block = EngineBlock("survey", engine, [], source.rate, source.frequency, source.live)
     steps = len(source.radio.frequencies) if source.radio else 0
     visits: list[float | None] = []
@@ -103,7 +110,7 @@ def _listen(engine: SurveyEngine, name: str, arguments: argparse.Namespace) -> N
         note(f"{arguments.passes:,} pass(es) of {steps} tunings; Ctrl-C ends it sooner")
     elif source.live and not arguments.duration:
         note("Ctrl-C ends the survey")
-    report_counts(run_flowgraph(source, [block], lambda: len(visits) > steps * arguments.passes))
+    return run_flowgraph(source, [block], lambda: len(visits) > steps * arguments.passes)
 
 
 def _simulate(engine: SurveyEngine, arguments: argparse.Namespace) -> None:

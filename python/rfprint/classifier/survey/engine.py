@@ -172,10 +172,9 @@ def _covered(parts: list[Portion]) -> float:
 
 
 def _levels(channel: Channel, means: Cells, floors: Cells) -> Record:
-    """Over its whole width. The median keeps a receiver's spurs out of the floor."""
-    cells = len(heard_cells(np.zeros_like(means), channel))
+    """Over as much of it as was heard. The median keeps a receiver's spurs out of the floor."""
     mean, floor = heard_cells(means, channel), heard_cells(floors, channel)
     return {
-        "power_db": decibels(cells * float(mean.mean())) if len(mean) else None,
-        "noise_floor_db": decibels(cells * float(np.median(floor))) if len(floor) else None,
+        "power_db": decibels(float(mean.sum())) if len(mean) else None,
+        "noise_floor_db": decibels(len(mean) * float(np.median(floor))) if len(floor) else None,
     }

@@ -68,11 +68,10 @@ class BandMeter:
 
     def floors(self) -> Cells:
         """The mean of the rows that hold noise alone, however few they are."""
-        counts = self.counts.copy()
-        counts[:, 0] = 0  # A squelch's zeros say nothing of the noise.
-        below = counts.cumsum(axis=1)
+        below = self.counts.cumsum(axis=1)
         quiet = LEVELS_DB[(below >= _QUIET_SHARE * below[:, -1:]).argmax(axis=1)]
-        return _mean_power(counts * (quiet[:, None] + _NOISE_SPREAD_DB >= LEVELS_DB))
+        floors = _mean_power(self.counts * (quiet[:, None] + _NOISE_SPREAD_DB >= LEVELS_DB))
+        return np.where(quiet > LEVELS_DB[0], floors, np.nan)  # A squelch's zeros hide the floor.
 
 
 def _mean_power(counts: Cells) -> Cells:

@@ -38,6 +38,7 @@ _COLUMNS = [
     ("chance", "Chance", ".0%"),
     ("busy", "Busy", ".1%"),
     ("listened", "Listened (s)", ".3g"),
+    ("coverage", "Width heard", ".0%"),
     ("power_db", "Power (dBFS)", ".1f"),
     ("noise_floor_db", "Floor (dBFS)", ".1f"),
 ]

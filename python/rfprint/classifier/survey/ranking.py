@@ -26,7 +26,8 @@ def in_family(rows: Sequence[Record], family: str) -> list[Record]:
 def ranked(rows: Sequence[Record]) -> list[Record]:
     """Adds `raised_floor`, `rank` and `recommended`, and puts each family's best first."""
     densities = {
-        row["channel"]: row["noise_floor_db"] - 10 * math.log10(Channel.named(row["channel"]).width)
+        row["channel"]: row["noise_floor_db"]
+        - 10 * math.log10(Channel.named(row["channel"]).width * row["coverage"])
         for row in rows
         if row["noise_floor_db"] is not None
     }
@@ -73,7 +74,8 @@ def advice(rows: Sequence[Record]) -> Iterator[str]:
     for family in ("zigbee", "wifi"):
         if choice := next((row for row in in_family(rows, family) if row["recommended"]), None):
             yield _recommendation(choice, in_family(rows, family), family)
-    if data := [row for row in in_family(rows, "ble") if row["channel"] not in _ADVERTISING]:
+    timed = [row for row in in_family(rows, "ble") if row["chance"] is not None]
+    if data := [row for row in timed if row["channel"] not in _ADVERTISING]:
         yield _channel_map(data)
     for row in in_family(rows, "zigbee"):
         if row["collided"]:
@@ -115,7 +117,7 @@ def _channel_map(rows: list[Record]) -> str:
     """A link hops, so what it can choose is the channels to leave out."""
     good = [row for row in rows if _chance(row) >= _GOOD_CHANCE and not row["raised_floor"]]
     poor = [row for row in rows if _chance(row) < _POOR_CHANCE or row["raised_floor"]]
-    words = f"BLE: of {len(rows)} data channel(s) heard, {len(good)} are clear"
+    words = f"BLE: {len(good)} of the {len(rows)} data channel(s) heard were clear"
     words += f" ({_runs(good)})." if good else "."
     return words + (f" Leave {_runs(poor)} out of the channel map." if poor else "")
 
