@@ -1,99 +1,89 @@
-"""The `daily` condition, on fitted traits: a packet a second from each radio, for a month."""
+"""Thirty days with no attacker, through the authenticator: it should raise no alert.
+
+Fitting millions of packets would take hours. So each device has a pool of packets that were
+really received, at every SNR and with collisions, and each is given a new time and carrier.
+One in 200 is also pushed just far enough to be rejected.
+
+./run python benchmarks/ble_daily.py [--days N] [--seed S]
+"""
 
 import argparse
-from itertools import count
+from collections import Counter
+from itertools import takewhile
 
 import numpy as np
-from ble_accuracy import enrol, heard
-from gnuradio.rfprint.fingerprint.reasons import Reason
-from gnuradio.rfprint.fingerprint.tracking.trackers import DeviceTrackers
-from gnuradio.rfprint.fingerprint.traits.model import (
-    Comparison,
-    SplitChiSquare,
-    split_chi_squares,
-    threshold,
-)
-from gnuradio.rfprint.fingerprint.verdicts import PacketVerdict
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
+from ble_trials import RECEIVER, collect, enrol
+from gnuradio.rfprint import Authenticator, receive_ble
+from gnuradio.rfprint.ble.hardware import CARRIER
+from gnuradio.rfprint.fingerprint.settings import DEFAULT_FALSE_REJECT
+from gnuradio.rfprint.fingerprint.traits.model import threshold
+from gnuradio.rfprint.simulation.ble.scene import DAY_SECONDS, BleScene
+from gnuradio.rfprint.simulation.ble.timeline import DAYS, ENROLLED_AT, advert_times
 
-CHANNEL, HZ_PER_PPM, DAY, POOL = "38", 2426, 86_400, 2000
+RADIOS, POOL = 15, 1500
+VISIT_SECONDS, BETWEEN_VISITS = 2, (4, 60, 600, 1800)  # A sensor that is mostly elsewhere.
+LOST, PUSHED = 0.1, 0.005
 
 
-def comparisons(scene, device, bursts):
-    """Each real fit's comparison with the device, ready to be drawn from at random."""
-    fits = [heard(scene, burst).fit for burst in bursts]
-    model = device.channels[CHANNEL].traits
-    errors = np.array([fit.traits for fit in fits]) - model.mean
-    return split_chi_squares(
-        errors, np.array([fit.covariance for fit in fits]), model.covariances
-    ).tolist()
+def pool_of(scene, device):
+    """Each at the carrier that it had at enrolment."""
+    bursts = np.concatenate([scene.genuine(device) for _ in range(POOL)])
+    heard = receive_ble(bursts, RECEIVER.rate, RECEIVER.frequency)
+    own = [packet for packet in heard if packet.address == device.address and packet.fit]
+    for packet in own:
+        packet.fit.traits[CARRIER] -= scene.shift_hz(device, 0)
+    return own
 
 
-def send(watch, now, packet, drift, limit):
-    (a, b, c), (d, e, f) = packet
-    comparison = Comparison(SplitChiSquare(a, b + drift, c), SplitChiSquare(d, e + drift, f))
-    score = comparison.score(*watch.expected_carrier(now, CHANNEL))
-    verdict = "accept" if score <= limit else "reject"
-    return watch.observe(
-        now, CHANNEL, PacketVerdict(verdict, Reason("traits", ""), score, limit, comparison)
+def pushed(rng, model, fit):
+    """Its traits, a random way off, with a score of one to three times the threshold."""
+    way = np.linalg.cholesky(fit.covariance + model.tolerance) @ rng.standard_normal(
+        len(fit.traits)
     )
+    score = model.compare(model.mean + way, fit.covariance).score(DEFAULT_FALSE_REJECT)
+    return model.mean + way * np.sqrt(rng.uniform(1, 3) * threshold(DEFAULT_FALSE_REJECT) / score)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--days", type=int, default=30)
-    parser.add_argument("--radios", type=int, default=15)
-    parser.add_argument("--seed", type=int, default=9100)
-    options = parser.parse_args()
-    scene, rng = (
-        BleScene("clone", options.radios, options.seed),
-        np.random.default_rng(options.seed),
-    )
-    devices = [models["fused"] for models in enrol(scene, 100, spectral=False)]
-    pools = [
-        comparisons(scene, device, (scene.genuine(radio) for _ in range(POOL)))
-        for radio, device in zip(scene.enrolled, devices, strict=True)
-    ]
-    watches, limit = DeviceTrackers(), threshold(0.01)
-    watched = [watches.of(device) for device in devices]
-    phases = rng.uniform(0, 2 * np.pi, options.radios + 1)
-
-    def drift(seconds):
-        """Each carrier less the receiver's, since enrolment."""
-        swing = np.sin(2 * np.pi * seconds[:, None] / DAY + phases) - np.sin(phases)
-        return HZ_PER_PPM * (3 * swing[:, 1:] - 2 * swing[:, :1])
-
-    false_alerts = doubted = 0
-    for day in range(options.days):
-        seconds = np.arange(day * DAY, (day + 1) * DAY)
-        chosen = rng.integers(POOL, size=(DAY, options.radios)).tolist()
-        for now, drifts, picks in zip(
-            seconds.tolist(), drift(seconds).tolist(), chosen, strict=True
-        ):
-            for watch, pool, shift, pick in zip(watched, pools, drifts, picks, strict=True):
-                false_alerts += send(watch, now, pool[pick], shift, limit) is not None
-                doubted += watch.kept.evidence.state == "suspect"
-            watches.tick(now)
-    total = options.days * DAY * options.radios
-    rejected = sum(watch.verdicts["reject"] for watch in watched)
-    print(f"{total:,} packets: {false_alerts} alerts, {rejected} rejected, {doubted} while suspect")
-
-    needed, now = [], options.days * DAY
-    shifts = drift(np.array([now]))[0].tolist()
-    for radio, device, watch, pool, shift in zip(
-        scene.enrolled, devices, watched, pools, shifts, strict=True
-    ):
-        for impostor in scene.impostors:
-            forged = comparisons(scene, device, (scene.attack(radio, impostor) for _ in range(30)))
-            for sent in count(1):
-                if sent > len(forged) or send(watch, now, forged[sent - 1], shift, limit):
-                    break
-                send(watch, now, pool[sent], shift, limit)
-            needed.append(sent)
-            for packet in pool[:300]:  # The episode ends.
-                send(watch, now, packet, shift, limit)
-    print(f"{len(needed)} interleaved clones: alerts after {min(needed)} to {max(needed)}")
+def run(days, seed):
+    scene = BleScene("daily", RADIOS, seed, RECEIVER)
+    devices, rng = enrol(collect(scene)), scene.rng
+    pools = [pool_of(scene, device) for device in scene.enrolled]
+    engine, alerts, suspect, start = Authenticator(devices), Counter(), 0, 0.0
+    while start < days * DAY_SECONDS:
+        end = start + VISIT_SECONDS
+        turns = sorted(
+            (time, device.number)
+            for device in scene.enrolled
+            for time in takewhile(end.__gt__, advert_times(scene, device.interval, start))
+        )
+        shifts = [scene.shift_hz(device, start) for device in scene.enrolled]
+        for (time, number), draw in zip(turns, rng.random((len(turns), 3)).tolist(), strict=True):
+            if draw[0] < LOST:
+                continue
+            packet = pools[number][int(draw[1] * len(pools[number]))]
+            traits = packet.fit.traits.copy()
+            if draw[2] < PUSHED:
+                traits = pushed(
+                    rng, devices.by_address[packet.address].channels["38"].traits, packet.fit
+                )
+            traits[CARRIER] += shifts[number]
+            stretch = packet.stretch._replace(
+                start=packet.start, unix_time=ENROLLED_AT + 3600 + time
+            )
+            packet = packet._replace(stretch=stretch, fit=packet.fit._replace(traits=traits))
+            for port, record, *_ in engine.verify(packet)[1:]:
+                if port == "alerts":
+                    alerts[record["alert"]] += 1
+                    print(f"day {time / DAY_SECONDS:.1f}: {record['alert']}: {record['reason']}")
+                suspect += port == "states" and record["state"] == "suspect"
+        start = end + rng.choice(BETWEEN_VISITS)
+    counts = engine.counts
+    shares = ", ".join(f"{count / counts.total():.2%} {name}" for name, count in (+counts).items())
+    print(f"{counts.total():,} packets: {shares}; {suspect} times suspect; alerts: {dict(alerts)}")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--days", type=float, default=DAYS)
+    parser.add_argument("--seed", type=int, default=300)
+    run(**vars(parser.parse_args()))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ble_accuracy import heard
 from gnuradio.rfprint.ble.packets import make_pdu, on_air
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
+from gnuradio.rfprint.simulation.ble.scene import BleScene
 from gnuradio.rfprint.simulation.rooms import Room
 
 PACKETS, SNRS = 2000, (15, 12, 10)

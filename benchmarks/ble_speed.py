@@ -8,8 +8,9 @@ import numpy as np
 from gnuradio import rfprint
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
-from gnuradio.rfprint.simulation.ble.datasets import enrolment_bursts, write_bursts
+from gnuradio.rfprint.simulation.ble.datasets import write_bursts
+from gnuradio.rfprint.simulation.ble.scene import BleScene
+from gnuradio.rfprint.simulation.ble.timeline import Sent, enrolment_bursts
 from timing import Row, command_cost, cpu_seconds, real_time, within
 
 PACKET_RATE, LAPS = 500, 10
@@ -18,7 +19,7 @@ PACKET_RATE, LAPS = 500, 10
 def traffic(path, scene, senders, laps=LAPS):
     """Two seconds of genuine packets, `laps` times over."""
     chosen = (senders[n % len(senders)] for n in range(2 * PACKET_RATE))
-    meta = write_bursts(path, scene, ((s, s, scene.genuine(s)) for s in chosen), PACKET_RATE)
+    meta = write_bursts(path, scene, (Sent(s, s, scene.genuine(s)) for s in chosen), PACKET_RATE)
     data = meta.with_suffix(".sigmf-data")
     lap = data.read_bytes()
     with data.open("ab") as file:

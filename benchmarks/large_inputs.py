@@ -5,8 +5,9 @@ from tempfile import TemporaryDirectory
 
 from ble_speed import traffic
 from gnuradio import rfprint
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
-from gnuradio.rfprint.simulation.ble.datasets import enrolment_bursts, write_bursts
+from gnuradio.rfprint.simulation.ble.datasets import write_bursts
+from gnuradio.rfprint.simulation.ble.scene import BleScene
+from gnuradio.rfprint.simulation.ble.timeline import enrolment_bursts
 from timing import Row, command_cost
 
 

@@ -16,8 +16,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio.rfprint.io.recordings.samples import SampleFormat
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
-from gnuradio.rfprint.simulation.ble.datasets import enrolment_bursts, write_bursts
+from gnuradio.rfprint.simulation.ble.datasets import write_bursts
+from gnuradio.rfprint.simulation.ble.scene import BleScene
+from gnuradio.rfprint.simulation.ble.timeline import enrolment_bursts
 from gnuradio.rfprint.simulation.ism.bands import busy_band
 from gnuradio.rfprint.simulation.ism.front_ends import REFERENCE_BANDWIDTH, FrontEnd
 from timing import Row, wall_seconds

@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
+from gnuradio.rfprint.simulation.ble.scene import BleScene
 from monitor import COMMAND, enrol, one_second
 
 

@@ -40,7 +40,7 @@ def quick_enroll(rfprint_command, scene, folder, *options, **keywords):
 def test_the_demo_catches_a_clone_and_says_why(rfprint_command):
     done = rfprint_command("demo")
     rejected = [line for line in done.stdout.splitlines() if " reject " in line]
-    assert len(rejected) == 7
+    assert len(rejected) == 6
     assert all("enrolled" in line for line in rejected)
     assert "alert: spoofing" in done.stderr
 
@@ -238,7 +238,9 @@ def test_faulty_samples_are_counted_and_an_empty_result_says_why(rfprint_command
 def test_standard_input_matches_the_file(rfprint_command, scene):
     options = ["--format", "ci8", "--rate", "8e6", "--freq", "2.4248G", "--json"]
     piped = rfprint_command("scan", "-", *options, stdin=(scene / "test.sigmf-data").read_bytes())
-    assert piped.records == rfprint_command("scan", scene / "test", "--json").records
+    named = rfprint_command("scan", scene / "test", "--json").records
+    keys = ("address", "pdu")  # Only the file states when each packet came.
+    assert [[r[k] for k in keys] for r in piped.records] == [[r[k] for k in keys] for r in named]
 
 
 def test_a_closed_pipe_ends_quietly(scene):
@@ -277,10 +279,10 @@ def test_the_separately_simulated_clones(rfprint_command, recordings, tmp_path):
     assert accepted["clone"] <= 1
 
 
-def test_the_real_pair_enrols_and_is_named_as_too_alike(rfprint_command, recordings, tmp_path):
+def test_the_real_pair_enrols_and_is_told_apart(rfprint_command, recordings, tmp_path):
     options = ["--bursts", "annotations", "--devices", tmp_path]
     for name in ("a", "b"):
         done = rfprint_command("enroll", recordings / f"real/pair-{name}", *options, "--name", name)
-    assert "too alike to separate" in done.stderr
+    assert "too alike to separate" not in done.stderr
     done = rfprint_command("verify", recordings / "real/pair-a", *options, "--json")
     assert [(r["device"], r["verdict"]) for r in done.records] == [("a", "accept")] * 7

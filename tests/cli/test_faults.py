@@ -46,7 +46,7 @@ def test_a_fault_while_writing_leaves_earlier_data_whole(stored, tmp_path, fault
 
 
 @pytest.mark.parametrize(
-    "words", ["enroll {0}/enrol --devices {0}/new", "train {0} --out {0}/model"]
+    "words", ["enroll {0}/enrol --devices {0}/new --method spectral", "train {0} --out {0}/model"]
 )
 def test_without_the_train_extra_the_message_gives_the_command(stored, words):
     hidden = "sys.modules.update(dict.fromkeys(['torch', 'sklearn', 'xgboost']))"
@@ -102,3 +102,9 @@ def test_a_library_that_does_not_load_gives_one_line(rfprint_command, tmp_path, 
         assert (
             "BROKEN  GNU Radio and NumPy" in rfprint_command("doctor", env=broken, status=2).stdout
         )
+
+
+def test_default_enrolment_needs_no_training_library(stored, tmp_path):
+    hidden = "sys.modules.update(dict.fromkeys(['torch', 'sklearn', 'xgboost']))"
+    done = run_after(hidden, "enroll", f"{stored}/enrol", "--devices", str(tmp_path))
+    assert (done.returncode, "fused" in done.stdout) == (0, True), done.stderr

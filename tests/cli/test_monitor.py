@@ -64,7 +64,7 @@ def test_one_alert_for_each_episode(eventful, air_devices, tmp_path, rfprint_com
         ("silence", ODD_NAME),
         *[("silence", "lamp")] * 2,
         *[("spoofing", ODD_NAME)] * 2,
-        *[("suspect", ODD_NAME)] * 2,
+        ("suspect", ODD_NAME),  # When the same chip comes back, its first packet is proof.
     ]
     assert {(a["alert"], a["severity"]) for a in alerts} >= {
         ("suspect", "low"),
@@ -81,7 +81,7 @@ def test_one_alert_for_each_episode(eventful, air_devices, tmp_path, rfprint_com
     assert {"bluetooth", "cw"} <= {record["label"] for record in of_kind(records, "segment")}
     last = records[-1]
     assert (last["event"], last["sensor"], last["jammed"]) == ("heartbeat", "hall", ["ble:38"])
-    assert last["alerts"] == {"jamming": 1, "silence": 3, "spoofing": 2, "suspect": 2}
+    assert last["alerts"] == {"jamming": 1, "silence": 3, "spoofing": 2, "suspect": 1}
     logged = [json.loads(line) for line in log.read_text().splitlines()]
     sparse = [record for record in records if record["event"] not in ("verdict", "segment")]
     assert logged == [{"event": "earlier"}, *sparse]

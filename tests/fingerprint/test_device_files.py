@@ -9,7 +9,7 @@ from unittest import mock
 import msgspec
 import numpy as np
 import pytest
-from ble_signals import OTHER_RADIO, RADIO, packets
+from ble_signals import OTHER_RADIO, RADIO, enrolled, packets
 from conftest import FUZZ_EXAMPLES
 from gnuradio import rfprint
 from gnuradio.rfprint.ble.packets import Payload
@@ -58,6 +58,16 @@ def test_a_migrated_device_is_saved_and_read_back_whole(tmp_path, method):
     save_device(device, tmp_path / "a.rfdevice")
     again = rfprint.load_device(tmp_path / "a.rfdevice")
     assert verify_packet(again, GENUINE[0])[:4] == verify_packet(device, GENUINE[0])[:4]
+
+
+def test_an_update_gives_an_old_device_the_traits_that_it_lacks(tmp_path):
+    rng, old = np.random.default_rng(33), rfprint.load_device(VERSION_1 / "fused.rfdevice")
+    longer = packets(rng, 5, replace(RADIO, tail_us=4))
+    assert {verify_packet(old, packet).verdict for packet in longer} == {"accept"}
+    save_device(enrolled(packets(rng, 30), "fused", old), tmp_path / "a.rfdevice")
+    updated = rfprint.load_device(tmp_path / "a.rfdevice")
+    assert {verify_packet(updated, packet).verdict for packet in longer} == {"reject"}
+    assert {verify_packet(updated, packet).verdict for packet in GENUINE} == {"accept"}
 
 
 def test_a_state_file_of_version_1_keeps_its_state_and_its_carrier(tmp_path):

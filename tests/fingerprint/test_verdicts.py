@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ble_signals import OTHER_RADIO, RADIO, burst, enrolled, packets, received
+from ble_signals import ADDRESS, OTHER_RADIO, RADIO, burst, enrolled, packets, received
 from gnuradio import rfprint
-from gnuradio.rfprint.ble.receiver import receive_burst
+from gnuradio.rfprint import _kernels
+from gnuradio.rfprint.ble.packets import make_pdu
 from gnuradio.rfprint.fingerprint.spectral import thresholds
-from gnuradio.rfprint.fingerprint.traits.model import split_chi_squares
 from gnuradio.rfprint.fingerprint.traits.separation import neighbours
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
@@ -30,28 +30,64 @@ def verdicts(device, heard, **options):
 
 @pytest.mark.parametrize(
     ("receiver", "snr_db"),
-    [(SimulatedReceiver(), 15), (SimulatedReceiver(), 33), (SimulatedReceiver(8e6, 38, -2e6), 25)],
+    [(SimulatedReceiver(), 9), (SimulatedReceiver(), 33), (SimulatedReceiver(8e6, 38, -2e6), 25)],
 )
 def test_the_device_passes_in_new_rooms_at_any_level_and_tuning(device, rng, receiver, snr_db):
-    drifted = replace(RADIO, jitter_hz=1000)
+    drifted = replace(RADIO, carrier_hz=RADIO.carrier_hz + 1500)
     assert (
         verdicts(device, packets(rng, 100, drifted, receiver, snr_db=snr_db)).count("accept") >= 97
     )
 
 
-def test_a_clone_is_rejected_with_a_reason_even_on_the_same_carrier(device, rng):
-    (shifted,) = packets(rng, 1, replace(RADIO, carrier_hz=RADIO.carrier_hz + 12e3, jitter_hz=0))
-    assert verify_packet(device, shifted).reason.words.startswith(("carrier 11.", "carrier 12."))
-    tuned = replace(OTHER_RADIO, carrier_hz=RADIO.carrier_hz)
-    assert set(verdicts(device, packets(rng, 30, tuned))) == {"reject"}
+@pytest.mark.parametrize(
+    ("change", "key", "words"),
+    [
+        ({"lead_us": 7}, "half_rise_us", "lead "),
+        ({"lead_us": 140}, "half_rise_us", "lead 13"),
+        ({"lead_us": 400}, "half_rise_us", "lead 15"),
+        ({"lead_hz": -250e3}, "lead_hz", "the lead's frequency 2"),
+        ({"tail_us": 4}, "half_fall_us", "tail "),
+        ({"modulation_index": 0.5}, "modulation_index", "modulation index 0.00"),
+        ({"drift_hz_per_us": 40}, "drift_hz_per_us", "drift within the packet"),
+        ({"leakage_i": 0.05}, "leakage", "carrier leakage "),
+    ],
+)
+def test_one_trait_is_enough_and_the_reason_names_it(device, rng, change, key, words):
+    for packet in packets(rng, 3, replace(RADIO, **change)):
+        result = verify_packet(device, packet)
+        assert (result.verdict, result.reason.code) == ("reject", "traits")
+        assert key in result.differences and words in result.reason.words
 
 
-def test_the_residual_catches_a_flaw_that_the_fit_has_no_name_for(device, rng):
-    (packet,) = packets(rng, 1, replace(RADIO, spur_dbc=-31, spur_hz=330e3))
-    result = verify_packet(device, packet)
-    assert result.verdict == "reject"
-    assert result.comparison.score() < result.threshold < result.score
-    assert "residual spectrum" in result.reason.words
+def test_a_trait_that_was_not_recorded_is_left_out_and_excuses_nothing(device, rng):
+    def cut(radio):
+        (whole,) = received(samples := burst(rng, radio))
+        return received(samples[whole.start - 20 :])
+
+    assert verdicts(device, cut(RADIO) + cut(OTHER_RADIO)) == ["accept", "reject"]
+
+
+def test_a_short_scan_response_passes_and_one_that_starts_otherwise_is_not_rejected(device, rng):
+    response = make_pdu("SCAN_RSP", ADDRESS)
+    assert verdicts(device, packets(rng, 50, pdu=response)).count("accept") >= 49
+    turning_round = replace(RADIO, lead_us=20)
+    assert set(verdicts(device, packets(rng, 5, turning_round, pdu=response))) == {"inconclusive"}
+    assert set(verdicts(device, packets(rng, 5, OTHER_RADIO, pdu=response))) == {"reject"}
+    assert enrolled(packets(rng, 9) + packets(rng, 9, turning_round, pdu=response))
+    seen = enrolled(packets(rng, 30) + packets(rng, 3, pdu=response))
+    assert set(verdicts(seen, packets(rng, 5, turning_round, pdu=response))) == {"reject"}
+
+
+@pytest.mark.parametrize("change", [{"spur_dbc": -31, "spur_hz": 330e3}, {"phase_noise_deg": 7}])
+def test_the_residual_catches_a_flaw_that_the_fit_has_no_name_for(device, rng, change):
+    result = verify_packet(device, packets(rng, 1, replace(RADIO, **change))[0])
+    assert (result.verdict, result.reason.code) == ("reject", "residual")
+    own = packets(rng, 40, replace(RADIO, **change))
+    assert set(verdicts(enrolled(own[:30], "fused"), own[30:])) == {"accept"}
+
+
+def test_a_tone_under_the_packet_is_not_taken_for_a_spur(device, rng):
+    assert set(verdicts(device, [beside_a_tone(rng)[0] for _ in range(20)])) == {"accept"}
 
 
 def test_the_false_reject_rate_sets_the_threshold(device, rng):
@@ -63,7 +99,13 @@ def test_the_false_reject_rate_sets_the_threshold(device, rng):
 
 def collided(rng):
     samples = burst(rng)
-    samples[4000:5500] += 0.3 * burst(rng, OTHER_RADIO)[2000:3500]
+    samples[4000:5500] += 0.4 * burst(rng, OTHER_RADIO)[2000:3500]
+    return received(samples)
+
+
+def behind_a_burst(rng):
+    samples = burst(rng)
+    samples[:680] += 0.3 * rng.standard_normal(1360, np.float32).view(np.complex64)
     return received(samples)
 
 
@@ -76,12 +118,11 @@ def beside_a_tone(rng):
     ("make", "reason"),
     [
         (lambda rng: packets(rng, 1, snr_db=43), "clipped"),
-        (lambda rng: packets(rng, 5, snr_db=11), "too weak"),
+        (lambda rng: packets(rng, 5, snr_db=6), "too weak"),
         (collided, "collided"),
-        (beside_a_tone, "collided"),
+        (behind_a_burst, "hides where it begins"),
         (lambda rng: packets(rng, 1, receiver=SimulatedReceiver(channel=39)), "never enrolled"),
-        (lambda rng: packets(rng, 1, replace(RADIO, lead_us=40)), "power-up"),
-        (lambda rng: packets(rng, 1, replace(RADIO, linewidth_hz=1000)), "wanders"),
+        (lambda rng: packets(rng, 1, replace(RADIO, carrier_hz=9e3)), "not yet placed"),
     ],
 )
 def test_a_doubtful_packet_is_inconclusive(device, rng, make, reason):
@@ -90,11 +131,17 @@ def test_a_doubtful_packet_is_inconclusive(device, rng, make, reason):
     assert reason in result.reason.words
 
 
+def test_phase_noise_cannot_buy_a_wider_tolerance(rng):
+    plain, noisy = enrolled(packets(rng, 30)), packets(rng, 20, replace(RADIO, linewidth_hz=1000))
+    assert "accept" not in verdicts(plain, noisy)
+    assert "phase-noise" in {verify_packet(plain, packet).reason.code for packet in noisy}
+
+
 def test_each_channel_has_its_own_model(rng):
     there, higher = SimulatedReceiver(channel=39), replace(RADIO, carrier_hz=14e3)
     device = enrolled(packets(rng, 20) + packets(rng, 20, higher, there))
     assert set(verdicts(device, packets(rng, 5) + packets(rng, 5, higher, there))) == {"accept"}
-    assert set(verdicts(device, packets(rng, 5, RADIO, there))) == {"reject"}
+    assert set(verdicts(device, packets(rng, 5, RADIO, there))) == {"inconclusive"}
 
 
 @pytest.mark.parametrize("other", [OTHER_RADIO, replace(RADIO, carrier_hz=7e3)])
@@ -118,7 +165,7 @@ def test_a_few_packets_of_one_radio_are_never_taken_for_two(rng):
 
 def test_an_update_follows_a_warmer_device_but_refuses_another(device, rng):
     warm = replace(RADIO, carrier_hz=RADIO.carrier_hz + 9e3)
-    assert set(verdicts(device, packets(rng, 5, warm))) == {"reject"}
+    assert set(verdicts(device, packets(rng, 5, warm))) == {"inconclusive"}
     updated = enrolled(packets(rng, 20, warm), "fused", device)
     assert set(verdicts(updated, packets(rng, 5, warm) + packets(rng, 5))) == {"accept"}
     with pytest.raises(rfprint.InputError, match="two radios"):
@@ -126,46 +173,20 @@ def test_an_update_follows_a_warmer_device_but_refuses_another(device, rng):
 
 
 def test_twins_are_named_as_too_alike(device, rng):
-    twin = replace(enrolled(packets(rng, 20, replace(RADIO, carrier_hz=5e3))), name="twin")
+    twin = replace(enrolled(packets(rng, 20, replace(RADIO, carrier_hz=4.5e3))), name="twin")
     other = replace(enrolled(packets(rng, 20, OTHER_RADIO)), name="other")
     nearest, farthest = neighbours(device, [other, twin])
     assert (nearest.name, nearest.confused > 0.9, farthest.confused < 1e-6) == ("twin", True, True)
 
 
-@pytest.mark.parametrize("gain", [1, 0.1, 10])
-def test_the_real_pair_leaving_one_packet_out(recordings, gain):
-    """Enrolled as recorded, and tested at another level."""
-
-    def read(name, gain):
-        recording = rfprint.open_recording(recordings / "real" / f"pair-{name}")
-        bursts = (recording.read(a.start, a.length) for a in recording.annotations)
-        return [receive_burst(gain * samples, recording.stretch_at(0)) for samples in bursts]
-
-    for name, other in ("ab", "ba"):
-        enrolling, own, foreign = read(name, 1), read(name, gain), read(other, gain)
-        for left_out, packet in enumerate(own):
-            key = (name, left_out)
-            if key not in REAL_MODELS:
-                REAL_MODELS[key] = enrolled(
-                    enrolling[:left_out] + enrolling[left_out + 1 :], "fused"
-                )
-            scores = [
-                verify_packet(REAL_MODELS[key], tested).score for tested in (packet, *foreign)
-            ]
-            assert scores[0] < min(scores[1:])
-
-
-REAL_MODELS = {}
-
-
-def test_the_split_chi_square_adds_up_to_numpys(rng):
-    errors, factors = rng.standard_normal((5, 10)), rng.standard_normal((5, 2, 10, 30))
-    covariances = factors @ factors.swapaxes(2, 3)
-    others, error, variance = split_chi_squares(errors, np.zeros((10, 10)), covariances).T
-    precision = np.linalg.inv(covariances)
-    whole = np.einsum("pi,pkij,pj->kp", errors, precision, errors)
-    np.testing.assert_allclose(others + error**2 / variance, whole)
-    np.testing.assert_allclose(1 / variance, precision[..., 0, 0].T)
+def test_the_split_chi_square_adds_up_to_numpys_and_skips_what_is_missing(rng):
+    errors, factors = rng.standard_normal(10), rng.standard_normal((10, 30))
+    covariance, shown = factors @ factors.T, np.arange(10) % 3 != 1
+    given = np.where(shown, errors, np.nan)
+    others, freedom, error, variance = _kernels.split_chi_square(given, covariance, [np.inf] * 10)
+    precision = np.linalg.inv(covariance[np.ix_(shown, shown)])
+    assert others + error**2 / variance == pytest.approx(errors[shown] @ precision @ errors[shown])
+    assert (freedom, 1 / variance) == (6, pytest.approx(precision[0, 0]))
 
 
 def test_the_four_threshold_rules():

@@ -11,8 +11,8 @@ from gnuradio.rfprint.simulation.rooms import Room
 
 ADDRESS = "c0:ff:ee:12:34:56"
 RECEIVER = SimulatedReceiver()
-RADIO = SimulatedRadio(4e3, 0.508, 0.5, 0.2, -1.5, 0.012, -0.008, 9e3, 20, 1.2)
-OTHER_RADIO = SimulatedRadio(10.1e3, 0.495, 0.5, -0.1, 1.0, -0.005, 0.01, -4e3, 20, 0.9)
+RADIO = SimulatedRadio(4e3, 0.508, 0.5, 0.2, -1.5, 0.012, -0.008, 9e3, 20, 2.64)
+OTHER_RADIO = SimulatedRadio(10.1e3, 0.495, 0.5, -0.1, 1.0, -0.005, 0.01, -4e3, 20, 2.0, lead_us=9)
 
 
 def burst(rng, radio=RADIO, receiver=RECEIVER, snr_db=25, pdu=None, address=ADDRESS):

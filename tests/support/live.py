@@ -13,8 +13,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
-from gnuradio.rfprint.simulation.ble.conditions import BleScene
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
+from gnuradio.rfprint.simulation.ble.scene import BleScene
 from places import COMMAND
 
 RATE, FREQUENCY = 4e6, 2425e6

@@ -83,22 +83,6 @@ RFPRINT_HOT void sum_piece(const float* in, int floats, float* sums) {
     for (int i = 0; i < lanes; ++i) sums[i % 2] += total[i], sums[2] += squares[i];
 }
 
-RFPRINT_HOT int count_on_rails(const float* in, int floats) {
-    float high = 0, low = 0;
-#pragma omp simd reduction(max : high) reduction(min : low)
-    for (int i = 0; i < floats; ++i) {
-        high = in[i] > high ? in[i] : high;
-        low = in[i] < low ? in[i] : low;
-    }
-    int on_rail = 0, near_rail = 0;
-    for (int i = 0; i < floats; ++i) {
-        on_rail += (in[i] == high) | (in[i] == low);
-        near_rail += (in[i] > 0.9f * high) | (in[i] < 0.9f * low);
-    }
-    // An unclipped tone also lingers at its peaks, but longer just below them.
-    return 2 * on_rail > near_rail ? on_rail : 0;
-}
-
 }  // namespace
 
 Channelizer::Channelizer(double rate, double offset, double out_rate, double cutoff, double reach) {
@@ -161,10 +145,6 @@ Complex quiet_mean(const Complex* in, std::int64_t size, int piece) {
         weights += 1 / (variance * variance);
     }
     return weights > 0 ? Complex(weighted / weights) : 0;
-}
-
-float clipped_share(const Complex* in, int size) {
-    return size ? count_on_rails(reinterpret_cast<const float*>(in), 2 * size) / (2.0f * size) : 0;
 }
 
 }  // namespace gr::rfprint

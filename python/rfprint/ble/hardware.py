@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +10,19 @@ from numpy.typing import NDArray
 from .. import _kernels
 from ..core.streams import Record, Samples
 
+# The fit looks from this long before a preamble to this long after the packet's end.
+BEFORE_US, AFTER_US = _kernels.FIT_REACH_US
+_CUTOFF, _FILTER_REACH = 1.3, 2.6  # In symbol rates and symbols: enough to keep the pulse's shape.
+
+# Where in a packet a trait is read. A fault in one place says nothing of the others.
+Place = Literal["rise", "body", "fall"]
+
 
 class Trait(NamedTuple):
     key: str
     words: str
+    place: Place
+    tolerance: float  # The sd that is allowed for another room, receiver or temperature.
     shown_as: str  # A format for the value times `scale`.
     scale: float = 1.0
 
@@ -21,63 +30,85 @@ class Trait(NamedTuple):
         return self.shown_as.format(value * self.scale)
 
 
-# In the kernel's order.
-TRAITS = (
-    Trait("carrier_hz", "carrier", "{:.1f} kHz", 1e-3),
-    Trait("settling_hz", "start-up frequency pull", "{:.1f} kHz", 1e-3),
-    Trait("settling_tail_hz", "late frequency pull", "{:.1f} kHz", 1e-3),
-    Trait("modulation_index", "modulation index", "{:.3f}"),
-    Trait("gaussian_bt", "Gaussian BT", "{:.3f}"),
-    Trait("iq_gain_db", "I/Q gain imbalance", "{:.2f} dB"),
-    Trait("iq_phase_deg", "I/Q phase imbalance", "{:.1f} degrees"),
-    Trait("leakage_i", "carrier leakage in I", "{:.1f}%", 100),
-    Trait("leakage_q", "carrier leakage in Q", "{:.1f}%", 100),
-    Trait("ramp_us", "power ramp", "{:.2f} us"),
-)
-CARRIER = 0
-RESIDUAL_RATE = 2e6
-# The fit looks from this long before a preamble to this long after the packet's end.
-BEFORE_US, AFTER_US = 30, 8
+_KILOHERTZ, _MICROSECONDS, _PERCENT = ("{:.1f} kHz", 1e-3), ("{:.1f} us", 1.0), ("{:.1f}%", 100.0)
+_TRAIT_OF = {
+    trait.key: trait
+    for trait in (
+        Trait("carrier_hz", "carrier", "body", 0, *_KILOHERTZ),  # It is tracked instead.
+        Trait("drift_hz_per_us", "drift within the packet", "body", 1, "{:.0f} Hz/us"),
+        Trait("settling_hz", "start-up frequency pull", "rise", 400, *_KILOHERTZ),
+        Trait("settling_tail_hz", "late frequency pull", "rise", 300, *_KILOHERTZ),
+        Trait("modulation_index", "modulation index", "body", 0.0007, "{:.3f}"),
+        Trait("gaussian_bt", "Gaussian BT", "body", 0.012, "{:.3f}"),
+        Trait("leakage", "carrier leakage", "body", 0.001, *_PERCENT),
+        Trait("image", "I/Q image", "body", 0.001, *_PERCENT),
+        Trait("half_rise_us", "lead", "rise", 0.12, *_MICROSECONDS),
+        Trait("ramp_us", "power ramp", "rise", 0.3, *_MICROSECONDS),
+        Trait("lead_hz", "the lead's frequency", "rise", 2.5e3, "{:.0f} kHz", 1e-3),
+        Trait("half_fall_us", "tail", "fall", 0.2, *_MICROSECONDS),
+        Trait("fall_us", "power fall", "fall", 0.3, *_MICROSECONDS),
+    )
+}
+TRAITS = tuple(_TRAIT_OF[key] for key in _kernels.TRAIT_KEYS)
+TRAIT_INDEX = {trait.key: index for index, trait in enumerate(TRAITS)}
+CARRIER = TRAIT_INDEX["carrier_hz"]
 
 
 class HardwareFit(NamedTuple):
-    traits: NDArray[np.float64]
+    traits: NDArray[np.float64]  # In the order of TRAITS. NaN where one could not be measured.
     covariance: NDArray[np.float64]
     start: float  # Of the preamble, in the samples that were given.
-    lead_us: float  # Bare carrier before the preamble; NaN where key-up was not recorded.
     level: float
     noise: float  # Noise and distortion in 2 MHz, over the signal's power.
     phase_walk: float  # rad^2 per microsecond.
-    burstiness: float  # The residual's power at its worst, over its lower quartile.
-    power_before: float  # In the channel just before key-up, over the signal's.
-    residual: Samples  # Amplitude error + j phase error, each scaled to unit variance.
+    worst_noise: float  # As `noise`, in the worst 24 symbols.
+    burstiness: float  # That, over the lower quartile.
+    obscured: bool  # Another signal hides an edge that was recorded.
+    leakage: complex  # With their angles, which are no traits.
+    image: complex
+    edge_shapes: NDArray[np.float32]  # What a straight ramp leaves of the rise, then of the fall.
+    residual: Samples  # Twice a symbol: all the amplitude errors, then all the phase errors.
 
     @property
     def carrier_hz(self) -> float:
-        return float(self.traits[CARRIER])
+        return self.traits.item(CARRIER)
 
     @property
     def snr_db(self) -> float:
         return -10 * math.log10(self.noise)
 
-    @property
-    def saw_key_up(self) -> bool:
-        return not math.isnan(self.lead_us)
-
     def record(self) -> Record:
-        """Each trait, and under `<key>_sd` its standard uncertainty."""
-        record: Record = {"lead_us": self.lead_us if self.saw_key_up else None}
-        deviations = np.sqrt(self.covariance.diagonal())
-        for trait, value, deviation in zip(TRAITS, self.traits, deviations, strict=True):
-            record |= {trait.key: float(value), f"{trait.key}_sd": float(deviation)}
+        """Each value, and under `<key>_sd` its standard uncertainty; None where unmeasured."""
+        deviations = np.sqrt(self.covariance.diagonal()).tolist()
+        pairs = zip(self.traits.tolist(), deviations, strict=True)
+        measured = dict(zip(TRAIT_INDEX, pairs, strict=True))
+        for key, half_way, width, side in (
+            ("lead_us", "half_rise_us", "ramp_us", 0.5),
+            ("tail_us", "half_fall_us", "fall_us", -0.5),
+        ):
+            (middle, middle_sd), (length, length_sd) = measured[half_way], measured[width]
+            if not math.isnan(length):
+                middle, middle_sd = middle + side * length, math.hypot(middle_sd, length_sd / 2)
+            measured[key] = middle, middle_sd
+        for key, value, size, unit in (
+            ("leakage_i", self.leakage.real, "leakage", 1),
+            ("leakage_q", self.leakage.imag, "leakage", 1),
+            ("iq_gain_db", self.image.real, "image", 40 / math.log(10)),
+            ("iq_phase_deg", -self.image.imag, "image", 360 / math.pi),
+        ):
+            measured[key] = value * unit, measured[size][1] * unit
+        record: Record = {}
+        for key, (value, deviation) in measured.items():
+            known = not math.isnan(value)
+            record |= {key: value if known else None, f"{key}_sd": deviation if known else None}
         return record
 
 
 @lru_cache(maxsize=128)
 def _channelizer(rate: float, offset_hz: float, symbol_rate: float) -> _kernels.Channelizer:
-    """Wide enough to keep the shape of the pulse."""
+    fit_rate = _kernels.FIT_SAMPLES_PER_SYMBOL * symbol_rate
     return _kernels.Channelizer(
-        rate, offset_hz, 4 * symbol_rate, 1.3 * symbol_rate, 2.6 / symbol_rate
+        rate, offset_hz, fit_rate, _CUTOFF * symbol_rate, _FILTER_REACH / symbol_rate
     )
 
 
@@ -92,17 +123,8 @@ def fit_packet(
     symbol_rate: float,
 ) -> HardwareFit | None:
     """`symbols` are all those on the air from sample `start`, in the channel at `offset_hz`."""
-    step, scale = rate / (4 * symbol_rate), 1e6 / symbol_rate
-    first = round(start - BEFORE_US * rate / 1e6)
-    count = 4 * (round((BEFORE_US + AFTER_US) / scale) + len(symbols))
-    channel = _channelizer(rate, offset_hz, symbol_rate)(samples, first, count, dc)
-    valid = math.ceil(-first / step), int((len(samples) - first) / step)
-    sent = np.packbits(symbols, bitorder="little").tobytes()
+    channelizer = _channelizer(rate, offset_hz, symbol_rate)
     fitted = _kernels.fit_hardware(
-        channel, *valid, sent, (start - first) / step, carrier_hz * scale, -offset_hz * scale
+        channelizer, samples, rate, offset_hz, dc, start, carrier_hz, symbols, symbol_rate
     )
-    if not fitted:
-        return None
-    fit = HardwareFit(*fitted)
-    fit.traits[CARRIER] /= scale
-    return fit._replace(start=first + fit.start * step)
+    return fitted and HardwareFit(*fitted)

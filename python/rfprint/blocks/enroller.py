@@ -11,8 +11,7 @@ from ..core.errors import InputError, require
 from ..fingerprint.devices.device import parse_name
 from ..fingerprint.devices.folder import DeviceFolder
 from ..fingerprint.enrolment.background import PORT, BackgroundEnroller
-from ..fingerprint.enrolment.collection import MOST_PACKETS
-from ..fingerprint.enrolment.learning import LEAST_PACKETS
+from ..fingerprint.enrolment.collection import LEAST_PACKETS, MOST_PACKETS
 from ..fingerprint.enrolment.storing import Existing
 from ..fingerprint.settings import EnrollSettings, Method
 from .runtime.ble_tuning import warn_when_deaf
@@ -36,7 +35,7 @@ class enroller(EngineBlock):
         name: str | None = None,
         packets: int = 100,
         method: Method | None = None,
-        false_reject: float = 0.01,
+        false_reject: float | None = None,
         existing: Existing = "keep",
         live: bool = False,
     ) -> None:
@@ -49,7 +48,7 @@ class enroller(EngineBlock):
         if isinstance(addresses, str):
             addresses = addresses.replace(",", " ").split()
         try:
-            chosen = {"method": method or None, "false_reject": false_reject}
+            chosen = {"method": method or None, "false_reject": false_reject or None}
             settings = msgspec.convert(chosen, EnrollSettings)
         except msgspec.ValidationError as error:
             raise InputError(str(error)) from None

@@ -9,8 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..core.errors import require
-from ..simulation.ble.conditions import BleScene
-from ..simulation.ble.datasets import enrolment_bursts, write_bursts
+from ..simulation.ble.datasets import write_bursts
+from ..simulation.ble.scene import BleScene
+from ..simulation.ble.timeline import enrolment_bursts, trial_bursts
 from .common.options import seed
 from .main import run_command
 from .simulate.ism import write_jammed_band
@@ -40,23 +41,19 @@ def _step(story: str, *words: str) -> None:
 
 
 def _catch_a_clone(seed: int) -> None:
-    scene = BleScene("clone", 3, seed)
+    scene = BleScene("tuned", 3, seed)
+    del scene.impostors[1:]
     write_bursts(Path("enrol"), scene, enrolment_bursts(scene, 60))
     _step(
         "Three radios advertise. Learn them.", "enroll", "enrol.sigmf-meta", "--devices", "devices"
     )
 
-    victim, clone = scene.enrolled[0], scene.impostors[0]
-    bursts = [(device, device, scene.genuine(device)) for device in scene.enrolled]
-    for _ in range(7):
-        bursts += [
-            (clone, victim, scene.attack(victim, clone)),
-            (victim, victim, scene.genuine(victim)),
-        ]
+    victim = scene.enrolled[0]
+    bursts = (sent for sent in trial_bursts(scene, 6) if sent.named in (victim, sent.sender))
     write_bursts(Path("attack"), scene, bursts)
     _step(
-        f"From the fourth packet on, every other one is a clone's, with the exact bytes and level\n"
-        f"of {victim.address}.",
+        f"A clone now follows each packet of {victim.address} with the same bytes, on the same\n"
+        "carrier and at the same level.",
         *("verify", "attack.sigmf-meta", "--devices", "devices"),
     )
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .errors import require
@@ -15,19 +16,6 @@ from .errors import require
 Arrays = dict[str, NDArray[Any]]
 Document = dict[str, Any]
 Step = Callable[[Document, Arrays], None]  # It changes both in place.
-
-_TRAITS_OF_VERSION_1 = [
-    "carrier_hz",
-    "settling_hz",
-    "settling_tail_hz",
-    "modulation_index",
-    "gaussian_bt",
-    "iq_gain_db",
-    "iq_phase_deg",
-    "leakage_i",
-    "leakage_q",
-    "ramp_us",
-]
 
 
 def _named_channels(numbered: Document) -> Document:
@@ -40,12 +28,45 @@ def _device_1_to_2(manifest: Document, arrays: Arrays) -> None:
     for name in [name for name in arrays if name.startswith("0.")]:
         arrays[f"not BLE{name[1:]}"] = arrays.pop(name)
     for key, channel in manifest["channels"].items():
+        # Its residual was that of another fit. The next enrolment adds one.
+        channel.update(residuals=0, rhythms=[])
         for model in channel["spectra"]:
             model["settings"]["level"] = "scored"
         for index, capture in enumerate(channel["captures"]):
-            capture["traits"] = _TRAITS_OF_VERSION_1
-            for name in ("mean", "mean_covariance", "packet_covariance", "scatter"):
-                arrays[f"{key}.capture{index}.{name}"] = arrays[f"{key}.{name}"][index]
+            names = ("mean", "mean_covariance", "packet_covariance", "scatter")
+            traits, summary = _traits_1_to_2(capture, *(arrays[f"{key}.{n}"][index] for n in names))
+            arrays |= {f"{key}.capture{index}.{n}": a for n, a in zip(names, summary, strict=True)}
+            origins = manifest["origins"]
+            receiver = origins[min(index, len(origins) - 1)].get("receiver") or ""
+            capture.update(traits=traits, receiver=receiver, heard_on=[], responses_match=False)
+
+
+def _traits_1_to_2(
+    capture: Document, mean: Any, of_mean: Any, of_packet: Any, scatter: Any
+) -> tuple[list[str], list[NDArray[np.float64]]]:
+    """Version 1 held ten unnamed values: the first five below, then the I/Q gain in dB and phase
+    in degrees, the leakage in I and in Q, and the ramp's time constant. Their angles turn, so
+    only the sizes of the image and the leakage carry over."""
+    traits = ["carrier_hz", "settling_hz", "settling_tail_hz", "modulation_index", "gaussian_bt"]
+    traits += ["image", "leakage", "ramp_us"]
+    units = np.r_[np.ones(5), np.log(10) / 40, np.pi / 360, 1, 1, 2.2]  # A ramp is 2.2 constants.
+    mean, scatter = mean * units, scatter * units**2
+    # The stored scatter had been enlarged for want of packets.
+    turning = scatter * (max(capture["packets"] - 3, 2) / (capture["packets"] + 1))
+    pairs, kept = [slice(5, 7), slice(7, 9)], [0, 1, 2, 3, 4, 5, 7, 9]
+    sizes = [np.sqrt(np.abs(mean[pair] ** 2 + turning[pair]).sum()) for pair in pairs]
+    # The two fits differ a little: in the ramp's shape, and in that drift once passed for pull.
+    allowance = np.r_[0, 1e3, 1e3, 0, 0, [0.2 * turning[pair].sum() ** 0.5 for pair in pairs], 0.4]
+    related = np.eye(8, dtype=bool)
+    related[:5, :5] = True
+    covariances = [
+        (covariance * np.outer(units, units))[np.ix_(kept, kept)] * related
+        for covariance in (of_mean, of_packet)
+    ]
+    summary = [np.r_[mean[:5], sizes, mean[9]], *covariances]
+    summary.append(np.r_[scatter[:5], 0, 0, scatter[9]] + allowance**2)
+    count = 8 if capture["saw_key_up"] else 7
+    return traits[:count], [array[(slice(count),) * array.ndim] for array in summary]
 
 
 def _state_1_to_2(state: Document, arrays: Arrays) -> None:

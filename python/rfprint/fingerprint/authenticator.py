@@ -9,12 +9,12 @@ from ..ble.channel_receiver import Packet, channels_within
 from ..ble.receiver import PacketReceiver
 from ..core.errors import require
 from ..core.streams import Event, Record, Samples, Stretch
-from .devices.device import Device, model_key
+from .devices.device import Device
 from .devices.folder import DeviceFolder, Devices
 from .reasons import Reason
 from .tracking.silence import SilenceDetector
 from .tracking.trackers import DeviceTrackers
-from .verdicts import PacketVerdict, verify_packet, warm_up
+from .verdicts import PacketVerdict, warm_up
 
 PORTS = ["verdicts", "states", "alerts"]
 STATE_FILE = "state.json"
@@ -23,6 +23,18 @@ _UNENROLLED = PacketVerdict(
     "unenrolled", Reason("unenrolled", "no enrolled device has this address")
 )
 _UNNAMED = PacketVerdict("inconclusive", Reason("no-sender", "it names no sender; give --claim"))
+
+
+def _receiver_notice(shift_hz: float, witnesses: int) -> Record:
+    moved = f"moved by {shift_hz / 1e3:+.1f} kHz"
+    reason = (
+        f"the carriers of several senders {moved} together: the receiver has changed or drifted"
+    )
+    if witnesses == 1:
+        reason = (
+            f"the only sender's carrier {moved}: the receiver has changed, or else the radio has"
+        )
+    return {"alert": "receiver", "shift_hz": round(shift_hz), "reason": reason}
 
 
 class Authenticator:
@@ -110,20 +122,23 @@ class Authenticator:
             device = self.devices.by_address.get(record["address"])
         else:
             device = self.devices.by_name.get(label or "")
-        if device is not None:
-            return self._verify_as(device, packet, record)
-        result = _UNENROLLED if packet.pdu or label else _UNNAMED
-        return [self._verdict(record, None, result, None)._replace(packet=packet)]
-
-    def _verify_as(self, device: Device, packet: Packet, record: Record) -> list[Event]:
         now = record.get("unix_time") or record["time"]
+        if device is not None:
+            events = self._verify_as(device, now, packet, record)
+        else:
+            self.trackers.witnesses.hear(now, packet)
+            result = _UNENROLLED if packet.pdu or label else _UNNAMED
+            events = [self._verdict(record, None, result, None)._replace(packet=packet)]
+        while notices := self.trackers.receiver.notices:
+            notice = _receiver_notice(*notices.pop(0))
+            events.append(Event("alerts", notice | packet.stretch.locate(packet.start)))
+        return events
+
+    def _verify_as(self, device: Device, now: float, packet: Packet, record: Record) -> list[Event]:
         tracker = self.trackers.of(device)
-        evidence, channel = tracker.kept.evidence, model_key(packet)
+        evidence = tracker.kept.evidence
         before = evidence.state if tracker.verdicts else None
-        result = verify_packet(
-            device, packet, self._false_reject, *tracker.expected_carrier(now, channel)
-        )
-        alert = tracker.observe(now, channel, result)
+        result, alert = tracker.verify(now, packet)
         self.trackers.tick(now)
         if self.silence and result.verdict != "reject":  # A clone cannot stand in for it.
             self.silence.heard(device.name)
@@ -148,6 +163,7 @@ class Authenticator:
             verdict=result.verdict,
             reason=result.reason.words,
             reason_code=result.reason.code,
+            differences=result.differences,
             state=state,
         )
         return Event("verdicts", record)

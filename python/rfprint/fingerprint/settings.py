@@ -19,6 +19,7 @@ ThresholdRule = Literal["percentile", "mean-3sd", "median-3mad", "f1"]
 VotingRule = Literal["majority", "f1", "normal-only"]
 DetectorName = Literal["autoencoder", "cnn-autoencoder", "one-class-svm", "isolation-forest", "lof"]
 FalseReject = Annotated[float, Meta(ge=1e-6, le=0.2)]
+DEFAULT_FALSE_REJECT = 0.01
 
 
 class Training(Struct, frozen=True, forbid_unknown_fields=True):
@@ -59,7 +60,7 @@ class SpectralSettings(Struct, frozen=True, forbid_unknown_fields=True):
 
 class EnrollSettings(Struct, frozen=True, forbid_unknown_fields=True):
     method: Method | None = None  # By default fused for BLE, and spectral for other bursts.
-    false_reject: FalseReject = 0.01
+    false_reject: FalseReject | None = None  # By default the enrolled device's, or else 1%.
     spectral: SpectralSettings = SpectralSettings()
 
 

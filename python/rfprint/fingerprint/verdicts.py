@@ -1,24 +1,45 @@
-"""The verdict on one packet."""
+"""The verdict on one packet.
 
+Three parts are scored on one scale: the named traits, what they leave, and the carrier. The score
+is the worst of them, so no part can excuse or blur another.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
-from .. import _kernels
+import numpy as np
+
 from ..ble.channel_receiver import Packet
-from ..ble.hardware import HardwareFit
+from ..ble.hardware import CARRIER, TRAIT_INDEX, TRAITS, HardwareFit
+from ..ble.packets import ALL_CHANNELS_HZ
 from ..core.units import megahertz
 from .devices.device import NOT_BLE, ChannelModel, Device, model_key
+from .flaws import LEAST_SNR_DB, flaw_of, readable_traits
 from .reasons import Code, Reason
-from .traits import model as traits
+from .tracking.carrier import Placement, place_once
+from .tracking.other_chips import Oddity, oddity_of
+from .tracking.rhythm import ADVERTS
+from .traits.model import TraitModel, Vector, difference, threshold
+from .traits.residual import FRAMING, bank_weights
 
 Verdict = Literal["accept", "reject", "inconclusive", "unenrolled"]
+# Takes a carrier, less the latest enrolled one, and its variance.
+Placer = Callable[[float, float], Placement]
 
-LEAST_SNR_DB = 12.0
-MOST_CLIPPED = 0.02
-MOST_BURSTINESS = 4.0
-_HARMLESS_INTERFERENCE = 10 ** (-20 / 10)  # Of the packet's power.
-_BUSY_BEFORE = 10 ** (-13 / 10)  # Likewise. A radio may leak a little before it keys up.
-_RAISED_NOISE = 1.6
-MOST_PHASE_WALK = 8.0  # Times the enrolled radio's. Noise would otherwise buy a wider tolerance.
+# Noise would otherwise buy a wider tolerance. The first is times the enrolled radio's.
+_MOST_PHASE_WALK, _ORDINARY_PHASE_WALK = 8.0, 5e-4
+_RESPONSE_SD_HZ = 300.0  # The radio has just turned round from receiving.
+_ACROSS_CHANNELS = 130e-6  # A carrier's offset may change by this much of a change of channel.
+_AT_THE_RISE = np.array([trait.place == "rise" for trait in TRAITS])
+_EDGES = [TRAIT_INDEX["half_rise_us"], TRAIT_INDEX["half_fall_us"]]
+_MATCH = Reason("match", "matches the enrolled radio")
+_ENOUGH_PACKETS = 20
+_TOO_FEW = Reason("few-packets", "it differs a little, and too few packets were enrolled to tell")
+_RESIDUALS = (
+    "its phase has a spur or noise that the enrolled radio's has not",
+    "its edges have another shape than the enrolled radio's",
+)
 
 
 class PacketVerdict(NamedTuple):
@@ -26,10 +47,9 @@ class PacketVerdict(NamedTuple):
     reason: Reason
     score: float | None = None
     threshold: float | None = None
-    comparison: traits.Comparison | None = None
-
-
-_MATCH = Reason("match", "matches the enrolled radio")
+    differences: dict[str, float] | None = None  # The traits that a reject names, in sd.
+    oddity: Oddity | None = None
+    placement: Placement | None = None
 
 
 def _inconclusive(code: Code, words: str) -> PacketVerdict:
@@ -38,101 +58,111 @@ def _inconclusive(code: Code, words: str) -> PacketVerdict:
 
 def warm_up(device: Device) -> None:
     """Does the imports and FFT planning that would otherwise delay the first verdict."""
-    traits.threshold(device.false_reject)
+    threshold(device.false_reject)
     for channel in device.channels.values():
-        for residual in channel.residuals:
-            residual.manifest.framing.bank(residual.weights)
+        if channel.residuals:
+            FRAMING.bank(bank_weights())
         for spectral in channel.spectra:
             spectral.manifest.framing.bank(spectral.weights)
 
 
-def flaw_of(packet: Packet) -> Reason | None:
-    """Why this packet cannot speak for its sender, if it cannot."""
-    if (clipped := _kernels.clipped_share(packet.samples)) > MOST_CLIPPED:
-        return Reason(
-            "clipped", f"clipped: {clipped:.0%} of its samples are at full scale; lower the gain"
-        )
-    if packet.pdu is None:
-        return None
-    fit = packet.fit
-    if fit is None:
-        return Reason("cut-short", "too little of the packet was recorded")
-    if fit.burstiness > MOST_BURSTINESS and fit.burstiness * fit.noise > _HARMLESS_INTERFERENCE:
-        return Reason("collided", "collided: another signal overlaps part of it")
-    if fit.snr_db < LEAST_SNR_DB:
-        return Reason(
-            "weak", f"too weak: {fit.snr_db:.1f} dB, where {LEAST_SNR_DB:.0f} dB is needed"
-        )
-    return None
-
-
 def verify_packet(
-    device: Device,
-    packet: Packet,
-    false_reject: float | None = None,
-    carrier_shift: float = 0.0,
-    carrier_doubt: float = 0.0,
+    device: Device, packet: Packet, false_reject: float | None = None, place: Placer | None = None
 ) -> PacketVerdict:
-    """The last two say where the carrier is expected now, as `tracking.drift` follows it."""
+    """Without `place`, the carrier is expected near where some capture found it."""
     if NOT_BLE in device.channels:
         packet = packet._replace(channel=None, body=slice(None))
-    channel = device.channels.get(model_key(packet))
+    channel = device.channels.get(key := model_key(packet))
     if channel is None:
         if packet.channel is None:
             return _inconclusive("not-ble", "no BLE packet was found in this burst")
-        return _inconclusive("channel", f"channel {packet.channel} was never enrolled")
-    flaw = flaw_of(packet)
+        return _inconclusive("channel", f"channel {key} was never enrolled")
+    flaw = flaw_of(packet, LEAST_SNR_DB)
     if device.method == "spectral":
         result = _by_spectrum(channel, packet)
-    elif packet.fit is None:
+        return result._replace(verdict="inconclusive", reason=flaw) if flaw else result
+    if packet.fit is None:
         return PacketVerdict("inconclusive", flaw or Reason("not-ble", "it could not be measured"))
-    else:
-        limit = traits.threshold(false_reject or device.false_reject)
-        result = _by_traits(channel, packet.fit, limit, carrier_shift, carrier_doubt)
-        flaw = flaw or _unlike_enrolment(
-            channel.traits.latest, packet.fit, result, carrier_shift, carrier_doubt
-        )
-    return result._replace(verdict="inconclusive", reason=flaw) if flaw else result
+    rate = false_reject or device.false_reject
+    return _by_hardware(channel, packet, packet.fit, flaw, rate, place)
 
 
-def _by_traits(
-    channel: ChannelModel, fit: HardwareFit, limit: float, shift: float, doubt: float
+def _by_hardware(
+    channel: ChannelModel,
+    packet: Packet,
+    fit: HardwareFit,
+    flaw: Reason | None,
+    false_reject: float,
+    place: Placer | None,
 ) -> PacketVerdict:
-    comparison = channel.traits.compare(fit.traits, fit.covariance)
-    score, penalty = comparison.score(shift, doubt), 0.0
-    for model in reversed(channel.residuals):
-        penalty = min(model.penalty(fit), penalty or float("inf"))
-        if not penalty:
-            break
-    total = score + penalty
-    if total <= limit:
-        return PacketVerdict("accept", _MATCH, total, limit, comparison)
-    reasons = [channel.traits.differences(fit.traits, fit.covariance, shift)] * (2 * score > limit)
-    reasons += ["its residual spectrum differs from enrolled"] * (
-        2 * penalty > limit or not reasons
-    )
-    code: Code = "traits" if 2 * score > limit else "residual"
-    return PacketVerdict("reject", Reason(code, ", ".join(reasons)), total, limit, comparison)
+    model, limit = channel.traits, threshold(false_reject)
+    traits, covariance = readable_traits(packet, fit, flaw)
+    comparison = model.compare(traits, covariance)
+    score = comparison.score(false_reject)
+    if score > limit:
+        if score <= limit * _want_of_packets(channel):
+            return PacketVerdict("inconclusive", _TOO_FEW, score, limit)
+        if _only_starts_otherwise(model, packet, traits, covariance, false_reject):
+            words = "it starts up unlike the device's adverts, and no such response was enrolled"
+            return PacketVerdict("inconclusive", Reason("response", words), score, limit)
+        words, named = model.differences(traits, covariance)
+        collided = flaw and flaw.code == "collided"
+        oddity = None if collided else oddity_of(traits - model.mean, model.deviations(covariance))
+        return PacketVerdict("reject", Reason("traits", words), score, limit, named, oddity)
+
+    if channel.residuals and not flaw:
+        left = min((one.scores(fit, false_reject) for one in channel.residuals), key=max)
+        score = max(score, *left)
+        if limit < score <= limit * _want_of_packets(channel):
+            return PacketVerdict("inconclusive", _TOO_FEW, score, limit)
+        if score > limit:
+            reason = Reason("residual", _RESIDUALS[left.index(score)])
+            return PacketVerdict("reject", reason, score, limit)
+
+    variance = comparison.carrier_variance + _further_variance(model, packet)
+    place = place or partial(place_once, channel.homes)
+    placement = place(comparison.carrier_hz, variance)
+    score = max(score, limit * placement.share_of_reach**2)
+    if placement.status != "placed":
+        away = difference(CARRIER, placement.error_hz, "expected")
+        if placement.status == "rival":
+            reason = Reason("carrier", f"{away}, where the device is still heard")
+            named = {"carrier_hz": round(placement.error_hz / variance**0.5, 1)}
+            return PacketVerdict("reject", reason, score, limit, named, None, placement)
+        flaw = Reason("unplaced", f"carrier not yet placed: {away}")
+    flaw = flaw or _doubt_about(model, fit)
+    verdict: Verdict = "inconclusive" if flaw else "accept"
+    return PacketVerdict(verdict, flaw or _MATCH, score, limit, None, None, placement)
 
 
-def _unlike_enrolment(
-    enrolled: traits.CaptureTraits, fit: HardwareFit, result: PacketVerdict, *carrier: float
-) -> Reason | None:
-    if enrolled.saw_key_up != fit.saw_key_up:
-        return Reason(
-            "power-up",
-            f"its power-up was {'' if fit.saw_key_up else 'not '}recorded, unlike at enrolment",
-        )
-    if result.verdict == "reject" and result.comparison and result.threshold:
-        # A signal that covers the whole packet is not bursty, and must not pass for a forger.
-        if fit.power_before > max(_BUSY_BEFORE, 3 * fit.noise):
-            return Reason("collided", "collided: another signal overlaps its power-up")
-        traits_match = result.comparison.score(*carrier) <= result.threshold
-        if traits_match and fit.noise > _RAISED_NOISE * enrolled.noise:
-            return Reason(
-                "collided", "collided: its traits match, but another signal seems to lie under it"
-            )
-    if result.verdict == "accept" and fit.phase_walk > MOST_PHASE_WALK * enrolled.phase_walk:
+def _want_of_packets(channel: ChannelModel) -> float:
+    """A few packets show little of how a radio varies, so a near miss proves nothing."""
+    return max(1.0, _ENOUGH_PACKETS / channel.packets) ** 0.5
+
+
+def _only_starts_otherwise(
+    model: TraitModel, packet: Packet, traits: Vector, covariance: Vector, false_reject: float
+) -> bool:
+    if packet.pdu_type in ADVERTS or any(one.responses_match for one in model.captures):
+        return False
+    rest = model.compare(np.where(_AT_THE_RISE, np.nan, traits), covariance)
+    return rest.score(false_reject) <= threshold(false_reject)
+
+
+def _further_variance(model: TraitModel, packet: Packet) -> float:
+    variance = 0.0 if packet.pdu_type in ADVERTS else _RESPONSE_SD_HZ**2
+    heard_on = model.latest.heard_on
+    if packet.channel is not None and heard_on and packet.channel not in heard_on:
+        here = ALL_CHANNELS_HZ[packet.channel]
+        variance += (_ACROSS_CHANNELS * min(abs(here - ALL_CHANNELS_HZ[n]) for n in heard_on)) ** 2
+    return variance
+
+
+def _doubt_about(model: TraitModel, fit: HardwareFit) -> Reason | None:
+    """A forger could bring these about in order to hide a trait, so they never earn `accept`."""
+    if fit.obscured and (np.isnan(fit.traits[_EDGES]) > np.isnan(model.mean[_EDGES])).any():
+        return Reason("collided", "collided: another signal hides where it begins or ends")
+    if fit.phase_walk > max(_MOST_PHASE_WALK * model.latest.phase_walk, _ORDINARY_PHASE_WALK):
         return Reason("phase-noise", "its phase wanders too much to measure")
     return None
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..core.errors import require
 from ..core.streams import Samples
-from .ble.conditions import BleScene
 from .ble.radios import SimulatedReceiver
+from .ble.scene import BleScene
 from .ism import bands
 from .ism.front_ends import REFERENCE_BANDWIDTH, FrontEnd
 from .rooms import phasor

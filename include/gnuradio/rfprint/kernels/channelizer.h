@@ -32,7 +32,4 @@ private:
 // The receiver's DC offset. Quiet stretches of `piece` samples count most, so packets do not.
 std::complex<float> quiet_mean(const std::complex<float>* in, std::int64_t size, int piece);
 
-// The share of I and Q values that sit on a rail, judged by shape, since full scale is unknown.
-float clipped_share(const std::complex<float>* in, int size);
-
 }  // namespace gr::rfprint

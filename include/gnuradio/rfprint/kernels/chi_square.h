@@ -5,10 +5,14 @@ namespace gr::rfprint {
 // A chi-square, split into the part from every variable but the first, and the first one's error
 // and variance given the rest. LAPACK would wake its threads for each of these tiny matrices.
 struct SplitChiSquare {
-    double others, first_error, first_variance;
+    double others;
+    int freedom;  // How many of the others there were.
+    double first_error, first_variance;
 };
 
-// `covariance` is row-major (size, size) and positive definite.
-SplitChiSquare split_chi_square(const double* errors, const double* covariance, int size);
+// `covariance` is row-major (size, size) and positive definite. An error that is NaN is left out.
+// No variable adds more than its `most` to the others.
+SplitChiSquare split_chi_square(const double* errors, const double* covariance, const double* most,
+                                int size);
 
 }  // namespace gr::rfprint

@@ -7,6 +7,7 @@ void bind_fast_math(py::module_&);
 void bind_filter_bank(py::module_&);
 void bind_gfsk_receiver(py::module_&);
 void bind_samples(py::module_&);
+void bind_hardware_fit(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
     bind_ble(module);
@@ -16,4 +17,5 @@ PYBIND11_MODULE(_kernels, module) {
     bind_filter_bank(module);
     bind_gfsk_receiver(module);
     bind_samples(module);
+    bind_hardware_fit(module);
 }

@@ -13,14 +13,15 @@ from ...core.errors import InputError, require
 from ...core.progress import progress
 from ...fingerprint.devices.device import Device
 from ...fingerprint.devices.folder import DeviceFolder
-from ...fingerprint.enrolment.collection import Collection, Sender
-from ...fingerprint.enrolment.learning import LEAST_PACKETS, Enrolment
+from ...fingerprint.enrolment.collection import LEAST_PACKETS, Collection, Sender
+from ...fingerprint.enrolment.learning import Enrolment
 from ...fingerprint.enrolment.storing import (
     MOST_NAMED,
     Existing,
     describe,
     learn_and_store,
     needs_samples,
+    needs_torch,
 )
 from ..common.ble_hint import Hint
 from ..common.ble_sources import marked_bursts, open_ble_source
@@ -45,8 +46,8 @@ COLUMNS = [
 
 def run(arguments: argparse.Namespace) -> None:
     settings, folder = chosen_settings(arguments), DeviceFolder(arguments.devices)
-    if settings.method != "hardware" and not find_spec("torch"):  # Before a long capture is spent.
-        raise ModuleNotFoundError(name="torch")
+    if needs_torch(settings, _existing(arguments), folder) and not find_spec("torch"):
+        raise ModuleNotFoundError(name="torch")  # Before a long capture is spent.
     plan_repeatably()  # So that one capture and one seed give one model.
     whole = needs_samples(settings.method, _existing(arguments), folder)
     collection = Collection(arguments.address, whole)

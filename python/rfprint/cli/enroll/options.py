@@ -10,8 +10,7 @@ from ...ble.packets import parse_address
 from ...core.errors import InputError
 from ...fingerprint import settings
 from ...fingerprint.devices.device import parse_name
-from ...fingerprint.enrolment.collection import MOST_PACKETS
-from ...fingerprint.enrolment.learning import LEAST_PACKETS
+from ...fingerprint.enrolment.collection import LEAST_PACKETS, MOST_PACKETS
 from ...fingerprint.spectral.banks import Coverage, Scale
 from ..common.ble_sources import add_bursts_option
 from ..common.options import add_json_option, between, checked, false_reject, seed

@@ -1,6 +1,7 @@
 """rfprint inspect"""
 
 import argparse
+import math
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timezone
@@ -146,8 +147,9 @@ def _describe_channel(channel: ChannelModel, false_reject: float) -> Record:
     description: Record = {"packets": channel.packets}
     if channel.captures:
         description["threshold"] = threshold(false_reject)
-        keys = [trait.key for trait in TRAITS]
-        description["traits"] = dict(zip(keys, channel.traits.mean.tolist(), strict=True))
+        means = zip(TRAITS, channel.traits.mean.tolist(), strict=True)
+        description["traits"] = {t.key: None if math.isnan(mean) else mean for t, mean in means}
+    description["intervals_ms"] = [rhythm.interval_ms for rhythm in channel.rhythms]
     if channel.spectra:
         manifest = channel.spectra[-1].manifest
         description |= {"threshold": manifest.threshold, "vote_share": manifest.vote_share}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ...ble.hardware import RESIDUAL_RATE, TRAITS
+from ...ble.hardware import TRAITS
 from ...core.errors import require
 from ...fingerprint.devices.device import NOT_BLE, ChannelModel, Device
 from ...fingerprint.spectral.banks import Region
@@ -19,8 +19,8 @@ def plot_device(device: Device, image: Path) -> None:
     require(
         image.suffix.lower() in (".png", ".svg", ".pdf"), f"{image} must end in .png, .svg or .pdf"
     )
-    columns = {"fused": 4, "spectral": 3, "hardware": 2}[device.method]
-    figure = Figure((4.2 * columns, 0.4 + 3.2 * len(device.channels)), layout="constrained")
+    columns = {"fused": 3, "spectral": 3, "hardware": 2}[device.method]
+    figure = Figure((4.2 * columns, 0.4 + 3.6 * len(device.channels)), layout="constrained")
     figure.suptitle(f"{printable(device.name)} ({device.method})", parse_math=False)
     rows = figure.subplots(len(device.channels), columns, squeeze=False)
     for axes, (key, channel) in zip(rows, device.channels.items(), strict=True):
@@ -33,17 +33,8 @@ def plot_device(device: Device, image: Path) -> None:
             axes[0].set_title(f"{where}mean spectrum")
             _scores(axes[-1], model.arrays["scores"], manifest.threshold)
             continue
-        if channel.residuals:
-            residual = channel.residuals[-1]
-            _bank(
-                axes,
-                residual.arrays["spectrum"],
-                residual.weights,
-                residual.manifest.regions,
-                RESIDUAL_RATE,
-                0,
-            )
-            axes[0].set_title(f"{where}spectrum of the residual")
+        if device.method == "fused":
+            _residual(axes[0], channel, where)
         _traits(axes[-2], channel, where)
         _scores(axes[-1], channel.scores, threshold(device.false_reject))
     figure.savefig(image, dpi=110)
@@ -63,12 +54,21 @@ def _bank(
             axis.axvspan(edges[first], edges[end], color="orange", alpha=0.2, linewidth=0)
 
 
+def _residual(axis: Any, channel: ChannelModel, where: str) -> None:
+    for residual in channel.residuals:
+        centres = np.linspace(0, 1, len(residual.excess) + 2)[1:-1]
+        axis.plot(centres, 10 * np.log10(np.maximum(residual.excess, 1e-5) / 2e6))
+    axis.set(xlabel="symbol rates from the carrier", ylabel="dBc/Hz")
+    axis.set_title(f"{where}phase noise and spurs")
+
+
 def _traits(axis: Any, channel: ChannelModel, where: str) -> None:
     model = channel.traits
-    deviations = np.sqrt((model.latest.packet_covariance + model.covariances[0]).diagonal())
+    deviations = model.deviations(model.latest.packet_covariance)
     cells = [
         [trait.words, trait.show(mean), trait.show(deviation)]
         for trait, mean, deviation in zip(TRAITS, model.mean, deviations, strict=True)
+        if not np.isnan(mean)
     ]
     titles, widths = ["trait", "enrolled", "sd per packet"], [0.46, 0.27, 0.27]
     axis.table(cells, colLabels=titles, colWidths=widths, bbox=[0, 0, 1, 1], edges="horizontal")

@@ -2,6 +2,8 @@
 
 import argparse
 import shutil
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...ble.channel_receiver import require_a_channel
@@ -9,9 +11,11 @@ from ...ble.packets import CHANNEL_HZ
 from ...core.errors import require
 from ...core.progress import progress
 from ...core.streams import require_supported_rate
-from ...simulation.ble.conditions import CONDITIONS, BleScene
-from ...simulation.ble.datasets import enrolment_bursts, trial_bursts, write_bursts
+from ...simulation.ble.conditions import CONDITIONS
+from ...simulation.ble.datasets import write_bursts
 from ...simulation.ble.radios import SimulatedReceiver
+from ...simulation.ble.scene import BleScene
+from ...simulation.ble.timeline import Sent, enrolment_bursts, trial_bursts
 from ..common.options import between, hertz, seed
 from ..common.output import report_counts
 
@@ -33,7 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--channel", type=int, choices=CHANNEL_HZ, default=38)
     parser.add_argument("--offset", type=hertz, help="of the channel (default 15%% of the rate)")
     parser.add_argument(
-        "--packet-rate", type=between(1, 2000, float), help="a second (default: back to back)"
+        "--packet-rate",
+        type=between(1, 2000, float),
+        help="a second, evenly spaced in one unbroken stream (default: "
+        "each packet at its own time, with the silence cut out)",
     )
 
 
@@ -51,10 +58,17 @@ def run(arguments: argparse.Namespace) -> None:
     require(size < shutil.disk_usage(out).free, f"{out} has no room for {size / 1e9:.1f} GB")
 
     scene = BleScene(arguments.condition, arguments.radios, arguments.seed, receiver)
+    counts = Counter({"enrolment packets": each, "genuine packets": 0, "impostors' packets": 0})
+
+    def counted(bursts: Iterator[Sent]) -> Iterator[Sent]:
+        for sent in bursts:
+            counts["genuine packets" if sent.genuine else "impostors' packets"] += 1
+            yield sent
+
     for name, bursts, total in (
         ("enrol", enrolment_bursts(scene, packets), each),
-        ("test", trial_bursts(scene, packets), 2 * each),
+        ("test", counted(trial_bursts(scene, packets)), 2 * each),
     ):
         shown = progress(bursts, name, total=total, unit="packet")
         print(write_bursts(out / name, scene, shown, arguments.packet_rate))
-    report_counts({"enrolment packets": each, "genuine packets": each, "impostors' packets": each})
+    report_counts(counts)

@@ -14,7 +14,7 @@ from ...ble.receiver import receive_burst
 from ...core.errors import require
 from ...core.progress import progress
 from ...core.units import megahertz
-from ...fingerprint.verdicts import flaw_of
+from ...fingerprint.flaws import flaw_of
 from ...io.datasets.data_set import DataFile, DataSet
 from ...io.datasets.packets import MOST_SAMPLES, labelled_bursts
 from ...io.recordings.bursts import read_burst

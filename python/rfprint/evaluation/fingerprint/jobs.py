@@ -65,14 +65,14 @@ def judge_by_default(
     settings: EnrollSettings,
 ) -> Arrays:
     """What `enroll` and `verify` would do. A device that `enroll` refuses accepts nothing."""
-    collection, pdu = Collection(), captures[0][0].pdu
+    collection, first = Collection(), captures[0][0]
     for packets in captures:
         collection.begin_capture()
         for packet in packets:
             # Senders are gathered by address, and a labelled device may use several.
-            collection.add(packet._replace(pdu=pdu), "device")
+            collection.add(packet._replace(pdu=first.pdu, payload=first.payload), "device")
     senders = list(collection.senders.values())
-    if pdu is None:
+    if first.pdu is None:
         for packet in others:
             collection.add(packet, "others")
     scores, accepted = np.full(len(scored), UNSCORED), np.zeros(len(scored), bool)

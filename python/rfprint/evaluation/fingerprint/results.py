@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.progress import progress
-from ...fingerprint.settings import ThresholdRule, VotingRule
+from ...fingerprint.settings import DEFAULT_FALSE_REJECT, ThresholdRule, VotingRule
 from ...fingerprint.spectral.thresholds import Errors, burst_score, frame_threshold, vote_share
 from ..metrics import Curves, Outcome, Summary, Trials
 from .confounds import CONFOUNDS
@@ -136,7 +136,7 @@ class FingerprintResults:
             [frames[index] for index in np.flatnonzero((layout.parts == CALIBRATION) & side)]
             for side in (layout.genuine, ~layout.genuine)
         )
-        allowed = self.run.options.settings.false_reject
+        allowed = self.run.options.settings.false_reject or DEFAULT_FALSE_REJECT
         threshold = frame_threshold(rules[0], np.concatenate(own), np.concatenate(foreign), allowed)
         return threshold, vote_share(rules[1], threshold, own, foreign, allowed)
 

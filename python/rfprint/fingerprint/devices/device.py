@@ -7,9 +7,13 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ...ble.channel_receiver import Packet
+from ...ble.hardware import CARRIER
+from ...ble.packets import CHANNEL_HZ
 from ...core.errors import require
 from ..settings import Method
 from ..spectral.model import SpectralModel
+from ..tracking.carrier import Home
+from ..tracking.rhythm import Rhythm
 from ..traits.model import CaptureTraits, TraitModel
 from ..traits.residual import ResidualModel
 
@@ -29,16 +33,22 @@ class Origin(Struct, frozen=True):
 
 @dataclass
 class ChannelModel:
-    """Captures pool their traits. Each enrolment adds an autoencoder, and the best fit counts."""
+    """Captures pool their traits. Each enrolment adds a residual or a spectrum; the best counts."""
 
     captures: list[CaptureTraits] = field(default_factory=list)
     residuals: list[ResidualModel] = field(default_factory=list)
     spectra: list[SpectralModel] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)  # Of enrolled packets, for plots.
+    rhythms: list[Rhythm] = field(default_factory=list)
 
     @cached_property
     def traits(self) -> TraitModel:
         return TraitModel(self.captures)
+
+    @cached_property
+    def homes(self) -> list[Home]:
+        latest = self.captures[-1].mean[CARRIER]
+        return [Home(float(one.mean[CARRIER] - latest), one.receiver) for one in self.captures]
 
     @property
     def packets(self) -> int:
@@ -55,6 +65,7 @@ class ChannelModel:
             self.residuals + later.residuals,
             self.spectra + later.spectra,
             self.scores + later.scores,
+            later.rhythms or self.rhythms,
         )
 
 
@@ -69,8 +80,12 @@ class Device:
 
 
 def model_key(packet: Packet) -> str:
-    """Which of a device's models a packet belongs to."""
-    return NOT_BLE if packet.channel is None else str(packet.channel)
+    """Which of a device's models a packet belongs to: such as "37", "37-coded" or "aux-2M"."""
+    if packet.channel is None:
+        return NOT_BLE
+    if packet.channel not in CHANNEL_HZ:  # It hops, so the data channels share a model.
+        return f"aux-{packet.phy}"
+    return f"{packet.channel}-coded" if packet.phy == "coded" else str(packet.channel)
 
 
 def parse_name(text: str) -> str:

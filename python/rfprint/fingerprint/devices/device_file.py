@@ -4,21 +4,24 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from ...ble.hardware import TRAITS
+from ...ble.hardware import CARRIER, TRAIT_INDEX, TRAITS
 from ...core.errors import InputError, require
-from ...core.model_file import Arrays, prefixed, read_model, unprefixed, write_model
+from ...core.model_file import Arrays, checked_array, prefixed, read_model, unprefixed, write_model
 from ..settings import FalseReject, Method
 from ..spectral.model import SpectralManifest, SpectralModel
+from ..tracking.rhythm import MOST_SETS, Rhythm
 from ..traits.model import CaptureTraits
-from ..traits.residual import ResidualManifest, ResidualModel
+from ..traits.residual import BANDS, SHAPE_POINTS, ResidualModel
 from .device import MAX_NAME, MAX_UPDATES, ChannelModel, Device, Origin
 
 KIND, SUFFIX = "device", ".rfdevice"
-_TRAIT_KEYS = [trait.key for trait in TRAITS]
 # How many of each array's axes run over the traits.
 _SUMMARY_AXES = {"mean": 1, "mean_covariance": 2, "packet_covariance": 2, "scatter": 1}
+_RESIDUAL_LENGTHS = {"excess": BANDS, "shapes": SHAPE_POINTS, "shape_variances": SHAPE_POINTS}
+_MOST_CAPTURES, _MOST_CHANNELS = 4096, 16
+_LARGEST_VALUE = 1e15
 
 
 def save_device(device: Device, path: Path, replace: bool = False) -> None:
@@ -65,17 +68,20 @@ def spectral_model(path: str | Path, channel: int | None = None) -> SpectralMode
 
 
 class _Capture(Struct):
+    traits: list[str]  # What each position in its arrays stands for. Others were not measured.
     packets: Annotated[int, Meta(ge=1, le=2**31)]
     noise: Annotated[float, Meta(gt=0)]
     phase_walk: Annotated[float, Meta(gt=0)]
-    saw_key_up: bool
-    traits: list[str]  # What each position in its arrays stands for.
+    receiver: str
+    heard_on: tuple[Annotated[int, Meta(ge=0, le=39)], ...]
+    responses_match: bool
 
 
 class _Channel(Struct):
-    captures: Annotated[list[_Capture], Meta(max_length=4096)]
-    residuals: Annotated[list[ResidualManifest], Meta(max_length=MAX_UPDATES)]
+    captures: Annotated[list[_Capture], Meta(max_length=_MOST_CAPTURES)]
+    residuals: Annotated[int, Meta(ge=0, le=MAX_UPDATES)]
     spectra: Annotated[list[SpectralManifest], Meta(max_length=MAX_UPDATES)]
+    rhythms: Annotated[list[Rhythm], Meta(max_length=MOST_SETS)]
 
 
 class _Manifest(Struct):
@@ -83,58 +89,67 @@ class _Manifest(Struct):
     address: Annotated[str, Meta(pattern=r"^([0-9a-f]{2}:){5}[0-9a-f]{2}$")] | None
     method: Method
     false_reject: FalseReject
-    channels: Annotated[dict[str, _Channel], Meta(min_length=1, max_length=4)]
+    channels: Annotated[dict[str, _Channel], Meta(min_length=1, max_length=_MOST_CHANNELS)]
     origins: Annotated[list[Origin], Meta(min_length=1)]
 
 
 def _pack(channel: ChannelModel) -> tuple[_Channel, Arrays]:
     arrays: Arrays = {"scores": np.array(channel.scores, np.float32)}
+    captures = []
     for index, capture in enumerate(channel.captures):
-        summary = {name: getattr(capture, name) for name in _SUMMARY_AXES}
-        arrays |= prefixed(f"capture{index}", summary)
+        fields, known = capture._asdict(), np.flatnonzero(~np.isnan(capture.mean))
+        for name, axes in _SUMMARY_AXES.items():
+            arrays[f"capture{index}.{name}"] = fields.pop(name)[np.ix_(*[known] * axes)]
+        captures.append(_Capture([TRAITS[i].key for i in known], **fields))
     for index, residual in enumerate(channel.residuals):
-        arrays |= prefixed(f"residual{index}", residual.arrays)
+        arrays |= prefixed(f"residual{index}", residual._asdict())
     for index, spectral in enumerate(channel.spectra):
         arrays |= prefixed(f"spectral{index}", spectral.arrays)
-    manifest = _Channel(
-        [
-            _Capture(c.packets, c.noise, c.phase_walk, c.saw_key_up, _TRAIT_KEYS)
-            for c in channel.captures
-        ],
-        [model.manifest for model in channel.residuals],
-        [model.manifest for model in channel.spectra],
-    )
-    return manifest, arrays
-
-
-def _unpack_capture(capture: _Capture, arrays: Arrays) -> CaptureTraits:
-    order = [capture.traits.index(key) for key in _TRAIT_KEYS]
-    summary = {}
-    for name, axes in _SUMMARY_AXES.items():
-        if arrays[name].shape != (len(capture.traits),) * axes:
-            raise ValueError("its traits have the wrong shape")
-        summary[name] = arrays[name][np.ix_(*[order] * axes)].astype(float)
-    if (summary["scatter"] < 0).any():
-        raise ValueError("it holds a negative variance")
-    np.linalg.cholesky([summary["mean_covariance"], summary["packet_covariance"]])
-    return CaptureTraits(
-        capture.packets,
-        **summary,
-        noise=capture.noise,
-        phase_walk=capture.phase_walk,
-        saw_key_up=capture.saw_key_up,
-    )
+    spectra = [model.manifest for model in channel.spectra]
+    return _Channel(captures, len(channel.residuals), spectra, channel.rhythms), arrays
 
 
 def _unpack(manifest: _Channel, arrays: Arrays, method: Method) -> ChannelModel:
-    channel = ChannelModel(scores=arrays["scores"].ravel().tolist())
+    channel = ChannelModel(scores=arrays["scores"].ravel().tolist(), rhythms=manifest.rhythms)
     for index, capture in enumerate(manifest.captures):
         channel.captures.append(_unpack_capture(capture, unprefixed(f"capture{index}", arrays)))
-    for index, residual in enumerate(manifest.residuals):
-        channel.residuals.append(ResidualModel(residual, unprefixed(f"residual{index}", arrays)))
+    for index in range(manifest.residuals):
+        channel.residuals.append(_unpack_residual(unprefixed(f"residual{index}", arrays)))
     for index, spectral in enumerate(manifest.spectra):
         channel.spectra.append(SpectralModel(spectral, unprefixed(f"spectral{index}", arrays)))
-    held = (bool(channel.captures), bool(channel.residuals), bool(channel.spectra))
-    if held != (method != "spectral", method == "fused", method == "spectral"):
+    held = (bool(channel.captures), bool(channel.spectra))
+    if held != (method != "spectral", method == "spectral") or (
+        channel.residuals and method != "fused"
+    ):
         raise ValueError(f"its parts are not those of the {method} method")
     return channel
+
+
+def _unpack_capture(capture: _Capture, arrays: Arrays) -> CaptureTraits:
+    fields = structs.asdict(capture)
+    known = [TRAIT_INDEX[key] for key in fields.pop("traits")]
+    if CARRIER not in known or len(set(known)) != len(known):
+        raise ValueError("its list of traits lacks the carrier, or repeats one")
+    for name, axes in _SUMMARY_AXES.items():
+        stored = checked_array(arrays, name, np.float64, *[len(known)] * axes)
+        if np.abs(stored).max() > _LARGEST_VALUE:
+            raise ValueError("a trait is out of range")
+        if axes == 2:
+            np.linalg.cholesky(stored)
+        fields[name] = np.full([len(TRAITS)] * axes, np.nan if name == "mean" else 0.0)
+        fields[name][np.ix_(*[known] * axes)] = stored
+    if (fields["scatter"] < 0).any():
+        raise ValueError("it holds a negative variance")
+    return CaptureTraits(**fields)
+
+
+def _unpack_residual(arrays: Arrays) -> ResidualModel:
+    model = ResidualModel(
+        **{
+            name: checked_array(arrays, name, np.float32, n)
+            for name, n in _RESIDUAL_LENGTHS.items()
+        }
+    )
+    if model.excess.min() < 0 or model.shape_variances.min() <= 0:
+        raise ValueError("it holds a negative variance")
+    return model

@@ -13,7 +13,7 @@ from ..devices.folder import MAX_DEVICES, DeviceFolder
 from ..settings import EnrollSettings
 from .collection import Collection, Sender
 from .learning import Enrolment
-from .storing import Existing, describe, learn_and_store, needs_samples
+from .storing import Existing, describe, learn_and_store, needs_samples, needs_torch
 
 PORT = "enrolled"
 MOST_SPOOLED_BYTES = 1 << 30
@@ -36,7 +36,7 @@ class BackgroundEnroller:
         existing: Existing,
     ) -> None:
         require(not name or len(addresses) == 1, "a name fits one device, so give one address")
-        if settings.method != "hardware":
+        if needs_torch(settings, existing, folder):
             import_module("torch")  # Loading it holds up every Python block, so not mid-stream.
         self._folder, self._addresses, self._name = folder, addresses, name
         self._packets, self._settings, self._existing = packets, settings, existing

@@ -15,8 +15,10 @@ from ...ble.hardware import HardwareFit
 from ...ble.receiver import PacketReceiver
 from ...core.streams import Event, Samples, Stretch
 from ..devices.device import Origin, model_key
-from ..verdicts import flaw_of
+from ..flaws import flaw_of
+from ..tracking.rhythm import ADVERTS, SetKey, keys_of
 
+LEAST_PACKETS = 5
 MOST_PACKETS = 500  # For each sender, channel and capture. More add little.
 MOST_SENDERS = 4096
 _NOTHING = np.empty(0, np.complex64)
@@ -29,6 +31,9 @@ class Heard(NamedTuple):
     fit: HardwareFit | None
     residual: tuple[int, int]
     samples: tuple[int, int]
+    channel: int | None
+    time: float
+    set_keys: tuple[SetKey, ...]  # Only an advert has any.
 
 
 @dataclass
@@ -102,11 +107,15 @@ class Collection:
             return
         sender.kept[channel, capture] += 1
         fit, whole = packet.fit, self._keep_samples or packet.fit is None
+        place, kind = packet.stretch.locate(packet.start), str(packet.pdu_type)
         heard = Heard(
             capture,
             fit and fit._replace(residual=_NOTHING),
             self._put(fit.residual if fit else _NOTHING),
             self._put(packet.conditioned() if whole else _NOTHING),
+            packet.channel,
+            place.get("unix_time") or place["time"],
+            keys_of(kind, packet.pdu) if packet.pdu and kind in ADVERTS else (),
         )
         sender.channels.setdefault(channel, []).append(heard)
 

@@ -1,23 +1,19 @@
 """Turns the packets gathered from a sender into a device."""
 
 from collections.abc import Callable
-from itertools import groupby
 
-from ...ble.hardware import HardwareFit
-from ...core.errors import InputError, require
+from ...core.errors import require
 from ...core.streams import Samples
 from ..devices.device import ChannelModel, Device
-from ..settings import EnrollSettings, Method
+from ..settings import DEFAULT_FALSE_REJECT, EnrollSettings, Method
 from ..spectral.detectors.autoencoder import Frames
 from ..spectral.energies import Framing
 from ..spectral.model import SpectralModel
 from ..spectral.training import learn_spectrum, mean_spectrum, without_others
-from ..traits import training as traits
-from ..traits.model import TraitModel
-from ..traits.residual_training import learn_residual
-from .collection import Collection, Heard, Sender
+from ..traits.residual import learn_residual
+from .collection import LEAST_PACKETS, Collection, Heard, Sender
+from .hardware import learn_hardware, scores_of
 
-LEAST_PACKETS = 5
 _MOST_IMPOSTORS, _MOST_OTHERS, _BURSTS_FOR_A_SPECTRUM = 200, 40, 30
 
 
@@ -42,24 +38,25 @@ class Enrolment:
     def learn(self, sender: Sender, name: str | None = None, known: Device | None = None) -> Device:
         """With `known`, the result is that device with this capture added."""
         method = self._method_for(sender, known)
+        kept = known.false_reject if known else DEFAULT_FALSE_REJECT
+        false_reject = self._settings.false_reject or kept
         channels = dict(known.channels) if known else {}
         for key, packets in sorted(sender.channels.items()):
             if len(packets) < LEAST_PACKETS:
                 self._note(f"{sender.name}: channel {key} left out, with {len(packets)} packet(s)")
                 continue
             before = channels.get(key)
-            learned = self._learn_channel(sender, key, method, before)
+            learned = self._learn_channel(sender, key, method, before, false_reject)
             channels[key] = before.joined(learned) if before else learned
         captures = sorted(
             {packet.capture for heard in _usable(sender).values() for packet in heard}
         )
         origins = [self._collection.origins[capture] for capture in captures]
-        asked = self._settings.false_reject
         return Device(
             name or (known.name if known else sender.name),
             sender.address,
             method,
-            known.false_reject if known and asked == EnrollSettings().false_reject else asked,
+            false_reject,
             channels,
             (known.origins if known else []) + origins,
         )
@@ -77,41 +74,28 @@ class Enrolment:
         return asked or ("fused" if sender.address else "spectral")
 
     def _learn_channel(
-        self, sender: Sender, key: str, method: Method, before: ChannelModel | None
+        self,
+        sender: Sender,
+        key: str,
+        method: Method,
+        before: ChannelModel | None,
+        false_reject: float,
     ) -> ChannelModel:
-        channel, fits = ChannelModel(), []
-        known = list(before.captures) if before else []
-        for _, group in groupby(sender.channels[key], lambda packet: packet.capture):
-            if not (captured := self._collection.fits(list(group))):
-                continue
-            if split := traits.two_radios(captured):
-                raise InputError(f"more than one radio uses this address on channel {key}: {split}")
-            heard, captured = len(captured), traits.usual(captured)
-            require(
-                heard - len(captured) <= max(2, heard / 5),
-                f"more than one radio may use this address on channel {key}: "
-                f"{heard - len(captured)} of {heard} packets are unlike the rest",
-            )
-            if not captured:
-                continue
-            summary = traits.summarise(captured)
-            if known and (difference := traits.another_radio(TraitModel(known), summary)):
-                raise InputError(f"its captures come from two radios: {difference}")
-            known.append(summary)
-            channel.captures.append(summary)
-            fits += captured
+        known = before.captures if before else []
+        channel, fits = learn_hardware(self._collection, key, sender.channels[key], known)
         if method == "spectral":
-            return ChannelModel(spectra=[self._learn_spectrum(sender, key)])
+            spectrum = self._learn_spectrum(sender, key, false_reject)
+            return ChannelModel(spectra=[spectrum], rhythms=channel.rhythms)
         require(
             len(fits) >= LEAST_PACKETS - 1,
             f"only {len(fits)} of its packets on channel {key} agree with each other",
         )
-        channel.scores = _scores(channel.traits, fits)
+        channel.scores = scores_of(channel.traits, fits, false_reject)
         if method == "fused":
-            channel.residuals.append(learn_residual(fits, self._settings.spectral.training.seed))
+            channel.residuals.append(learn_residual(fits))
         return channel
 
-    def _learn_spectrum(self, sender: Sender, key: str) -> SpectralModel:
+    def _learn_spectrum(self, sender: Sender, key: str, false_reject: float) -> SpectralModel:
         packets, settings = sender.channels[key], self._settings.spectral
         rates = {self._collection.origins[packet.capture].rate for packet in packets}
         require(len(rates) == 1, "the spectral method needs captures of one sample rate")
@@ -134,7 +118,6 @@ class Enrolment:
             impostors = [
                 self._collection.samples(p) for heard in others.values() for p in heard[:each]
             ]
-        false_reject = self._settings.false_reject
         return learn_spectrum(bursts, rate, framing, settings, false_reject, spectra, impostors)
 
     def _others(
@@ -164,7 +147,3 @@ class Enrolment:
 
 def _usable(sender: Sender) -> dict[str, list[Heard]]:
     return {n: heard for n, heard in sender.channels.items() if len(heard) >= LEAST_PACKETS}
-
-
-def _scores(model: TraitModel, fits: list[HardwareFit]) -> list[float]:
-    return [model.compare(fit.traits, fit.covariance).score() for fit in fits[:200]]

@@ -15,7 +15,7 @@ from .learning import Enrolment
 _PACKETS = 100
 
 
-def simulated_devices(sample_rate: float, method: Method = "hardware", seed: int = 0) -> str:
+def simulated_devices(sample_rate: float, method: Method = "fused", seed: int = 0) -> str:
     """A devices folder that lasts until Python exits. It holds radio-01, radio-02 and radio-03."""
     return _enrolled(sample_rate, method, seed).name
 

@@ -8,7 +8,8 @@ from ...core.errors import require
 from ...core.streams import Record
 from ..devices.device import NOT_BLE, Device, parse_name
 from ..devices.folder import MAX_DEVICES, DeviceFolder
-from ..settings import Method
+from ..settings import EnrollSettings, Method
+from ..spectral.detectors.training import NETWORKS
 from ..traits.separation import TOO_ALIKE, neighbours
 from .collection import Sender
 from .learning import Enrolment
@@ -22,6 +23,11 @@ def needs_samples(method: Method | None, existing: Existing, folder: DeviceFolde
     """Whether a collection must keep whole packets, and not only their fits."""
     updated = [device.method for device in folder] if existing == "update" else []
     return "spectral" in (method, *updated)
+
+
+def needs_torch(settings: EnrollSettings, existing: Existing, folder: DeviceFolder) -> bool:
+    spectral = needs_samples(settings.method, existing, folder)
+    return spectral and settings.spectral.detector in NETWORKS
 
 
 def learn_and_store(

@@ -7,8 +7,9 @@ import msgspec
 from ...core.atomic import write_atomically
 from ...core.errors import InputError, require
 from ...core.migrations import current_version, migrate
-from .drift import Track
+from .carrier import Track
 from .evidence import Evidence
+from .receiver_shift import KeptShift
 
 KIND = "state"
 MAX_STATE_BYTES = 64 << 20
@@ -20,22 +21,22 @@ class KeptState(msgspec.Struct):
     evidence: Evidence
 
 
-class _StateFile(msgspec.Struct):
-    version: int
-    devices: dict[str, KeptState]
+class KeptStates(msgspec.Struct):
+    version: int = current_version(KIND)
+    devices: dict[str, KeptState] = {}
+    receiver: KeptShift = msgspec.field(default_factory=KeptShift)
 
 
-def write_states(path: Path, states: dict[str, KeptState]) -> None:
-    content = msgspec.json.encode(_StateFile(current_version(KIND), states))
-    write_atomically(path, content, replace=True)
+def write_states(path: Path, states: KeptStates) -> None:
+    write_atomically(path, msgspec.json.encode(states), replace=True)
 
 
-def read_states(path: Path) -> dict[str, KeptState]:
+def read_states(path: Path) -> KeptStates:
     require(path.stat().st_size <= MAX_STATE_BYTES, f"{path} is too large to be a state file")
     try:
         document = msgspec.json.decode(path.read_bytes(), type=dict)
         migrate(path, KIND, msgspec.convert(document.get("version"), int), document, {})
-        return msgspec.convert(document, _StateFile).devices
+        return msgspec.convert(document | {"version": current_version(KIND)}, KeptStates)
     except InputError:
         raise
     except (msgspec.MsgspecError, RecursionError, ValueError) as error:

@@ -1,68 +1,108 @@
-"""Keeps each device's state and drift from packet to packet, and across restarts."""
+"""Follows each device from packet to packet, and across restarts."""
 
 import logging
+import math
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
+from ...ble.channel_receiver import Packet
 from ...core.streams import Record
-from ..devices.device import Device
+from ..devices.device import Device, model_key
 from ..reasons import Reason
-from ..traits.model import chi_square_limit
-from ..verdicts import PacketVerdict
-from .drift import CarrierFollower, ReceiverDrift, Track
+from ..verdicts import PacketVerdict, verify_packet
+from .carrier import CarrierTrack, Track
 from .evidence import Evidence, StateEstimator
-from .state_file import KeptState, read_states, write_states
+from .other_chips import ENOUGH_PACKETS, OtherChips
+from .receiver_shift import ReceiverShift
+from .rhythm import ADVERTS, SPOOFED_NATS, SUSPECT_NATS, RhythmCheck
+from .state_file import KeptState, KeptStates, read_states, write_states
+from .witnesses import Witnesses
 
 _SAVE_SECONDS = 30.0
-_MATCH_MISS_RATE, _OTHER_TRAITS = 0.001, 9
+_HELD_SPANS = 2  # An episode lasts for this many times as long as its proof took to gather.
+_GROSS = 5  # Times the threshold.
+_AS_NOISY = 1.6  # 2 dB.
+_TWO_RHYTHMS = "its adverts keep two rhythms at once, so two transmitters use its address"
+_TWO_CARRIERS = "two carriers take turns"
 log = logging.getLogger("rfprint")
 
 
 class DeviceTracker:
-    def __init__(self, device: Device, kept: KeptState, false_reject: float) -> None:
-        self.device, self.kept = device, kept
-        self.carriers = {
-            channel: CarrierFollower(kept.tracks.setdefault(channel, Track(kept.enrolled[-1])))
-            for channel in device.channels
-        }
-        self._last_channel = next(iter(device.channels))
+    def __init__(
+        self, device: Device, kept: KeptState, false_reject: float, receiver: ReceiverShift
+    ) -> None:
+        self.device, self.kept, self._false_reject = device, kept, false_reject
         self.verdicts: Counter[str] = Counter()
+        self._carriers, self._rhythms = {}, {}
+        for key, channel in device.channels.items():
+            track = kept.tracks.setdefault(key, Track(kept.enrolled[-1], placed=False))
+            if channel.captures:
+                self._carriers[key] = CarrierTrack(device.name, track, channel.homes, receiver)
+            if channel.rhythms:
+                self._rhythms[key] = RhythmCheck(channel.rhythms)
+        self._last_channel = next(iter(device.channels))
         self._estimator = StateEstimator(kept.evidence, false_reject)
+        self._other_chips, self._clear_noise = OtherChips(), math.inf
         self._missing_channels: set[Reason] = set()
-        self._match_limit = chi_square_limit(_MATCH_MISS_RATE, _OTHER_TRAITS)
 
-    def expected_carrier(self, now: float, channel: str) -> tuple[float, float]:
-        """Its shift since enrolment, and the doubt about that."""
-        follower = self.carriers.get(channel)
-        return (follower.track.shift, follower.doubt(now)) if follower else (0.0, 0.0)
+    def verify(self, now: float, packet: Packet) -> tuple[PacketVerdict, str | None]:
+        """The verdict, and the kind of alert that this packet raises, if any."""
+        key, was_spoofed = model_key(packet), self.kept.evidence.state == "spoofed"
+        track = self._carriers.get(key)
+        place = partial(track.place, now, attacked=was_spoofed) if track else None
+        result = verify_packet(self.device, packet, self._false_reject, place)
+        if packet.fit:
+            result = self._unless_the_receivers(result, packet.fit.noise)
+        self.verdicts[result.verdict] += 1
+        self._last_channel = key if track else self._last_channel
+        unverifiable = self._weigh_verdict(now, result)
+        if (rhythm := self._rhythms.get(key)) and packet.pdu and packet.pdu_type in ADVERTS:
+            self._weigh_rhythm(now, rhythm.hear(now, str(packet.pdu_type), packet.pdu))
+        if self.kept.evidence.state == "spoofed" and not was_spoofed:
+            return result, "spoofing"
+        return result, "unverifiable" if unverifiable else None
 
-    def observe(self, now: float, channel: str, result: PacketVerdict) -> str | None:
-        """Returns the kind of alert that this packet raises, if any."""
-        verdict, reason, score, threshold, comparison = result
-        self.verdicts[verdict] += 1
-        estimator, before = self._estimator, self.kept.evidence.state
-        if verdict == "inconclusive" or score is None or threshold is None:
-            return self._inconclusive(reason)
-        if verdict == "accept":
-            estimator.accepted()
-        else:
-            estimator.rejected(score > threshold + abs(threshold), reason.words)
-        if comparison is not None and comparison.moved.others < self._match_limit:
-            _, error, variance = comparison.still
-            self._last_channel = channel
-            self.carriers[channel].observe(now, error, variance, verdict == "accept")
-            estimator.carrier(channel, error, variance)
-        return "spoofing" if self.kept.evidence.state == "spoofed" != before else None
+    def _unless_the_receivers(self, result: PacketVerdict, noise: float) -> PacketVerdict:
+        """A receiver's own spur or filter shows in every packet that is strong enough. So the
+        residual rejects only straight after a packet, no weaker, that was clear of it."""
+        if result.verdict == "accept" and 2 * (result.score or 0) < (result.threshold or 0):
+            self._clear_noise = noise
+        elif result.reason.code == "residual" and result.verdict == "reject":
+            clear_noise, self._clear_noise = self._clear_noise, math.inf
+            if clear_noise > _AS_NOISY * noise:
+                words = f"{result.reason.words}, which may be the receiver's doing"
+                return result._replace(verdict="inconclusive", reason=Reason("residual", words))
+        return result
 
-    def _inconclusive(self, reason: Reason) -> str | None:
-        if reason in self._missing_channels:
-            return None
-        self._estimator.inconclusive(reason.words)
-        if not self._estimator.only_inconclusive:
-            return None
-        if reason.code == "channel":  # Or a cycling radio would say so at every visit.
-            self._missing_channels.add(reason)
-        return "unverifiable"
+    def _weigh_verdict(self, now: float, result: PacketVerdict) -> bool:
+        """Returns whether the device has just become one that cannot be verified."""
+        estimator, reason, placement = self._estimator, result.reason, result.placement
+        if placement and placement.proves_a_rival:  # That packet was only unplaced at the time.
+            estimator.rejected(_TWO_CARRIERS)
+        if result.verdict == "accept":
+            estimator.accepted(now)
+        elif result.verdict == "reject":
+            score, limit = result.score or 0, result.threshold or 0
+            gross = bool(result.oddity) or score > _GROSS * abs(limit)
+            estimator.rejected(reason.words, score > limit + abs(limit), gross)
+            if result.oddity and (span := self._other_chips.add(now, result.oddity)) is not None:
+                words = f"{ENOUGH_PACKETS} packets are plainly another chip's: {reason.words}"
+                estimator.proved(now, words, _HELD_SPANS * span)
+        elif reason not in self._missing_channels and not (
+            placement and placement.status == "unplaced"  # That ends by itself, one way or another.
+        ):
+            completed = estimator.inconclusive(reason.words)
+            if completed and reason.code == "channel":  # Or a cycling radio would repeat it.
+                self._missing_channels.add(reason)
+            return completed
+        return False
+
+    def _weigh_rhythm(self, now: float, nats: float) -> None:
+        if nats >= SPOOFED_NATS:
+            self._estimator.proved(now, _TWO_RHYTHMS)
+        elif nats >= SUSPECT_NATS:
+            self._estimator.suspected("its adverts seem to keep two rhythms at once")
 
     def record(self) -> Record:
         return {
@@ -78,31 +118,29 @@ class DeviceTracker:
 
 
 class DeviceTrackers:
-    """One tracker for each enrolled device that has been heard, so strangers cost no memory."""
+    """A tracker for each enrolled device that has been heard, and the receiver that they share."""
 
     def __init__(self, path: Path | None = None, false_reject: float | None = None) -> None:
         self._path, self._false_reject = path, false_reject
-        self._kept = read_states(path) if path and path.exists() else {}
+        self._kept = read_states(path) if path and path.exists() else KeptStates()
         self.by_name: dict[str, DeviceTracker] = {}
-        self._receiver = ReceiverDrift()
+        self.receiver = ReceiverShift(self._kept.receiver)
+        self.witnesses = Witnesses(self.receiver)
         self._saved = 0.0
 
     def of(self, device: Device) -> DeviceTracker:
         tracker = self.by_name.get(device.name)
         if tracker is None or tracker.device is not device:
             enrolled = [origin.unix_time for origin in device.origins]
-            kept = self._kept.get(device.name)
+            kept = self._kept.devices.get(device.name)
             if kept is None or kept.enrolled != enrolled:
-                kept = self._kept[device.name] = KeptState(enrolled, {}, Evidence())
+                kept = self._kept.devices[device.name] = KeptState(enrolled, {}, Evidence())
             false_reject = self._false_reject or device.false_reject
-            tracker = self.by_name[device.name] = DeviceTracker(device, kept, false_reject)
+            tracker = DeviceTracker(device, kept, false_reject, self.receiver)
+            self.by_name[device.name] = tracker
         return tracker
 
     def tick(self, now: float) -> None:
-        if self._receiver.due(now):
-            self._receiver.share(
-                now, [list(tracker.carriers.values()) for tracker in self.by_name.values()]
-            )
         if abs(now - self._saved) >= _SAVE_SECONDS:
             self._saved = now
             self.save()

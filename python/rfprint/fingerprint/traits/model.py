@@ -1,8 +1,7 @@
-"""Scores a packet's hardware traits against those of an enrolled radio.
+"""Compares a packet's hardware traits with those of an enrolled radio.
 
-There are two accounts of a genuine packet: nothing has changed since enrolment, or the device has
-moved and warmed. The score is the chi-square of the better one, with a fixed price on the second.
-So it stays sharp among close twins, while the threshold allows for the move.
+The result is a chi-square over the traits that both have, apart from the carrier. That one moves
+with temperature, so it is handed on for `tracking.carrier` to place.
 """
 
 from functools import cache
@@ -15,90 +14,89 @@ from ... import _kernels
 from ...ble.hardware import CARRIER, TRAITS
 
 Vector = NDArray[np.float64]
-MOVED_PRICE = 16.0
-# How far each trait may stray when a device moves, as a standard deviation.
-DRIFT = np.array([1000, 300, 300, 0.001, 0.01, 0.015, 0.1, 0.001, 0.001, 0.03])
-_UNITS = np.eye(len(TRAITS))
+FULL_FREEDOM = len(TRAITS) - 1
+TOLERANCES = np.array([trait.tolerance for trait in TRAITS])
+# A receiver's filter or gain control can reshape a ramp, so neither may reject a packet alone.
+_MOST_FROM = np.array([9 if trait.key in ("ramp_us", "fall_us") else np.inf for trait in TRAITS])
+_STANDS_OUT, _MOST_NAMED = 3.0, 3
 
 
 class CaptureTraits(NamedTuple):
     """One capture's packets, in summary. A device file keeps one for each capture."""
 
     packets: int
-    mean: Vector
+    mean: Vector  # NaN for a trait that too few packets showed.
     mean_covariance: Vector  # The uncertainty of `mean`.
     packet_covariance: Vector  # The fit's, for a typical packet.
     scatter: Vector  # Variance from packet to packet beyond the fit's own.
     noise: float
     phase_walk: float
-    saw_key_up: bool
-
-
-class SplitChiSquare(NamedTuple):
-    """A chi-square, split so that the expected carrier can be moved afterwards."""
-
-    others: float  # From every trait but the carrier.
-    carrier_error: float
-    carrier_variance: float
+    receiver: str = ""  # Its name, where the source gave one.
+    heard_on: tuple[int, ...] = ()  # Several channels, for auxiliary packets.
+    responses_match: bool = False  # Its scan responses were seen to start up like its adverts.
 
 
 class Comparison(NamedTuple):
-    still: SplitChiSquare
-    moved: SplitChiSquare
+    chi_square: float  # Of every trait but the carrier.
+    freedom: int
+    # Less the latest capture's, and given that the other traits are as enrolled. A short packet
+    # cannot tell its carrier from its drift and pull without that.
+    carrier_hz: float
+    carrier_variance: float
 
-    def score(self, carrier_shift: float = 0.0, carrier_doubt: float = 0.0) -> float:
-        (others, error, variance), (moved_others, moved_error, moved_variance) = self
-        error, moved_error = error - carrier_shift, moved_error - carrier_shift
-        moved_variance += carrier_doubt * carrier_doubt
-        return min(
-            others + error * error / variance,
-            moved_others + moved_error * moved_error / moved_variance + MOVED_PRICE,
-        )
+    def score(self, false_reject: float) -> float:
+        """Scaled so that one threshold serves however many traits were measured."""
+        limit = chi_square_limit(false_reject, max(1, self.freedom))
+        return self.chi_square * threshold(false_reject) / limit
 
 
 @cache
-def chi_square_limit(false_reject: float, traits: int = len(TRAITS)) -> float:
+def chi_square_limit(false_reject: float, freedom: int) -> float:
     from scipy.special import chdtri
 
-    return float(chdtri(traits, false_reject))
+    return float(chdtri(freedom, false_reject))
 
 
 def threshold(false_reject: float) -> float:
-    return chi_square_limit(false_reject) + MOVED_PRICE
-
-
-def split_chi_squares(errors: Vector, packet: Vector, tolerances: Vector) -> Vector:
-    """For packets along any leading axes: (..., still or moved, the fields of Account)."""
-    return _kernels.split_chi_squares(errors, packet[..., None, :, :] + tolerances)
+    return chi_square_limit(false_reject, FULL_FREEDOM)
 
 
 class TraitModel:
     def __init__(self, captures: list[CaptureTraits]) -> None:
         self.captures, self.latest = captures, captures[-1]
-        weights = np.array([capture.packets for capture in captures], float)
-        weights /= weights.sum()
         means = np.array([capture.mean for capture in captures])
-        self.mean = weights @ means
-        self.mean[CARRIER] = self.latest.mean[CARRIER]  # It follows temperature; the rest do not.
-        still = sum(
-            weight * np.diag(capture.scatter) + weight**2 * capture.mean_covariance
+        weights = np.array([[capture.packets] for capture in captures]) * ~np.isnan(means)
+        weights[:-1, CARRIER] = 0  # Another receiver's carrier must not widen the tolerance.
+        known = weights.any(axis=0)
+        weights = weights / np.maximum(weights.sum(axis=0), 1)
+        mean = (weights * np.nan_to_num(means)).sum(axis=0)
+        self.mean = np.where(known, mean, np.nan)
+        apart = np.nan_to_num(means - mean) ** 2 + [capture.scatter for capture in captures]
+        self.tolerance = np.diag(TOLERANCES**2 + (weights * apart).sum(axis=0)) + sum(
+            np.outer(weight, weight) * capture.mean_covariance
             for weight, capture in zip(weights, captures, strict=True)
         )
-        between_captures = weights @ (means - self.mean) ** 2
-        self.covariances = np.array([still, still + np.diag(DRIFT**2 + between_captures)])
 
     def compare(self, traits: Vector, covariance: Vector) -> Comparison:
-        still, moved = split_chi_squares(traits - self.mean, covariance, self.covariances).tolist()
-        return Comparison(SplitChiSquare(*still), SplitChiSquare(*moved))
-
-    def differences(self, traits: Vector, covariance: Vector, carrier_shift: float = 0.0) -> str:
-        """The traits that stand out most, in words."""
-        errors = traits - self.mean - carrier_shift * _UNITS[CARRIER]
-        sizes = np.abs(errors) / np.sqrt(covariance.diagonal() + self.covariances[1].diagonal())
-        order = np.argsort(-sizes)[:3]
-        return ", ".join(
-            f"{TRAITS[i].words} {TRAITS[i].show(abs(errors[i]))} "
-            f"{'above' if errors[i] > 0 else 'below'} enrolled"
-            for i in order
-            if sizes[i] >= min(3, sizes[order[0]])
+        errors = traits - self.mean
+        return Comparison(
+            *_kernels.split_chi_square(errors, covariance + self.tolerance, _MOST_FROM)
         )
+
+    def deviations(self, covariance: Vector) -> Vector:
+        return np.sqrt(covariance.diagonal() + self.tolerance.diagonal())
+
+    def differences(self, traits: Vector, covariance: Vector) -> tuple[str, dict[str, float]]:
+        """The traits that stand out most, apart from the carrier: in words, and by key in sd."""
+        errors = traits - self.mean
+        distances = np.nan_to_num(errors / self.deviations(covariance))
+        distances[CARRIER] = 0
+        order = np.argsort(-np.abs(distances))[:_MOST_NAMED].tolist()
+        named = [i for i in order if i == order[0] or abs(distances[i]) >= _STANDS_OUT]
+        words = ", ".join(difference(i, errors[i]) for i in named)
+        return words, {TRAITS[i].key: round(distances.item(i), 1) for i in named}
+
+
+def difference(index: int, error: float, reference: str = "enrolled") -> str:
+    trait = TRAITS[index]
+    return f"{trait.words} {trait.show(abs(error))} {'above' if error > 0 else 'below'} {reference}"

@@ -6,11 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chndtr
 
-from ...ble.hardware import TRAITS
+from ...ble.hardware import CARRIER
 from ..devices.device import Device
-from .model import MOVED_PRICE, Vector, split_chi_squares, threshold
+from ..tracking.carrier import WANDER_IN_UNKNOWN_TIME_HZ
+from .model import FULL_FREEDOM, threshold
 
 TOO_ALIKE = 0.02
+_CARRIER_SD_HZ = WANDER_IN_UNKNOWN_TIME_HZ / 5  # Gives the reach of a device that was silent.
+# Half the traits errs towards a warning: the tolerances absorb some of a packet's scatter.
+_FREEDOM = FULL_FREEDOM // 2
 
 
 class Neighbour(NamedTuple):
@@ -30,29 +34,21 @@ def neighbours(device: Device, others: Sequence[Device]) -> list[Neighbour]:
         ]
         if not peers or not channel.captures:
             continue
-        own, models = channel.traits, [peer.channels[key].traits for peer in peers]
-        errors = np.array([model.mean for model in models]) - own.mean
-        packets = np.array([model.latest.packet_covariance for model in models])
-        tolerances = np.array([model.covariances for model in models])
-        limits = np.array([threshold(peer.false_reject) for peer in peers])
-        as_own = _passing(errors, packets, own.covariances, threshold(device.false_reject))
-        as_peer = _passing(errors, own.latest.packet_covariance, tolerances, limits)
-        distances, confused = np.minimum(as_own[0], as_peer[0]), np.maximum(as_own[1], as_peer[1])
+        models = [channel.traits, *(peer.channels[key].traits for peer in peers)]
+        means = np.array([model.mean for model in models])
+        packets = np.array([model.latest.packet_covariance.diagonal() for model in models])
+        tolerances = np.array([model.tolerance.diagonal() for model in models])
+        tolerances[:, CARRIER] += _CARRIER_SD_HZ**2
+        squares = np.nan_to_num(means[1:] - means[0]) ** 2
+        as_own = (squares / (packets[1:] + tolerances[0])).sum(axis=1).clip(0, 1e8)
+        as_peer = (squares / (packets[0] + tolerances[1:])).sum(axis=1).clip(0, 1e8)
+        limits = [threshold(peer.false_reject) for peer in peers]
+        confused = np.maximum(
+            chndtr(threshold(device.false_reject), _FREEDOM, np.minimum(as_own, 1e4)),
+            chndtr(limits, _FREEDOM, np.minimum(as_peer, 1e4)),
+        )
+        distances = np.sqrt(np.minimum(as_own, as_peer))
         for peer, distance, share in zip(peers, distances.tolist(), confused.tolist(), strict=True):
             if peer.name not in found or share >= found[peer.name].confused:
                 found[peer.name] = Neighbour(peer.name, distance, share)
     return sorted(found.values(), key=lambda near: (-round(near.confused, 4), near.distance))
-
-
-def _passing(
-    errors: Vector, packet: Vector, tolerances: Vector, limit: float | Vector
-) -> tuple[Vector, Vector]:
-    """The distance, and the share of packets that would be accepted."""
-    others, error, variance = split_chi_squares(errors, packet, tolerances).T
-    still, moved = np.clip(others + error**2 / variance, 0, 1e8)
-    # Half the traits errs towards a warning: the tolerances absorb some of a packet's scatter.
-    freedom = len(TRAITS) // 2
-    return np.sqrt(moved), np.maximum(
-        chndtr(limit, freedom, np.minimum(still, 1e4)),
-        chndtr(limit - MOVED_PRICE, freedom, np.minimum(moved, 1e4)),
-    )

@@ -5,31 +5,44 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ...ble.hardware import CARRIER, TRAITS, HardwareFit
-from .model import CaptureTraits, TraitModel, Vector, chi_square_limit
+from ...ble.hardware import CARRIER, TRAIT_INDEX, TRAITS, HardwareFit
+from .model import TOLERANCES, CaptureTraits, TraitModel, Vector, chi_square_limit
 
 # Until the packets say otherwise, a carrier is taken to jitter this much.
-_USUAL_JITTER_HZ, _PRIOR_PACKETS = 200.0, 4
+_USUAL_JITTER_HZ, _PRIOR_PACKETS, _LEAST_JITTER_HZ = 100.0, 4, 30.0
 _OUTLIER_DEVIATIONS = 6.0
 _LEAST_GROUP = 3
-# Start-up traits are left out: one radio's may differ between an advert and a scan response.
-_STEADY = [i for i, trait in enumerate(TRAITS) if not trait.key.startswith(("settling", "ramp"))]
+_SD_PER_MAD = 1.4826
+_UNMEASURED = 1e8  # A variance, in those of a typical packet.
+_CLEAR_GROUPS = 6.0  # Standard deviations apart.
+_ANOTHER_RADIO_RATE = 1e-5
+# A ramp's width is too easily reshaped on the way to prove that there are two radios.
+_SHAPED = [TRAIT_INDEX["ramp_us"], TRAIT_INDEX["fall_us"]]
 
 
-def _table(fits: Sequence[HardwareFit]) -> tuple[Vector, Vector]:
-    """Each packet's traits, and the least that they can be expected to vary."""
-    floor = np.median([fit.covariance.diagonal() for fit in fits], axis=0)
-    floor[CARRIER] += _USUAL_JITTER_HZ**2
-    return np.array([fit.traits for fit in fits]), floor
+class _Table:
+    """Each packet's traits, with the median in place of one that it does not show."""
+
+    def __init__(self, fits: Sequence[HardwareFit]) -> None:
+        values = np.ma.masked_invalid([fit.traits for fit in fits])
+        self.shown = ~np.ma.getmaskarray(values)
+        self.known = 2 * self.shown.sum(axis=0) >= len(fits)
+        self.shown &= self.known
+        self.median = np.ma.median(values, axis=0).filled(0)
+        self.values = np.where(self.shown, values.data, self.median)
+        self.variances = np.array([fit.covariance.diagonal() for fit in fits])
+        self.typical = np.ma.median(np.ma.array(self.variances, mask=~self.shown), axis=0).filled(1)
+        self.floor = self.typical + TOLERANCES**2  # The least that they can be expected to vary.
+        self.floor[CARRIER] += _USUAL_JITTER_HZ**2
 
 
-def two_radios(fits: Sequence[HardwareFit]) -> str | None:
+def two_radios(fits: Sequence[HardwareFit], one_channel: bool = True) -> str | None:
     """How the packets fall into two groups, if they do."""
-    traits, floor = (values[..., _STEADY] for values in _table(fits))
-    count = len(traits)
-    if count < 2 * _LEAST_GROUP:
+    if len(fits) < 2 * _LEAST_GROUP:
         return None
-    scaled = (traits - traits.mean(axis=0)) / np.sqrt(floor)
+    table = _Table(fits)
+    scaled = (table.values - table.values.mean(axis=0)) / np.sqrt(table.floor)
+    scaled[:, _SHAPED + [CARRIER] * (not one_channel)] = 0
     principal = scaled @ np.linalg.svd(scaled, full_matrices=False)[2][0]
     for values in (principal, *scaled.T):
         upper = _best_split(values)
@@ -40,11 +53,11 @@ def two_radios(fits: Sequence[HardwareFit]) -> str | None:
         spread = np.maximum(np.maximum(a.var(axis=0, ddof=1), b.var(axis=0, ddof=1)), 1)
         gaps = (a.mean(axis=0) - b.mean(axis=0)) ** 2 / spread
         if np.count_nonzero(np.diff(upper)) == 1:
-            gaps[_STEADY.index(CARRIER)] = 0  # One step in the carrier alone is drift.
-        if np.sqrt(gaps.sum()) > 6 + 30 / count:
+            gaps[CARRIER] = 0  # One step in the carrier alone is drift.
+        if np.sqrt(gaps.sum()) > _CLEAR_GROUPS * (1 + 5 / len(fits)):
             worst = int(gaps.argmax())
-            trait = TRAITS[_STEADY[worst]]
-            gap = abs(traits[upper, worst].mean() - traits[~upper, worst].mean())
+            trait = TRAITS[worst]
+            gap = abs(table.values[upper, worst].mean() - table.values[~upper, worst].mean())
             return f"{len(a)} packets and {len(b)} differ by {trait.show(gap)} in {trait.words}"
     return None
 
@@ -57,52 +70,71 @@ def _best_split(values: Vector) -> NDArray[np.bool_]:
     return values - values.mean() > ordered[separation.argmax()]
 
 
-def usual(fits: Sequence[HardwareFit]) -> list[HardwareFit]:
-    """Without the stray packets that would loosen the model."""
-    saw_key_up = 2 * sum(fit.saw_key_up for fit in fits) >= len(fits)
-    fits = [fit for fit in fits if fit.saw_key_up == saw_key_up]
-    traits, floor = _table(fits)
-    errors = np.abs(traits - np.median(traits, axis=0))
-    own = np.array([fit.covariance.diagonal() for fit in fits])
-    typical = (1.4826 * np.median(errors, axis=0)) ** 2
+def usual(fits: Sequence[HardwareFit], one_channel: bool = True) -> list[bool]:
+    """False for each stray packet that would loosen the model."""
+    table = _Table(fits)
+    errors = np.abs(table.values - table.median)
+    variances = np.maximum(table.variances, table.floor)
+    variances = np.maximum(variances, (_SD_PER_MAD * np.median(errors, axis=0)) ** 2)
     # With few packets the typical error is itself uncertain.
-    limit = _OUTLIER_DEVIATIONS * (1 + 10 / len(fits))
-    near = (errors <= limit * np.sqrt(np.maximum(np.maximum(own, floor), typical))).all(axis=1)
-    return [fit for fit, keep in zip(fits, near, strict=True) if keep]
+    near = errors <= _OUTLIER_DEVIATIONS * (1 + 10 / len(fits)) * np.sqrt(variances)
+    # A carrier may creep, so it need only lie near its neighbours in time.
+    carriers = np.pad(table.values[:, CARRIER], 3, "reflect" if len(fits) > 3 else "edge")
+    local = np.median(np.lib.stride_tricks.sliding_window_view(carriers, 7), axis=1)
+    steady = np.abs(table.values[:, CARRIER] - local) <= 3 * np.sqrt(table.floor[CARRIER])
+    near[:, CARRIER] |= steady | (not one_channel)
+    return list(near.all(axis=1))
 
 
 def summarise(fits: Sequence[HardwareFit]) -> CaptureTraits:
-    count = len(fits)
-    traits = np.array([fit.traits for fit in fits])
-    covariances = np.array([fit.covariance for fit in fits])
-    noises = np.array([fit.noise for fit in fits])
-    weights = 1 / (noises + np.median(noises))
-    weights /= weights.sum()
-    mean = weights @ traits
-
-    observed = weights @ (traits - mean) ** 2 * count / max(count - 1, 1)
-    excess = np.maximum(observed - weights @ covariances.diagonal(axis1=1, axis2=2), 0)
-    excess[CARRIER] = np.average(
-        [excess[CARRIER], _USUAL_JITTER_HZ**2], weights=[count - 1, _PRIOR_PACKETS]
-    )
+    table, count = _Table(fits), len(fits)
+    weights = table.shown / (table.variances + table.typical)
+    weights /= np.maximum(weights.sum(axis=0), np.finfo(float).tiny)
+    squares = (table.values - (weights * table.values).sum(axis=0)) ** 2 * count / max(count - 1, 1)
+    excess = np.maximum((weights * (squares - table.variances)).sum(axis=0), 0)
     # As in Student's t: a variance from few packets may well be too small.
-    scatter = excess * (count + 1) / max(count - 3, 2)
-    return CaptureTraits(
+    caution = (count + 1) / max(count - 3, 2)
+    scatter = excess * caution
+
+    # Least squares over whole packets, since the errors of the carrier, drift and pull cancel.
+    unit = np.sqrt(table.typical)
+    both_shown = table.shown[:, :, None] & table.shown[:, None, :]
+    covariances = np.array([fit.covariance for fit in fits]) * both_shown
+    looseness = np.where(table.shown, scatter / table.typical, _UNMEASURED)
+    scaled = covariances / np.outer(unit, unit) + looseness[:, :, None] * np.eye(len(TRAITS))
+    precisions = np.linalg.inv(scaled)
+    uncertainty = np.linalg.inv(precisions.sum(axis=0))
+    pull = np.einsum("pij,pj->i", precisions, (table.values - table.median) / unit)
+    both_known = np.outer(table.known, table.known)
+
+    scatter[CARRIER] = 0
+    summary = CaptureTraits(
         count,
-        mean,
-        np.tensordot(weights**2, covariances + np.diag(scatter), 1),
-        np.tensordot(weights, covariances, 1),
+        np.where(table.known, table.median + unit * (uncertainty @ pull), np.nan),
+        (uncertainty + uncertainty.T) / 2 * np.outer(unit, unit) * both_known,
+        covariances.mean(axis=0),
         scatter,
-        float(np.median(noises)),
+        float(np.median([fit.noise for fit in fits])),
         float(np.median([fit.phase_walk for fit in fits])),
-        fits[0].saw_key_up,
     )
+    scatter[CARRIER] = _carrier_jitter(TraitModel([summary]), fits) * caution
+    return summary
+
+
+def _carrier_jitter(model: TraitModel, fits: Sequence[HardwareFit]) -> float:
+    """As a variance, from the steps between neighbours, so that slow drift does not count."""
+    compared = [model.compare(fit.traits, fit.covariance) for fit in fits]
+    steps = np.diff([one.carrier_hz for one in compared]) ** 2 / 2
+    observed = np.minimum(steps, 20 * np.median(steps)).mean() if len(steps) else 0
+    excess = max(observed - np.median([one.carrier_variance for one in compared]), 0)
+    mixed = np.average([excess, _USUAL_JITTER_HZ**2], weights=[len(steps), _PRIOR_PACKETS])
+    return max(float(mixed), _LEAST_JITTER_HZ**2)
 
 
 def another_radio(known: TraitModel, capture: CaptureTraits) -> str | None:
     """How a further capture differs by more than a move and a change of temperature explain."""
     uncertainty = capture.mean_covariance + capture.packet_covariance / 4
     comparison = known.compare(capture.mean, uncertainty)
-    if comparison.moved.others <= chi_square_limit(1e-5, len(TRAITS) - 1):
+    if comparison.chi_square <= chi_square_limit(_ANOTHER_RADIO_RATE, comparison.freedom):
         return None
-    return known.differences(capture.mean, uncertainty, capture.mean[CARRIER] - known.mean[CARRIER])
+    return known.differences(capture.mean, uncertainty)[0]

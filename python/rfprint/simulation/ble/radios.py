@@ -1,31 +1,29 @@
-"""BLE transmitters, each with flaws of its own, and the receiver that hears them."""
+"""BLE transmitters, each a unit of some chip, and the receiver that hears them.
+
+The ranges are those of real chips. docs/results.md lists them.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...ble.packets import CHANNEL_HZ
+from ...ble.packets import ALL_CHANNELS_HZ
+from ...ble.phys import Bits, bits_of
 from ...core.streams import Samples
-from ..gfsk import bits_of, gfsk_phase
+from ..gfsk import gfsk_phase
 from ..rooms import Room, phasor
 
 QUIET_US = 30  # Before and after each packet.
-
-# Each trait's mean, and its standard deviation from radio to radio.
-POPULATION = {
-    "carrier_hz": (0.0, 10e3),
-    "modulation_index": (0.5, 0.008),
-    "gaussian_bt": (0.5, 0.015),
-    "iq_gain_db": (0.0, 0.15),
-    "iq_phase_deg": (0.0, 1.0),
-    "leakage_i": (0.0, 0.01),
-    "leakage_q": (0.0, 0.01),
-    "settling_hz": (0.0, 8e3),
-    "settling_us": (20.0, 4.0),
-    "ramp_us": (1.0, 0.2),
-}
+CARRIER_SD_HZ = 10e3
+RampShape = Literal["exponential", "straight", "raised-cosine"]
+_TIME_CONSTANTS = 2.2  # In an exponential ramp, from 10% to 90%.
+_LEAD_JITTER_US = 0.03
+_PHASE_NOISE_STEP_US = 5  # Independent values this far apart fill 100 kHz.
+_LEAST_AIR_RATE = 8
 
 
 @dataclass(frozen=True)
@@ -39,40 +37,80 @@ class SimulatedRadio:
     leakage_q: float = 0.0
     settling_hz: float = 0.0
     settling_us: float = 20.0
-    ramp_us: float = 1.0
-    lead_us: float = 5.0  # Bare carrier before the preamble.
-    jitter_hz: float = 200.0
-    linewidth_hz: float = 20.0
+    ramp_us: float = 2.0
+    ramp_shape: RampShape = "exponential"
+    lead_us: float = 5.0  # Bare carrier before the preamble, from key-up.
+    lead_hz: float = 0.0
+    tail_us: float = 1.0  # Bare carrier after the last symbol, until the power falls.
+    fall_us: float = 2.0
+    drift_hz_per_us: float = 0.0
+    has_mixer: bool = True  # A polar transmitter has none, and so no I/Q flaws.
+    jitter_hz: float = 50.0
+    phase_noise_deg: float = 1.0
+    linewidth_hz: float = 0.0  # A random walk besides.
     spur_dbc: float = -math.inf  # A pair of synthesiser sidebands.
     spur_hz: float = 400e3
 
     @classmethod
-    def draw(
-        cls, rng: np.random.Generator, spread: float = 1.0, lead_us: float = 5.0
-    ) -> "SimulatedRadio":
-        traits = {name: rng.normal(mean, sd * spread) for name, (mean, sd) in POPULATION.items()}
-        traits["settling_us"] = max(traits["settling_us"], 4.0)
-        traits["ramp_us"] = max(traits["ramp_us"], 0.2)
-        return cls(**traits, lead_us=lead_us)
-
-    def transmit(self, packet: bytes, samples_per_us: int, rng: np.random.Generator) -> Samples:
-        key_up = QUIET_US + rng.uniform()
-        first_bit = key_up + self.lead_us
-        modulation = gfsk_phase(
-            bits_of(packet),
-            samples_per_us,
-            self.modulation_index,
-            self.gaussian_bt,
-            first_bit,
-            QUIET_US,
+    def draw_chip(cls, rng: np.random.Generator) -> "SimulatedRadio":
+        """What all the units of one model share."""
+        return cls(
+            modulation_index=rng.normal(0.5, 0.008) if rng.random() < 0.5 else 0.5,
+            gaussian_bt=rng.normal(0.5, 0.02),
+            settling_hz=rng.normal(0, 1.5e3),
+            ramp_us=rng.uniform(1, 2.5),
+            ramp_shape=get_args(RampShape)[rng.integers(3)],
+            lead_us=rng.uniform(16, 140) if rng.random() < 0.05 else rng.uniform(2.5, 16),
+            lead_hz=-250e3 if rng.random() < 1 / 3 else 0.0,
+            tail_us=rng.uniform(0, 5),
+            fall_us=rng.uniform(0.7, 2.5),
+            has_mixer=rng.random() < 0.5,
         )
+
+    def draw_unit(
+        self, rng: np.random.Generator, carrier_sd_hz: float = CARRIER_SD_HZ
+    ) -> "SimulatedRadio":
+        """One unit of this chip."""
+        leakage, image = rng.normal(0, [[0.02], [0.003]], (2, 2)) * self.has_mixer
+        return replace(
+            self,
+            carrier_hz=rng.normal(0, carrier_sd_hz),
+            modulation_index=rng.normal(self.modulation_index, 0.0003),
+            leakage_i=leakage[0],
+            leakage_q=leakage[1],
+            iq_gain_db=image[0] * 40 / math.log(10),
+            iq_phase_deg=math.degrees(2 * image[1]),
+        )
+
+    def transmit(
+        self,
+        packet: bytes | Bits,
+        samples_per_us: int,
+        rng: np.random.Generator,
+        symbol_rate: float = 1e6,
+    ) -> Samples:
+        """`packet` is the bytes of the 1M PHY, or the symbols of any."""
+        symbols = bits_of(packet) if isinstance(packet, bytes) else packet
+        per_us = round(symbol_rate / 1e6)
+        key_up = QUIET_US + rng.uniform()
+        first = key_up + max(0, rng.normal(self.lead_us, _LEAD_JITTER_US))
+        shape = (self.modulation_index, self.gaussian_bt, first * per_us, QUIET_US * per_us)
+        modulation = gfsk_phase(symbols, samples_per_us, *shape)[::per_us]
         time = np.arange(len(modulation)) / samples_per_us
-        on = np.maximum(time - key_up, 0)
-        off = np.maximum(time - (first_bit + 8 * len(packet) + 1), 0)
-        envelope = -np.expm1(np.float32(-on / self.ramp_us)) * np.exp(np.float32(-off))
-        settled = -np.expm1(np.float32(-on / self.settling_us))
-        pull = 2e-6 * np.pi * self.settling_hz * self.settling_us * settled
-        return envelope * phasor(pull) * self.upconvert(phasor(modulation), samples_per_us, rng)
+        modulation += 2e-6 * np.pi * self.lead_hz * np.minimum(time - first, 0)
+        modulation += rng.uniform(0, 2 * np.pi)
+        on, last = np.maximum(time - key_up, 0), first + len(symbols) / per_us + self.tail_us
+        envelope = self._ramp(on / self.ramp_us) * (1 - self._ramp((time - last) / self.fall_us))
+        pull = -self.settling_hz * self.settling_us * np.expm1(np.float32(-on / self.settling_us))
+        wander = phasor(2e-6 * np.pi * (pull + self.drift_hz_per_us * on**2 / 2))
+        return envelope * wander * self.upconvert(phasor(modulation), samples_per_us, rng)
+
+    def _ramp(self, progress: NDArray[np.floating]) -> NDArray[np.float32]:
+        begun = np.maximum(progress, 0, dtype=np.float32)
+        if self.ramp_shape == "exponential":
+            return -np.expm1(-_TIME_CONSTANTS * begun)
+        straight = np.minimum(begun, 1)
+        return straight if self.ramp_shape == "straight" else np.sin(np.pi / 2 * straight) ** 2
 
     def upconvert(
         self, baseband: Samples, samples_per_us: int, rng: np.random.Generator
@@ -81,14 +119,23 @@ class SimulatedRadio:
         skew = np.complex64(1j * np.exp(1j * np.radians(self.iq_phase_deg)))
         mixed = baseband.real * np.float32(10 ** (self.iq_gain_db / 20)) + baseband.imag * skew
         mixed += np.complex64(complex(self.leakage_i, self.leakage_q))
-        step = 1e-6 / samples_per_us
-        turning = 2 * np.pi * step * np.arange(len(baseband))
+        count, step = len(baseband), 1e-6 / samples_per_us
+        turning = 2 * np.pi * step * np.arange(count)
         phase = turning * rng.normal(self.carrier_hz, self.jitter_hz) + rng.uniform(0, 2 * np.pi)
-        walk = rng.standard_normal(len(baseband), np.float32)
-        phase += np.cumsum(walk) * math.sqrt(2 * np.pi * self.linewidth_hz * step)
+        phase += math.radians(self.phase_noise_deg) * _slow_noise(rng, count, samples_per_us)
+        if self.linewidth_hz:
+            walk = rng.standard_normal(count, np.float32)
+            phase += np.cumsum(walk) * math.sqrt(2 * np.pi * self.linewidth_hz * step)
         if self.spur_dbc > -math.inf:
             phase += 2 * 10 ** (self.spur_dbc / 20) * np.sin(turning * self.spur_hz + phase[0])
         return mixed * phasor(phase)
+
+
+def _slow_noise(rng: np.random.Generator, count: int, samples_per_us: int) -> NDArray[np.float64]:
+    """Of unit variance. Straight lines between the values keep two thirds of theirs."""
+    knots = np.arange(count) / (samples_per_us * _PHASE_NOISE_STEP_US) + rng.uniform()
+    values = rng.standard_normal(int(knots[-1]) + 2) * math.sqrt(3 / 2)
+    return np.interp(knots, np.arange(len(values)), values)
 
 
 @dataclass(frozen=True)
@@ -103,12 +150,15 @@ class SimulatedReceiver:
 
     @property
     def frequency(self) -> float:
-        return CHANNEL_HZ[self.channel] - self.offset_hz
+        return ALL_CHANNELS_HZ[self.channel] - self.offset_hz
 
     @property
     def samples_per_us(self) -> int:
         """The rate at which the air is simulated."""
-        return max(20, math.ceil(self.rate / 1e6))
+        whole, fraction = divmod(self.rate, 1e6)
+        if fraction:
+            return max(20, int(whole) + 1)
+        return int(whole) * math.ceil(_LEAST_AIR_RATE / whole)
 
     def hear(self, sent: Samples, room: Room, snr_db: float, rng: np.random.Generator) -> Samples:
         air_rate = self.samples_per_us * 1e6

@@ -1,0 +1,75 @@
+// Phase errors are white noise on a random walk, which would swamp a plain fit.
+// A Kalman filter's innovations are white.
+#pragma once
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "../dsp/simd.h"
+
+namespace gr::rfprint {
+
+class PhaseWalk {
+public:
+    explicit PhaseWalk(int rows) : rows_(rows), gain_(rows), scale_(rows) {}
+
+    // `walk` is the variance that each row adds, over that of the white noise.
+    void tune(double walk) {
+        constexpr double unknown_phase = 1e6, steady_within = 1e-4;
+        double doubt = unknown_phase;
+        for (int i = 0; i < rows_; ++i) {
+            const double next = doubt / (doubt + 1) + walk;
+            gain_[i] = doubt / (doubt + 1);
+            scale_[i] = 1 / std::sqrt(doubt + 1);
+            if (std::abs(next - doubt) < steady_within * doubt) {
+                std::fill(gain_.begin() + i, gain_.end(), gain_[i]);
+                std::fill(scale_.begin() + i, scale_.end(), scale_[i]);
+                break;
+            }
+            doubt = next;
+        }
+    }
+
+    // In place. `count` is a whole number of vectors.
+    RFPRINT_INLINE void whiten(float* table, int count, int stride) const {
+        const float* __restrict gain = gain_.data(), * __restrict scale = scale_.data();
+        for (int first = 0; first < count; first += simd::lanes) {
+            float* __restrict columns = table + first * stride;
+            float tracked[simd::lanes] = {};
+            for (int i = 0; i < rows_; ++i)
+#pragma GCC unroll 8
+                for (int j = 0; j < simd::lanes; ++j) {
+                    const float surprise = columns[j * stride + i] - tracked[j];
+                    tracked[j] += gain[i] * surprise;
+                    columns[j * stride + i] = surprise * scale[i];
+                }
+        }
+    }
+
+    // The variance that each row adds. It undoes the whitening of a residual, and compares the
+    // means of neighbouring blocks. Only what stands clear of the estimate's own scatter counts.
+    double measure(const float* whitened, double white_noise) const {
+        constexpr int block = 24;
+        constexpr double clear_by = 1.5;
+        const int blocks = rows_ / block;
+        double tracked = 0, previous = 0, power = 0;
+        for (int b = 0; b < blocks; ++b) {
+            double mean = 0;
+            for (int i = b * block; i < (b + 1) * block; ++i) {
+                const double surprise = whitened[i] / scale_[i];
+                mean += (tracked + surprise) / block;
+                tracked += gain_[i] * surprise;
+            }
+            if (b) power += (mean - previous) * (mean - previous) / (blocks - 1);
+            previous = mean;
+        }
+        const double sure = power / (1 + clear_by * std::sqrt(2.0 / blocks));
+        return (sure - 2 * white_noise / block) / (block * 2.0 / 3);
+    }
+
+private:
+    int rows_;
+    std::vector<float> gain_, scale_;
+};
+
+}  // namespace gr::rfprint

@@ -1,0 +1,70 @@
+"""Learns the hardware fingerprint and the rhythm of one sender on one channel."""
+
+from itertools import compress, groupby
+
+from ...ble.hardware import HardwareFit
+from ...core.errors import InputError, require
+from ..devices.device import ChannelModel
+from ..tracking.rhythm import learn_rhythms
+from ..traits import training
+from ..traits.model import CaptureTraits, TraitModel, threshold
+from .collection import LEAST_PACKETS, Collection, Heard
+
+_MOST_STRAYS = 0.2
+_MOST_SCORES = 200
+_RESPONSE_FALSE_REJECT, _RESPONSES_THAT_MATCH = 1e-3, 0.75
+
+
+def learn_hardware(
+    collection: Collection, key: str, packets: list[Heard], known: list[CaptureTraits]
+) -> tuple[ChannelModel, list[HardwareFit]]:
+    """Also gives the fits that it learned from. It refuses packets that are not of one radio."""
+    channel = ChannelModel()
+    learned: list[HardwareFit] = []
+    for capture, group in groupby(packets, lambda packet: packet.capture):
+        heard = [packet for packet in group if packet.fit]
+        # A response may start up otherwise, so adverts set the model where there are enough.
+        adverts = [packet for packet in heard if packet.set_keys]
+        chosen = adverts if len(adverts) >= LEAST_PACKETS else heard
+        heard_on = tuple(sorted({p.channel for p in chosen if p.channel is not None}))
+        if not (fits := _of_one_radio(collection.fits(chosen), key, len(heard_on) < 2)):
+            continue
+        summary = training.summarise(fits)
+        if known and (difference := training.another_radio(TraitModel(known), summary)):
+            raise InputError(f"its captures come from two radios: {difference}")
+        responses = [packet.fit for packet in heard if packet.fit and not packet.set_keys]
+        summary = summary._replace(
+            receiver=collection.origins[capture].receiver or "",
+            heard_on=heard_on,
+            responses_match=_responses_match(TraitModel([summary]), responses),
+        )
+        known, learned = [*known, summary], learned + fits
+        channel.captures.append(summary)
+        channel.rhythms = learn_rhythms([(p.time, p.set_keys) for p in adverts]) or channel.rhythms
+    return channel, learned
+
+
+def _of_one_radio(fits: list[HardwareFit], key: str, one_channel: bool) -> list[HardwareFit]:
+    if not fits:
+        return []
+    if split := training.two_radios(fits, one_channel):
+        raise InputError(f"more than one radio uses this address on channel {key}: {split}")
+    usual = list(compress(fits, training.usual(fits, one_channel)))
+    strays = len(fits) - len(usual)
+    require(
+        strays <= max(2, _MOST_STRAYS * len(fits)),
+        f"more than one radio may use this address on channel {key}: "
+        f"{strays} of {len(fits)} packets are unlike the rest",
+    )
+    return usual
+
+
+def scores_of(model: TraitModel, fits: list[HardwareFit], false_reject: float) -> list[float]:
+    compared = (model.compare(fit.traits, fit.covariance) for fit in fits[:_MOST_SCORES])
+    return [comparison.score(false_reject) for comparison in compared]
+
+
+def _responses_match(model: TraitModel, responses: list[HardwareFit]) -> bool:
+    scores = scores_of(model, responses, _RESPONSE_FALSE_REJECT)
+    matching = sum(score <= threshold(_RESPONSE_FALSE_REJECT) for score in scores)
+    return matching >= max(1, _RESPONSES_THAT_MATCH * len(scores))

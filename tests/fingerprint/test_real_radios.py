@@ -1,0 +1,59 @@
+"""Real recordings, and cases from a simulator that was written apart from ours."""
+
+import runpy
+from bisect import bisect
+from collections import Counter
+
+import pytest
+from gnuradio import rfprint
+from places import ROOT
+
+TRIALS = runpy.run_path(ROOT / "benchmarks" / "ble_real_recordings.py")
+
+
+def test_each_of_the_real_pair_passes_as_itself_and_never_as_the_other(recordings):
+    own, foreign = TRIALS["pair"](recordings / "real")
+    assert (own, foreign["accept"]) == ({"accept": 14}, 0)
+
+
+def test_five_packets_tell_real_advertisers_apart(recordings):
+    own, foreign = TRIALS["ambient"](recordings / "real")
+    assert own["reject"] == 0 and own["accept"] > 0.85 * own.total()
+    assert foreign["accept"] <= 0.05 * foreign.total()
+
+
+@pytest.fixture(scope="module")
+def verify_case(recordings, rfprint_command, tmp_path_factory):
+    cases, folder = recordings.parent / "cases", tmp_path_factory.mktemp("cases")
+    for group in ("fleet", "lead"):
+        rfprint_command("enroll", cases / f"{group}-enrol", "--devices", folder / group)
+
+    def verify(name):
+        done = rfprint_command(
+            "verify", cases / name, "--devices", folder / name.split("-")[0], "--json"
+        )
+        notes = rfprint.open_recording(cases / name).annotations
+        starts, accepted = [note.start for note in notes], Counter()
+        for record in done.records if notes else []:
+            label = notes[bisect(starts, record["start_sample"]) - 1].label
+            accepted[label] += (record["verdict"] == "accept") / sum(
+                n.label == label for n in notes
+            )
+        states = {record["device"]: record["state"] for record in done.records}
+        return accepted, set(states.values()), done.stderr
+
+    return verify
+
+
+@pytest.mark.parametrize("name", ["fleet-other-chip", "fleet-twin", "fleet-shadow", "lead-clone"])
+def test_every_attacked_device_is_spoofed(verify_case, name):
+    accepted, states, _ = verify_case(name)
+    assert states == {"spoofed"}
+    assert accepted["forged"] == 0 or name == "fleet-shadow"
+
+
+@pytest.mark.parametrize(("name", "notices"), [("fleet-weak", 0), ("fleet-new-receiver", 1)])
+def test_genuine_devices_stay_trusted(verify_case, name, notices):
+    accepted, states, said = verify_case(name)
+    assert (accepted["genuine"] > 0.9, states) == (True, {"trusted"})
+    assert said.count("alert:") == said.count("alert: receiver") == notices
