@@ -101,3 +101,13 @@ def test_a_new_device_never_overwrites_a_file_that_has_its_name(air_devices):
     folder.file_of(folder.by_name["lamp"]).rename(air_devices / "new.rfdevice")
     folder.store(replace(folder.by_name["lamp"], name="new", address="c0:00:00:00:00:01"))
     assert set(DeviceFolder(air_devices).by_name) == {"lamp", "new", ODD_NAME}
+
+
+def test_an_update_takes_a_new_false_reject_rate_and_otherwise_keeps_it(
+    lamp_capture, air_devices, rfprint_command
+):
+    rates = []
+    for options in (["--false-reject", "5%"], [], ["--false-reject", "1%"]):
+        rfprint_command(*enrolling(lamp_capture, air_devices, "--update", *options))
+        rates.append(DeviceFolder(air_devices).by_name["lamp"].false_reject)
+    assert rates == [0.05, 0.05, 0.01]

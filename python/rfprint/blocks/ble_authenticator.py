@@ -5,6 +5,7 @@ from pathlib import Path
 from ..core.errors import require
 from ..fingerprint.authenticator import PORTS, Authenticator
 from ..fingerprint.devices.folder import Devices
+from ..fingerprint.tracking.state_lock import StateLock
 from .runtime.ble_tuning import warn_when_deaf
 from .runtime.engine_block import EngineBlock
 
@@ -25,7 +26,7 @@ class ble_authenticator(EngineBlock):
         devices: str | Path | Devices,
         claim: str | None = None,
         false_reject: float | None = None,
-        state: str | Path | None = None,
+        state: str | Path | StateLock | None = None,
         live: bool = False,
         tag_stream: bool = False,
     ) -> None:

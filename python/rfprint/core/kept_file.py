@@ -74,6 +74,9 @@ class KeptFile:
             self._changed.notify_all()
             self._changed.wait_for(lambda: self._saver is None, _PATIENCE_SECONDS)
 
+    def write(self, content: bytes) -> None:
+        write_atomically(self.path, content, replace=True)
+
     def _keep_saving(self) -> None:
         while True:
             with self._changed:
@@ -91,7 +94,7 @@ class KeptFile:
 
     def _attempt(self, content: bytes) -> bool:
         try:
-            write_atomically(self.path, content, replace=True)
+            self.write(content)
         except OSError as error:
             problem = f"{self.path} cannot be saved ({error.strerror})"
             if problem != self.problem:

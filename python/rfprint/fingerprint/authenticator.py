@@ -13,11 +13,12 @@ from .devices.device import Device
 from .devices.folder import DeviceFolder, Devices
 from .reasons import Reason
 from .tracking.silence import SilenceDetector
+from .tracking.state_file import StateFile
+from .tracking.state_lock import StateLock
 from .tracking.trackers import DeviceTrackers
 from .verdicts import PacketVerdict, warm_up
 
 PORTS = ["verdicts", "states", "alerts"]
-STATE_FILE = "state.json"
 _REFRESH_SECONDS = 2.0
 _UNENROLLED = PacketVerdict(
     "unenrolled", Reason("unenrolled", "no enrolled device has this address")
@@ -48,7 +49,7 @@ class Authenticator:
         devices: str | Path | Devices,
         claim: str | None = None,
         false_reject: float | None = None,
-        state: str | Path | None = None,
+        state: str | Path | StateLock | None = None,
         live: bool = False,
     ) -> None:
         require(
@@ -58,19 +59,30 @@ class Authenticator:
         self.devices = devices if isinstance(devices, Devices) else DeviceFolder(devices)
         self._folder = self.devices if live and isinstance(self.devices, DeviceFolder) else None
         self._refreshed = time.monotonic()
-        if self._folder is not None:
-            state = state or self._folder.path / STATE_FILE
         if live and self.devices:
             warm_up(next(iter(self.devices)))
         self.set_claim(claim)
         self._false_reject = false_reject or None
-        self.trackers = DeviceTrackers(Path(state) if state else None, self._false_reject)
+        self.trackers = DeviceTrackers(self._state_file(state, live), self._false_reject)
         self._receiver, self._streamed = PacketReceiver(), False
         self.silence: SilenceDetector | None = None
         self._verdicts = Counter({"accept": 0, "reject": 0, "inconclusive": 0, "unenrolled": 0})
 
+    def _state_file(self, state: str | Path | StateLock | None, live: bool) -> StateFile | None:
+        if not state:
+            return (
+                None if self._folder is None else StateFile(StateLock.in_folder(self._folder.path))
+            )
+        if isinstance(state, StateLock):
+            return StateFile(state)
+        return StateFile(StateLock.of_file(Path(state)) if live else Path(state))
+
     def set_claim(self, claim: str | None) -> None:
-        self._claim = self.devices.claimed(claim).name if claim else None
+        if claim and self._folder is None:
+            self.devices.claimed(claim)
+        elif claim:
+            self.devices.require_awaited(claim)
+        self._claim = claim
 
     def alert_on_silence(self, seconds: float, expected: Sequence[str] = ()) -> None:
         """Alert when a device, or only one of `expected`, is not heard for this long."""
@@ -108,7 +120,7 @@ class Authenticator:
         return [event for packet in self._receiver.finish() for event in self.verify(packet)]
 
     def close(self) -> None:
-        self.trackers.save()
+        self.trackers.close()
 
     def verify(self, packet: Packet, label: str | None = None) -> list[Event]:
         """The verdict first, then any change of state, then any alert.
@@ -117,7 +129,7 @@ class Authenticator:
         """
         record = packet.record()
         if self._claim:
-            device = self.devices.by_name.get(self._claim)
+            device = self.devices.find(self._claim)
         elif record["address"]:
             device = self.devices.by_address.get(record["address"])
         else:
@@ -145,7 +157,10 @@ class Authenticator:
         events = [
             self._verdict(record, device.name, result, evidence.state)._replace(packet=packet)
         ]
+        if before is None and evidence.state == "spoofed":  # Still, since before a restart.
+            alert = "spoofing"
         if evidence.state != before or alert:
+            self.trackers.save()
             state = packet.stretch.locate(packet.start) | tracker.record()
             events.append(Event("states", state))
             if alert:

@@ -151,7 +151,7 @@ def _verifier(
     settings = (
         arguments.claim,
         arguments.false_reject,
-        state.path if state else arguments.state,
+        state or arguments.state,
         source.live,
     )
     block = ble_authenticator(source.rate, source.frequency, devices, *settings)

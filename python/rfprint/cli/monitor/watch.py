@@ -203,7 +203,8 @@ class Watch:
             self._outputs.send("note", {"text": "the radio is back"})
 
     def _kept_files(self) -> list[KeptFile]:
-        return [self._memory] if self._memory else []
+        states = self._status.verifier.engine.trackers.file if self._status.verifier else None
+        return [file for file in (self._memory, states) if file]
 
     def _account_for_last_run(self) -> None:
         run, episodes = self._last_run, self._episodes

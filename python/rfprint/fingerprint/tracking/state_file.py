@@ -1,24 +1,25 @@
 """The file that keeps device states across restarts."""
 
+import errno
 from pathlib import Path
 
 import msgspec
 
-from ...core.atomic import write_atomically
-from ...core.errors import InputError, require
+from ...core.kept_file import KeptFile
 from ...core.migrations import current_version, migrate
 from .carrier import Track
 from .evidence import Evidence
 from .receiver_shift import KeptShift
+from .state_lock import StateLock
 
 KIND = "state"
-MAX_STATE_BYTES = 64 << 20
 
 
 class KeptState(msgspec.Struct):
     enrolled: list[float]  # The captures' times. A device enrolled anew starts afresh.
     tracks: dict[str, Track]  # By channel, since each may have been enrolled on another day.
     evidence: Evidence
+    identity: str = ""  # So that it follows a rename.
 
 
 class KeptStates(msgspec.Struct):
@@ -27,17 +28,34 @@ class KeptStates(msgspec.Struct):
     receiver: KeptShift = msgspec.field(default_factory=KeptShift)
 
 
-def write_states(path: Path, states: KeptStates) -> None:
-    write_atomically(path, msgspec.json.encode(states), replace=True)
-
-
 def read_states(path: Path) -> KeptStates:
-    require(path.stat().st_size <= MAX_STATE_BYTES, f"{path} is too large to be a state file")
-    try:
-        document = msgspec.json.decode(path.read_bytes(), type=dict)
-        migrate(path, KIND, msgspec.convert(document.get("version"), int), document, {})
+    return StateFile(path).load()
+
+
+class StateFile(KeptFile):
+    """A live run gives the `StateLock` that it holds, and then recovers from a damaged file."""
+
+    def __init__(self, place: Path | StateLock) -> None:
+        self._lock = place if isinstance(place, StateLock) else None
+        super().__init__(place.path if isinstance(place, StateLock) else place, bool(self._lock))
+
+    def load(self) -> KeptStates:
+        return self.read(self._decode_states) or KeptStates()
+
+    def keep(self, states: KeptStates) -> None:
+        self.save(msgspec.json.encode(states))
+
+    def write(self, content: bytes) -> None:
+        if self._lock and not self._lock.take():
+            raise OSError(errno.EBUSY, "another run has taken it")
+        super().write(content)
+
+    def close(self) -> None:
+        super().close()
+        if self._lock:
+            self._lock.release()
+
+    def _decode_states(self, content: bytes) -> KeptStates:
+        document = msgspec.json.decode(content, type=dict)
+        migrate(self.path, KIND, msgspec.convert(document.get("version"), int), document, {})
         return msgspec.convert(document | {"version": current_version(KIND)}, KeptStates)
-    except InputError:
-        raise
-    except (msgspec.MsgspecError, RecursionError, ValueError) as error:
-        raise InputError(f"{path} is not a whole state file ({error}); move it away") from None

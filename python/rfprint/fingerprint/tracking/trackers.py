@@ -1,14 +1,13 @@
 """Follows each device from packet to packet, and across restarts."""
 
-import logging
 import math
 from collections import Counter
 from functools import partial
-from pathlib import Path
 
 from ...ble.channel_receiver import Packet
 from ...core.streams import Record
 from ..devices.device import Device, model_key
+from ..devices.folder import identity_of
 from ..reasons import Reason
 from ..verdicts import PacketVerdict, verify_packet
 from .carrier import CarrierTrack, Track
@@ -16,7 +15,7 @@ from .evidence import Evidence, StateEstimator
 from .other_chips import ENOUGH_PACKETS, OtherChips
 from .receiver_shift import ReceiverShift
 from .rhythm import ADVERTS, SPOOFED_NATS, SUSPECT_NATS, RhythmCheck
-from .state_file import KeptState, KeptStates, read_states, write_states
+from .state_file import KeptState, KeptStates, StateFile
 from .witnesses import Witnesses
 
 _SAVE_SECONDS = 30.0
@@ -25,7 +24,6 @@ _GROSS = 5  # Times the threshold.
 _AS_NOISY = 1.6  # 2 dB.
 _TWO_RHYTHMS = "its adverts keep two rhythms at once, so two transmitters use its address"
 _TWO_CARRIERS = "two carriers take turns"
-log = logging.getLogger("rfprint")
 
 
 class DeviceTracker:
@@ -120,9 +118,9 @@ class DeviceTracker:
 class DeviceTrackers:
     """A tracker for each enrolled device that has been heard, and the receiver that they share."""
 
-    def __init__(self, path: Path | None = None, false_reject: float | None = None) -> None:
-        self._path, self._false_reject = path, false_reject
-        self._kept = read_states(path) if path and path.exists() else KeptStates()
+    def __init__(self, file: StateFile | None = None, false_reject: float | None = None) -> None:
+        self.file, self._false_reject = file, false_reject
+        self._kept = file.load() if file else KeptStates()
         self.by_name: dict[str, DeviceTracker] = {}
         self.receiver = ReceiverShift(self._kept.receiver)
         self.witnesses = Witnesses(self.receiver)
@@ -132,9 +130,11 @@ class DeviceTrackers:
         tracker = self.by_name.get(device.name)
         if tracker is None or tracker.device is not device:
             enrolled = [origin.unix_time for origin in device.origins]
+            self._follow_rename(device.name, identity := identity_of(device))
             kept = self._kept.devices.get(device.name)
             if kept is None or kept.enrolled != enrolled:
                 kept = self._kept.devices[device.name] = KeptState(enrolled, {}, Evidence())
+            kept.identity = identity
             false_reject = self._false_reject or device.false_reject
             tracker = DeviceTracker(device, kept, false_reject, self.receiver)
             self.by_name[device.name] = tracker
@@ -146,10 +146,18 @@ class DeviceTrackers:
             self.save()
 
     def save(self) -> None:
-        """A disk that fails must not stop the verdicts."""
-        if self._path is None or not self.by_name:
-            return
-        try:
-            write_states(self._path, self._kept)
-        except OSError as error:
-            log.warning("device states were not saved: %s", error)
+        """It waits for no disk."""
+        if self.file and self.by_name:
+            self.file.keep(self._kept)
+
+    def close(self) -> None:
+        self.save()
+        if self.file:
+            self.file.close()
+
+    def _follow_rename(self, name: str, identity: str) -> None:
+        states = self._kept.devices
+        if name not in states or states[name].identity not in ("", identity):
+            for former in [n for n, kept in states.items() if kept.identity == identity]:
+                states[name] = states.pop(former)
+                self.by_name.pop(former, None)

@@ -1,0 +1,177 @@
+"""A seeded run of mixed faults during clone and jammer episodes.
+
+RFPRINT_FAULT_ROUNDS and RFPRINT_FAULT_SEED make a longer or another one; `-s` prints its tally.
+"""
+
+import json
+import os
+import random
+import resource
+import shutil
+import subprocess
+import time
+from collections import Counter
+from contextlib import suppress
+
+from gnuradio.rfprint.cli.inspect.log import summarise_log
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from live import COMMAND, LIVE_INPUT, TUNING, Air, Antenna, eventually, logged, save, scenes
+
+ROUNDS = int(os.environ.get("RFPRINT_FAULT_ROUNDS", 2))
+SEED = int(os.environ.get("RFPRINT_FAULT_SEED", 0))
+EPISODE_SECONDS, CALM_SECONDS = 1.5, 5.5
+NOTICED_WITHIN = 1.0  # Less watched time than this may pass with no alert.
+
+
+class Site:
+    """A monitor that is restarted as systemd would, and all that can go wrong around it.
+
+    Each fault is a generator: it breaks something, yields, and mends it.
+    """
+
+    def __init__(self, folder, broker, rng):
+        self.folder, self.broker, self.rng = folder, broker, rng
+        self.log, air = folder.parent / "log", Air()
+        self.capture = save(folder.parent / "lamp.cf32", air.packets([air.lamp], 20))
+        self.lamp, self.updates, self.killed_updates = air.lamp.address, 0, 0
+        self.air, self.stalled = scenes().genuine, False
+        self.start()
+
+    def start(self):
+        options = (
+            "--devices",
+            self.folder,
+            "--log",
+            self.log,
+            "--sensor",
+            "hall",
+            "--heartbeat",
+            1,
+        )
+        words = [*COMMAND, *map(str, (*LIVE_INPUT, *options, *self.broker.options))]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.process = subprocess.Popen(words, stdin=subprocess.PIPE, **quiet)
+        self.antenna = Antenna(self.process.stdin, None)
+        self.play(self.air)
+
+    def play(self, air):
+        self.air, self.antenna.samples = air, None if self.stalled else air
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        yield
+        self.start()
+
+    def stall(self):
+        self.stalled = True
+        self.play(self.air)
+        yield
+        self.stalled = False
+        self.play(self.air)
+
+    def full_disk(self):
+        for limit in (1, resource.RLIM_INFINITY):
+            with suppress(ProcessLookupError):
+                resource.prlimit(
+                    self.process.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY)
+                )
+            yield
+
+    def broker_restart(self):
+        self.broker.stop()
+        yield
+        self.broker.start()
+
+    def folder_moved(self):
+        away = self.folder.rename(self.folder.with_name("away"))
+        yield
+        away.rename(self.folder)
+
+    def folder_changed(self):
+        devices = DeviceFolder(self.folder)
+        path = devices.rename(devices.find(self.lamp), f"lamp {self.rng.randrange(10**6)}")
+        strays = [shutil.copy(path, self.folder / "backup.rfdevice"), self.folder / "cut.rfdevice"]
+        strays[1].write_bytes(path.read_bytes()[:99])
+        words = ["enroll", self.capture, *TUNING, "--devices", self.folder, "--update"]
+        update = subprocess.Popen(
+            [*COMMAND, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+        yield
+        if self.rng.random() < 0.5:
+            update.kill()
+        self.updates += update.wait() == 0
+        self.killed_updates += update.returncode < 0
+        for stray in strays:
+            stray.unlink()
+
+
+def timetable(rng):
+    """(second, what, beginning) for each episode and fault. The faults overlap the episodes."""
+    entries, faults, second = [], [], 0.0
+    for _ in range(ROUNDS):
+        for scene in ("cloned", "jammed"):
+            entries += [(second, scene, True), (second + EPISODE_SECONDS, scene, False)]
+            second += EPISODE_SECONDS + 0.5
+        if not faults:
+            folder = rng.choice(["folder_moved", "folder_changed"])
+            faults = rng.sample(["kill", "stall", "full_disk", "broker_restart", folder], 5)
+        for fault in [faults.pop() for _ in range(min(3, len(faults)))]:
+            began = max(0, second - rng.uniform(1, 5))
+            entries += [(began, fault, True), (began + rng.uniform(0.5, 3.5), fault, False)]
+        second += CALM_SECONDS
+    return sorted(entries, key=lambda entry: entry[0])
+
+
+def overlap(span, began, seconds):
+    return max(0, min(span[1], began + seconds) - max(span[0], began))
+
+
+def test_every_episode_is_reported_or_in_a_reported_gap(air_devices, broker):
+    rng, truth, running, tally = random.Random(SEED), [], {}, Counter()
+    site = Site(air_devices, broker, rng)
+    try:
+        eventually(lambda: "trusted" in [record.get("state") for record in logged(site.log)])
+        origin = time.monotonic()
+        for second, what, beginning in timetable(rng):
+            time.sleep(max(0, origin + second - time.monotonic()))
+            if what in ("cloned", "jammed"):
+                site.play(getattr(scenes(), what if beginning else "genuine"))
+                if beginning:
+                    running[what] = time.time()
+                else:
+                    truth.append(
+                        ({"cloned": "spoofing"}.get(what, "jamming"), running[what], time.time())
+                    )
+            else:
+                running[what] = getattr(site, what)() if beginning else running[what]
+                next(running[what], None)
+                tally[what] += beginning
+        mended, heard = time.time() + 1, set()
+        eventually(lambda: logged(site.log)[-1]["unix_time"] > mended)
+        wanted = {record["id"] for record in logged(site.log) if record["event"] == "alert"}
+        while not wanted <= heard:
+            heard.add(json.loads(broker.until("rfprint/hall/alerts"))["id"])
+        site.process.terminate()
+        assert site.process.wait() == 0
+    finally:
+        site.process.kill()
+
+    summary = summarise_log(site.log)
+    hall = summary["sensors"]["hall"]
+    for kind, *span in truth:
+        episodes = [e for e in hall["episodes"] if e["alert"] == kind]
+        alerted = any(span[0] <= e["began"] <= span[1] + NOTICED_WITHIN for e in episodes)
+        open_still = any(overlap(span, e["began"], e["seconds"] or 1e9) for e in episodes)
+        watched = (
+            span[1] - span[0] - sum(overlap(span, g["began"], g["seconds"]) for g in hall["gaps"])
+        )
+        assert alerted or open_still or watched < NOTICED_WITHIN, (kind, span, hall)
+        tally["alerted" if alerted else "under an open alert" if open_still else "in a gap"] += 1
+    devices = DeviceFolder(air_devices)
+    assert (len(devices), devices.faults, summary["unreadable_lines"]) == (2, {}, 0)
+    assert 0 <= len(devices.find(site.lamp).origins) - 1 - site.updates <= site.killed_updates
+    print(
+        dict(tally),
+        f"{len(wanted)} alerts, {hall['watched_seconds'] / hall['seconds']:.0%} watched",
+    )
