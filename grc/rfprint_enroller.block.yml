@@ -53,6 +53,11 @@ parameters:
     default: keep
     options: [keep, update, replace]
     option_labels: [Keep, Update, Replace]
+-   id: irk_file
+    label: IRK File
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if irk_file else 'part' }
 
 inputs:
 -   domain: stream
@@ -69,7 +74,8 @@ asserts:
 - ${ len(devices) > 0 }
 - ${ 5 <= packets <= 500 }
 - ${ 1e-6 <= false_reject <= 0.2 }
-- ${ not device_name or len(addresses.replace(',', ' ').split()) == 1 }
+- ${ not (addresses and irk_file) }
+- ${ not device_name or bool(irk_file) or len(addresses.replace(',', ' ').split()) == 1 }
 
 templates:
     imports: from gnuradio import rfprint
@@ -85,6 +91,7 @@ templates:
             false_reject=${false_reject},
             existing='${existing}',
             live=${live},
+            irk_file=${irk_file},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
@@ -97,7 +104,9 @@ documentation: |-
 
     Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. Leave the frequency at 0 only where the source tags it, as Recording Source does; osmosdr and gr-iio sources do not.
 
-    Addresses: those to enrol, separated by commas. Empty means every sender. Name fits a single address.
+    Addresses: those to enrol, separated by commas. Empty means every sender. Name fits a single address, or a key.
+
+    IRK File: holds the identity resolving key of one device with private addresses, in hexadecimal or base64. Only that device is enrolled, and it is followed through every change of address. The key is a secret, so the flowgraph names a file and never holds it.
 
     If Already Enrolled: Keep leaves the stored device alone, Update adds these packets to it, and Replace discards it.
 

@@ -6,12 +6,14 @@ from typing import get_args
 
 import msgspec
 
+from ..ble.addresses import IdentityKey
 from ..ble.packets import parse_address
 from ..core.errors import InputError, require
 from ..fingerprint.devices.device import parse_name
 from ..fingerprint.devices.folder import DeviceFolder
 from ..fingerprint.enrolment.background import PORT, BackgroundEnroller
 from ..fingerprint.enrolment.collection import LEAST_PACKETS, MOST_PACKETS
+from ..fingerprint.enrolment.selection import Selection
 from ..fingerprint.enrolment.storing import Existing
 from ..fingerprint.settings import EnrollSettings, Method
 from .runtime.ble_tuning import warn_when_deaf
@@ -22,8 +24,8 @@ class enroller(EngineBlock):
     """Samples in; a file in `devices` for each advertiser, and a message out of `enrolled`.
 
     A sender is learned, off the stream's thread, once it has given `packets` usable packets or
-    the input ends. `addresses` picks some senders. A device that is enrolled already is left
-    alone, unless `existing` is "update" or "replace".
+    the input ends. `addresses` picks some senders, and `irk_file` the one whose key it holds.
+    A device that is enrolled already is left alone, unless `existing` is "update" or "replace".
     """
 
     def __init__(
@@ -38,6 +40,7 @@ class enroller(EngineBlock):
         false_reject: float | None = None,
         existing: Existing = "keep",
         live: bool = False,
+        irk_file: str | Path | None = None,
     ) -> None:
         require(devices, "name a folder for the devices")
         require(
@@ -52,10 +55,11 @@ class enroller(EngineBlock):
             settings = msgspec.convert(chosen, EnrollSettings)
         except msgspec.ValidationError as error:
             raise InputError(str(error)) from None
-        folder = DeviceFolder(devices)
+        require(not (addresses and irk_file), "give addresses or a key, not both")
+        folder, key = DeviceFolder(devices), IdentityKey.read(irk_file) if irk_file else None
         engine = BackgroundEnroller(
             folder,
-            [parse_address(address) for address in addresses],
+            Selection(map(parse_address, addresses), key, folder.keys),
             parse_name(name) if name else None,
             packets,
             settings,

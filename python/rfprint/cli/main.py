@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import re
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -20,6 +21,7 @@ COMMANDS = {
     "demo": "enrol simulated devices, catch a clone and label a busy band",
     "scan": "list BLE advertising packets and who sent them",
     "enroll": "learn each BLE advertiser that is heard often enough",
+    "devices": "list, rename and remove enrolled devices",
     "verify": "judge each packet against the device that it names",
     "classify": "label everything in the recorded band",
     "survey": "rank the ZigBee, WiFi and BLE channels, and say which to use",
@@ -42,6 +44,8 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        # A key must not be echoed, even by a command that takes none.
+        message = re.sub(r"(?<!argument )(--irk?[ =])\S+", r"\1...", message)
         raise InputError(f"{message} (see {self.prog} --help)")
 
 

@@ -80,7 +80,9 @@ def run(arguments: argparse.Namespace) -> None:
     if not printer.printed:
         note(hint.words(counts))
     elif not states:
-        note("no packet named an enrolled device; if yours changes its address, give --claim")
+        note(
+            "no packet named an enrolled device; if yours changes its address, enrol it with --irk"
+        )
 
 
 def _verify_stream(

@@ -3,6 +3,7 @@
 import os
 import secrets
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from .errors import require
@@ -16,13 +17,14 @@ def require_writable(path: Path, replace: bool) -> None:
     require(os.access(path.resolve().parent, os.W_OK), f"{path.parent} cannot be written to")
 
 
-def write_atomically(path: Path, content: bytes, replace: bool) -> None:
+def write_atomically(path: Path, content: bytes, replace: bool, secret: bool = False) -> None:
+    """A `secret` is for its owner alone, from its first byte."""
     require(replace or not path.exists(), f"{path} already exists")
     path = path.resolve()  # Through a link, not over it.
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
-            if path.exists():
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if secret else 0o666)) as file:
+            if path.exists() and not secret:
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
             file.write(content)
             file.flush()

@@ -22,7 +22,12 @@ Manifest = TypeVar("Manifest", bound=msgspec.Struct)
 
 
 def write_model(
-    path: Path, kind: str, manifest: msgspec.Struct, arrays: Arrays, replace: bool
+    path: Path,
+    kind: str,
+    manifest: msgspec.Struct,
+    arrays: Arrays,
+    replace: bool,
+    secret: bool = False,
 ) -> None:
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     require(_all_finite(arrays), f"{path} was not written: training gave non-finite values")
@@ -35,7 +40,7 @@ def write_model(
     }
     content = save(arrays, header)
     require(len(content) <= MAX_BYTES, f"{path} would be larger than the limit of 256 MB")
-    write_atomically(path, content, replace)
+    write_atomically(path, content, replace, secret)
 
 
 def kind_of(path: Path) -> str | None:

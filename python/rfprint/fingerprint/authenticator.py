@@ -108,7 +108,7 @@ class Authenticator:
         if self._folder is not None and time.monotonic() - self._refreshed > _REFRESH_SECONDS:
             self._folder.refresh()
             self._refreshed = time.monotonic()
-        events = [event for packet in self._receiver.feed(samples) for event in self.verify(packet)]
+        events = self._verify_all(self._receiver.feed(samples))
         self._position += len(samples)
         stretch = self._stretch
         if self.silence and channels_within(stretch.rate, stretch.frequency):
@@ -117,7 +117,11 @@ class Authenticator:
         return events
 
     def finish(self) -> list[Event]:
-        return [event for packet in self._receiver.finish() for event in self.verify(packet)]
+        return self._verify_all(self._receiver.finish())
+
+    def _verify_all(self, packets: list[Packet]) -> list[Event]:
+        self.devices.prepare(packets)
+        return [event for packet in packets for event in self.verify(packet)]
 
     def close(self) -> None:
         self.trackers.close()
@@ -131,7 +135,7 @@ class Authenticator:
         if self._claim:
             device = self.devices.find(self._claim)
         elif record["address"]:
-            device = self.devices.by_address.get(record["address"])
+            device = self.devices.owner_of(record["address"], record["address_type"])
         else:
             device = self.devices.by_name.get(label or "")
         now = record.get("unix_time") or record["time"]

@@ -15,10 +15,11 @@ from ...fingerprint.devices.device import Device
 from ...fingerprint.devices.folder import DeviceFolder
 from ...fingerprint.enrolment.collection import LEAST_PACKETS, Collection, Sender
 from ...fingerprint.enrolment.learning import Enrolment
+from ...fingerprint.enrolment.selection import Selection
 from ...fingerprint.enrolment.storing import (
     MOST_NAMED,
+    Describer,
     Existing,
-    describe,
     learn_and_store,
     needs_samples,
     needs_torch,
@@ -50,7 +51,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise ModuleNotFoundError(name="torch")  # Before a long capture is spent.
     plan_repeatably()  # So that one capture and one seed give one model.
     whole = needs_samples(settings.method, _existing(arguments), folder)
-    collection = Collection(arguments.address, whole)
+    collection = Collection(_selection(arguments, folder), whole)
     hint = Hint()
     counts = _gather(collection, arguments, hint)
     enrolment = Enrolment(collection, settings, note)
@@ -63,11 +64,18 @@ def run(arguments: argparse.Namespace) -> None:
     finally:
         report_counts(counts)
 
-    printer, devices = Printer(COLUMNS, arguments.json), list(folder)
-    for path, device in stored.items():
-        printer(describe(device, path, devices, note))
+    printer, describer = Printer(COLUMNS, arguments.json), Describer(folder, note)
+    for device in stored.values():
+        printer(describer.describe(device))
     wanted = set(arguments.address or []) - {device.address for device in stored.values()}
     require(not wanted, f"not enrolled: {', '.join(sorted(wanted))}")
+
+
+def _selection(arguments: argparse.Namespace, folder: DeviceFolder) -> Selection:
+    """A device that has a key is updated or replaced by its name alone."""
+    named = folder.by_name.get(arguments.name) if arguments.update or arguments.replace else None
+    key = arguments.irk or (named.key if named and not arguments.address else None)
+    return Selection(arguments.address or (), key, folder.keys)
 
 
 def _gather(collection: Collection, arguments: argparse.Namespace, hint: Hint) -> Counter[str]:
@@ -117,6 +125,10 @@ def _why_none(
     collection: Collection, counts: Counter[str], arguments: argparse.Namespace, hint: Hint
 ) -> str:
     if not collection.senders:
+        if collection.selection.key and (counts["CRC-valid packets"] or counts["bursts"]):
+            return "no address that was heard was made by this key, in either byte order"
+        if counts["requests from passers-by"]:
+            return "the senders only scanned or connected; name one with --address to enrol it"
         if arguments.address and (counts["CRC-valid packets"] or counts["bursts"]):
             return f"no packet came from {', '.join(arguments.address)}; scan lists those heard"
         if counts["bursts"]:

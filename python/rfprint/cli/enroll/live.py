@@ -5,10 +5,12 @@ import heapq
 import math
 import sys
 import time
+from collections import Counter
 
 from tqdm import tqdm
 
 from ...ble.channel_receiver import channels_within
+from ...ble.phys import PHYS
 from ...fingerprint.enrolment.collection import Collection, Sender
 from ..common.output import note, printable
 from ..common.sources import Source
@@ -20,7 +22,7 @@ _MOST_SHOWN = 4
 class Tally:
     """Call it to show the counts. It returns True when listening can stop.
 
-    With --address, that is when each has enough packets on every channel that is tuned to.
+    With --address or a key, that is when each has enough packets on every channel that is tuned to.
     Otherwise a quick advertiser must not cut a slow one short, so the time decides.
     """
 
@@ -28,14 +30,15 @@ class Tally:
         self, collection: Collection, source: Source, arguments: argparse.Namespace
     ) -> None:
         self._collection, self._wanted = collection, arguments.address or []
-        self._enough = arguments.packets
+        self._enough, self._has_key = arguments.packets, collection.selection.key is not None
+        chosen = bool(self._wanted) or self._has_key
         self._channels = {n for at in source.frequencies for n in channels_within(source.rate, at)}
-        seconds = arguments.duration or (PATIENT_SECONDS if self._wanted else OPEN_SECONDS)
+        seconds = arguments.duration or (PATIENT_SECONDS if chosen else OPEN_SECONDS)
         # The source counts --duration in samples. The margin only matters if those stop coming.
         self._deadline = time.monotonic() + seconds + (30 if arguments.duration else 0)
         self._shown = -math.inf
         self._pace = 0.3 if sys.stderr.isatty() else 2.0
-        until = f"until each device has given {self._enough} packets, or " * bool(self._wanted)
+        until = f"until each device has given {self._enough} packets, or " * chosen
         note(f"collecting {until}for {seconds:g} s; Ctrl-C learns from what has been heard")
         self._line = tqdm(bar_format="{desc}", dynamic_ncols=True, disable=None)
 
@@ -44,7 +47,8 @@ class Tally:
         if now > self._shown + self._pace:
             self._shown = now
             self._show(list(senders.values()))
-        counts = [self._usable(senders[a]) if a in senders else 0 for a in self._wanted]
+        wanted = list(senders) if self._has_key else self._wanted
+        counts = [self._usable(senders[a]) if a in senders else 0 for a in wanted]
         return now > self._deadline or min(counts, default=0) >= self._enough
 
     def close(self) -> None:
@@ -52,7 +56,10 @@ class Tally:
         self._line.close()
 
     def _usable(self, sender: Sender) -> int:
-        return min(len(sender.channels.get(str(number), ())) for number in self._channels)
+        """On the worst primary channel; or, for an extended advertiser, on the secondary ones."""
+        heard = Counter({key: len(packets) for key, packets in list(sender.channels.items())})
+        primary = min(max(heard[f"{n}"], heard[f"{n}-coded"]) for n in self._channels)
+        return max(primary, *(heard[f"aux-{phy}"] for phy in PHYS))
 
     def _show(self, senders: list[Sender]) -> None:
         most = heapq.nlargest(max(_MOST_SHOWN, len(self._wanted)), senders, key=self._usable)

@@ -6,6 +6,7 @@ from typing import get_args
 
 import msgspec
 
+from ...ble.addresses import IdentityKey
 from ...ble.packets import parse_address
 from ...core.errors import InputError
 from ...fingerprint import settings
@@ -32,18 +33,32 @@ _SPECTRAL_NUMBERS = {"frame_us": float, "alpha": float, "filters": int}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_source_arguments(parser, several=True)
     parser.add_argument("--devices", type=Path, required=True, metavar="DIR")
-    parser.add_argument(
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument(
         "--address",
         type=checked(parse_address),
         action="append",
         help="enrol only this advertiser; may be repeated",
+    )
+    who.add_argument(
+        "--irk",
+        type=checked(IdentityKey.parse),
+        metavar="HEX",
+        help="enrol the device whose private addresses this key makes; hexadecimal or base64",
+    )
+    who.add_argument(
+        "--irk-file",
+        dest="irk",
+        type=checked(IdentityKey.read),
+        metavar="FILE",
+        help="the same from a file, which keeps it out of the shell's history and the process list",
     )
     parser.add_argument(
         "--packets",
         type=between(LEAST_PACKETS, MOST_PACKETS),
         default=100,
         metavar="N",
-        help="with a radio and --address, stop at this many on each channel (default 100)",
+        help="with a radio and --address or --irk, stop at this many on each channel (default 100)",
     )
     parser.add_argument("--name", type=checked(parse_name), help="name the one device")
     parser.add_argument(

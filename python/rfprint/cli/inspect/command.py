@@ -123,6 +123,8 @@ def _describe_device(device: Device) -> Record:
         "kind": device_file.KIND,
         "name": device.name,
         "address": device.address,
+        "address_type": device.address_type,
+        "has_key": device.key is not None,
         "method": device.method,
         "false_reject": device.false_reject,
         "captures": {

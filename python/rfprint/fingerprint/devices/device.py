@@ -6,6 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from ...ble.addresses import PRIVATE_TYPES, IdentityKey
 from ...ble.channel_receiver import Packet
 from ...ble.hardware import CARRIER
 from ...ble.packets import CHANNEL_HZ
@@ -77,6 +78,15 @@ class Device:
     false_reject: float
     channels: dict[str, ChannelModel]  # By `model_key`.
     origins: list[Origin]
+    address_type: str | None = None
+    key: IdentityKey | None = (
+        None  # With one, `address` is only the first that it was heard to use.
+    )
+
+    @property
+    def will_vanish(self) -> bool:
+        """Its address is private, and there is no key to follow it by."""
+        return self.address_type in PRIVATE_TYPES and self.key is None
 
 
 def model_key(packet: Packet) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct, structs
 
+from ...ble.addresses import KEY_BYTES, IdentityKey
 from ...ble.hardware import CARRIER, TRAIT_INDEX, TRAITS
 from ...core.errors import InputError, require
 from ...core.model_file import Arrays, checked_array, prefixed, read_model, unprefixed, write_model
@@ -33,7 +34,11 @@ def save_device(device: Device, path: Path, replace: bool = False) -> None:
     manifest = _Manifest(
         device.name, device.address, device.method, device.false_reject, channels, device.origins
     )
-    write_model(path, KIND, manifest, arrays, replace)
+    manifest.address_type, manifest.key = (
+        device.address_type,
+        device.key.secret if device.key else None,
+    )
+    write_model(path, KIND, manifest, arrays, replace, secret=device.key is not None)
 
 
 def load_device(path: str | Path) -> Device:
@@ -52,6 +57,8 @@ def load_device(path: str | Path) -> Device:
         manifest.false_reject,
         channels,
         manifest.origins,
+        address_type=manifest.address_type,
+        key=IdentityKey(manifest.key) if manifest.key else None,
     )
 
 
@@ -91,6 +98,8 @@ class _Manifest(Struct):
     false_reject: FalseReject
     channels: Annotated[dict[str, _Channel], Meta(min_length=1, max_length=_MOST_CHANNELS)]
     origins: Annotated[list[Origin], Meta(min_length=1)]
+    address_type: Annotated[str, Meta(max_length=MAX_NAME)] | None = None
+    key: Annotated[bytes, Meta(min_length=KEY_BYTES, max_length=KEY_BYTES)] | None = None
 
 
 def _pack(channel: ChannelModel) -> tuple[_Channel, Arrays]:

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from ...ble.addresses import RESOLVABLE, IdentityKey, Resolver
+from ...ble.channel_receiver import Packet
 from ...ble.packets import parse_address
 from ...core.errors import InputError, require
 from .device import Device
@@ -22,6 +24,8 @@ log = logging.getLogger("rfprint")
 
 def identity_of(device: Device) -> str:
     """What stays the same when a device is renamed or updated."""
+    if device.key:
+        return hashlib.sha256(b"identity" + device.key.secret).hexdigest()[:16]
     if device.address:
         return device.address
     first = next(iter(device.channels.values()))
@@ -53,6 +57,7 @@ class Devices:
         identities = {name: identity_of(device) for name, device in by_name.items()}
         self.known_as |= identities
         self._by_identity = {identity: by_name[name] for name, identity in identities.items()}
+        self._resolver = Resolver({device.key: device for device in by_name.values() if device.key})
         self.by_address, self.by_name = by_address, by_name
 
     def __iter__(self) -> Iterator[Device]:
@@ -72,7 +77,20 @@ class Devices:
 
     def owner_of(self, address: str | None, address_type: str | None) -> Device | None:
         """The device that a packet from this address claims to be."""
-        return self.by_address.get(address)
+        device = self.by_address.get(address)
+        if device is None and address and address_type == RESOLVABLE:
+            return self._resolver.owner_of(address)
+        return device
+
+    def prepare(self, packets: list[Packet]) -> None:
+        """Resolves their addresses together, which is far cheaper than one by one."""
+        self._resolver.prepare(
+            p.address for p in packets if p.address and p.address_type == RESOLVABLE
+        )
+
+    @property
+    def keys(self) -> list[IdentityKey]:
+        return [device.key for device in self if device.key]
 
     def claimed(self, claim: str) -> Device:
         if device := self.find(claim):
@@ -151,7 +169,7 @@ class DeviceFolder(Devices):
         return self._files[device.name]
 
     def holder_of(self, name: str, address: str | None) -> Device | None:
-        named, addressed = self.by_name.get(name), self.by_address.get(address)
+        named, addressed = self.by_name.get(name), self.owner_of(address, RESOLVABLE)
         if named and addressed and named is not addressed:
             raise InputError(
                 f"{address} is enrolled as {addressed.name}, and {name} is another device"

@@ -13,7 +13,8 @@ from ..devices.folder import MAX_DEVICES, DeviceFolder
 from ..settings import EnrollSettings
 from .collection import Collection, Sender
 from .learning import Enrolment
-from .storing import Existing, describe, learn_and_store, needs_samples, needs_torch
+from .selection import Selection
+from .storing import Describer, Existing, learn_and_store, needs_samples, needs_torch
 
 PORT = "enrolled"
 MOST_SPOOLED_BYTES = 1 << 30
@@ -29,19 +30,20 @@ class BackgroundEnroller:
     def __init__(
         self,
         folder: DeviceFolder,
-        addresses: list[str],
+        selection: Selection,
         name: str | None,
         packets: int,
         settings: EnrollSettings,
         existing: Existing,
     ) -> None:
-        require(not name or len(addresses) == 1, "a name fits one device, so give one address")
+        one = len(selection.addresses) == 1 or selection.key
+        require(not name or one, "a name fits one device, so give one address or a key")
         if needs_torch(settings, existing, folder):
             import_module("torch")  # Loading it holds up every Python block, so not mid-stream.
-        self._folder, self._addresses, self._name = folder, addresses, name
+        self._folder, self._selection, self._name = folder, selection, name
         self._packets, self._settings, self._existing = packets, settings, existing
         self._whole = needs_samples(settings.method, existing, folder)
-        self._collection = Collection(addresses, self._whole)
+        self._collection = Collection(selection, self._whole)
         self._receiver = PacketReceiver()
         self.begin = self._receiver.begin
         self._tried: set[str] = set()
@@ -67,22 +69,25 @@ class BackgroundEnroller:
             if sender.name not in self._tried:
                 self._submit(sender)
         if not self._learning:
-            for address in sorted(set(self._addresses) - self._tried):
+            for address in sorted(self._selection.addresses - self._tried):
                 log.warning("not enrolled: too few usable packets came from %s", address)
+            if self._selection.key and not self._tried:
+                log.warning("not enrolled: too few usable packets had an address made by the key")
             return None
         wait([self._learning[0]], 0.05)
         return self._finished()
 
     def _gather(self, packets: list[Packet]) -> list[Event]:
+        self._selection.prepare(packets)
         for packet in packets:
-            if packet.address in self._tried or len(self._tried) >= MAX_DEVICES:
+            sender = self._collection.sender_of(packet)
+            if not sender or sender.name in self._tried or len(self._tried) >= MAX_DEVICES:
                 continue
             self._collection.add(packet)
-            sender = self._collection.senders.get(packet.address or "")
-            if sender and sender.packets >= self._packets:
+            if sender.packets >= self._packets:
                 self._submit(sender)
         if self._collection.spooled > MOST_SPOOLED_BYTES:  # Passers-by, over days.
-            self._collection = Collection(self._addresses, self._whole)
+            self._collection = Collection(self._selection, self._whole)
             self._outcomes["times that unfinished senders were forgotten"] += 1
         return self._finished()
 
@@ -102,11 +107,11 @@ class BackgroundEnroller:
                 return {"address": address, "outcome": "kept", "reason": reason}
             enrolment = Enrolment(collection, self._settings, notes.append)
             sender = collection.senders[address]
-            path, device = learn_and_store(sender, enrolment, folder, self._name, existing)
+            _, device = learn_and_store(sender, enrolment, folder, self._name, existing)
         except (InputError, OSError) as error:
             log.warning("not enrolled: %s: %s", address, error)
             return {"address": address, "outcome": "refused", "reason": str(error)}
-        record = describe(device, path, list(folder), notes.append)
+        record = Describer(folder, notes.append).describe(device)
         record["too_alike"] = len(record["too_alike"])  # The notes name them.
         return record | {"outcome": "enrolled", "reason": "; ".join(notes) or None}
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...ble.addresses import IdentityKey
 from ...ble.channel_receiver import Packet
 from ...ble.hardware import HardwareFit
 from ...ble.receiver import PacketReceiver
@@ -17,6 +18,7 @@ from ...core.streams import Event, Samples, Stretch
 from ..devices.device import Origin, model_key
 from ..flaws import flaw_of
 from ..tracking.rhythm import ADVERTS, SetKey, keys_of
+from .selection import Selection
 
 LEAST_PACKETS = 5
 MOST_PACKETS = 500  # For each sender, channel and capture. More add little.
@@ -43,6 +45,8 @@ class Sender:
     channels: dict[str, list[Heard]] = field(default_factory=dict)
     flaws: Counter[str] = field(default_factory=Counter)
     kept: Counter[tuple[str, int]] = field(default_factory=Counter)  # By channel and capture.
+    address_type: str | None = None
+    key: IdentityKey | None = None
 
     @property
     def packets(self) -> int:
@@ -50,16 +54,18 @@ class Sender:
 
     def copy(self) -> "Sender":
         channels = {number: list(heard) for number, heard in self.channels.items()}
-        return Sender(self.address, self.name, channels)
+        return Sender(
+            self.address, self.name, channels, address_type=self.address_type, key=self.key
+        )
 
 
 class Collection:
-    """An engine with no events. `addresses` keeps only those; `keep_samples` is for `spectral`."""
+    """An engine with no events. `keep_samples` is for `spectral`."""
 
-    def __init__(self, addresses: list[str] | None = None, keep_samples: bool = False) -> None:
+    def __init__(self, selection: Selection | None = None, keep_samples: bool = False) -> None:
         self.senders: dict[str, Sender] = {}
         self.origins: list[Origin] = []
-        self._addresses, self._keep_samples = set(addresses or []), keep_samples
+        self.selection, self._keep_samples = selection or Selection(), keep_samples
         self._receiver = PacketReceiver()
         self.counts = self._receiver.counts
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
@@ -79,7 +85,9 @@ class Collection:
         self._receiver.begin(stretch)
 
     def feed(self, samples: Samples) -> list[Event]:
-        for packet in self._receiver.feed(samples):
+        packets = self._receiver.feed(samples)
+        self.selection.prepare(packets)
+        for packet in packets:
             self.add(packet)
         return []
 
@@ -90,14 +98,8 @@ class Collection:
 
     def add(self, packet: Packet, name: str | None = None) -> None:
         """`name` is whose it is, where the burst is not BLE."""
-        address = packet.address
-        key = address or (None if packet.pdu else name)
-        if key is None or (self._addresses and address not in self._addresses):
+        if (sender := self.sender_of(packet, name)) is None:
             return
-        if key not in self.senders:
-            self._make_room()
-            self.senders[key] = Sender(address, key)
-        sender = self.senders[key]
         if flaw := flaw_of(packet):
             sender.flaws[flaw.cause] += 1
             self.counts[flaw.cause] += 1
@@ -118,6 +120,25 @@ class Collection:
             keys_of(kind, packet.pdu) if packet.pdu and kind in ADVERTS else (),
         )
         sender.channels.setdefault(channel, []).append(heard)
+
+    def sender_of(self, packet: Packet, name: str | None = None) -> Sender | None:
+        """None where its packets are not wanted."""
+        selection = self.selection
+        if who := selection.identify(packet):
+            name = who.address
+        elif packet.pdu or not name or selection.addresses or selection.key:
+            return None
+        if name not in self.senders:
+            if selection.is_passing_by(packet):
+                self.counts["requests from passers-by"] += 1
+                return None
+            self._make_room()
+            self.senders[name] = (
+                Sender(name, name, address_type=who.address_type, key=who.key)
+                if who
+                else Sender(None, name)
+            )
+        return self.senders[name]
 
     def snapshot(self) -> "Collection":
         """What has been gathered so far, for another thread to learn from while this one grows."""

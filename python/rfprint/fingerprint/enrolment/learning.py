@@ -59,6 +59,8 @@ class Enrolment:
             false_reject,
             channels,
             (known.origins if known else []) + origins,
+            address_type=sender.address_type,
+            key=sender.key or (known.key if known else None),
         )
 
     def _method_for(self, sender: Sender, known: Device | None) -> Method:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
+from ...ble.addresses import RESOLVABLE
 from ...core.errors import require
 from ...core.streams import Record
 from ..devices.device import NOT_BLE, Device, parse_name
@@ -51,24 +52,41 @@ def learn_and_store(
                 return folder.store(device, replace=existing != "keep"), device
 
 
-def describe(
-    device: Device, path: Path, devices: list[Device], note: Callable[[str], None]
-) -> Record:
-    near = neighbours(device, devices)
-    alike = [other for other in near if other.confused > TOO_ALIKE]
-    for other in alike[:MOST_NAMED]:
-        note(
-            f"too alike to separate: about {other.confused:.0%} of the packets of one of "
-            f"{device.name} and {other.name} would pass as the other"
-        )
-    return {
-        "device": device.name,
-        "address": device.address,
-        "method": device.method,
-        "packets": sum(channel.packets for channel in device.channels.values()),
-        "channels": ",".join(key for key in device.channels if key != NOT_BLE) or None,
-        "nearest": near[0].name if near else None,
-        "distance": near[0].distance if near else None,
-        "too_alike": [other.name for other in alike],
-        "file": str(path),
-    }
+class Describer:
+    """Sums devices up, and tells `note` what their owner should know. A pair is told of once."""
+
+    def __init__(self, folder: DeviceFolder, note: Callable[[str], None]) -> None:
+        self._folder, self._devices, self._note = folder, list(folder), note
+        self._described: set[str] = set()
+        self.alike_pairs = 0
+
+    def describe(self, device: Device) -> Record:
+        near = neighbours(device, self._devices)
+        alike = [other for other in near if other.confused > TOO_ALIKE]
+        untold = [other for other in alike if other.name not in self._described]
+        self._described.add(device.name)
+        self.alike_pairs += len(untold)
+        for other in untold[:MOST_NAMED]:
+            self._note(
+                f"too alike to separate: about {other.confused:.0%} of the packets of one of "
+                f"{device.name} and {other.name} would pass as the other"
+            )
+        if device.will_vanish:
+            cure = "; to follow it, enrol it with --irk" * (device.address_type == RESOLVABLE)
+            self._note(
+                f"{device.name} has a private address, which will change, often within 15 minutes. "
+                f"It is then a stranger, and its silence raises no alert{cure}"
+            )
+        return {
+            "device": device.name,
+            "address": device.address,
+            "address_type": device.address_type,
+            "has_key": device.key is not None,
+            "method": device.method,
+            "packets": sum(channel.packets for channel in device.channels.values()),
+            "channels": ",".join(key for key in device.channels if key != NOT_BLE) or None,
+            "nearest": near[0].name if near else None,
+            "distance": near[0].distance if near else None,
+            "too_alike": [other.name for other in alike],
+            "file": str(self._folder.file_of(device)),
+        }

@@ -47,7 +47,9 @@ class SilenceDetector:
         ]
 
     def _alerts_for(self, device: Device) -> bool:
-        return not self._expected or any(self._devices.find(n) is device for n in self._expected)
+        if not self._expected:
+            return not device.will_vanish
+        return any(self._devices.find(n) is device for n in self._expected)
 
     def _follow_enrolment(self) -> None:
         if self._enrolled is self._devices.by_name:

@@ -1,0 +1,94 @@
+"""rfprint devices"""
+
+import argparse
+from datetime import datetime, timezone
+from pathlib import Path
+
+from ..core.errors import InputError, require
+from ..core.progress import progress
+from ..core.streams import Record
+from ..fingerprint.devices.device import Device, parse_name
+from ..fingerprint.devices.folder import DeviceFolder
+from ..fingerprint.enrolment.storing import Describer
+from ..fingerprint.tracking.state_file import KeptStates, read_states
+from .common.options import add_json_option
+from .common.output import Column, Printer, note
+
+COLUMNS = [
+    Column("device", "device", 17),
+    Column("shown_address", "address", 17),
+    Column("channels", "channels", 8),
+    Column("enrolled", "enrolled (UTC)", 16),
+    Column("state", "state", 10),
+    Column("nearest", "nearest device", 17),
+    Column("distance", "distance (sd)", 13, ".1f"),
+    Column("shown_receivers", "receivers", 0),
+]
+_WORST_FIRST = ("spoofed", "suspect", "trusted", "unverified")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("devices", type=Path, metavar="DIR")
+    change = parser.add_mutually_exclusive_group()
+    change.add_argument("--rename", nargs=2, metavar=("DEVICE", "NAME"), help="by name or address")
+    change.add_argument("--remove", nargs="+", metavar="DEVICE", help="delete their files")
+    add_json_option(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require(arguments.devices.expanduser().exists(), f"{arguments.devices}: no such folder")
+    folder = DeviceFolder(arguments.devices)
+    if arguments.rename:
+        with folder.locked():
+            device, name = folder.claimed(arguments.rename[0]), parse_name(arguments.rename[1])
+            note(f"{device.name} is now {name}, in {folder.rename(device, name)}")
+    elif arguments.remove:
+        with folder.locked():  # All are looked up first, so that a mistake removes none.
+            named = {device.name: device for device in map(folder.claimed, arguments.remove)}
+            for name, device in named.items():
+                note(f"removed {name}: {', '.join(map(str, folder.remove(device)))}")
+    else:
+        _list(folder, arguments.json)
+
+
+def _list(folder: DeviceFolder, as_json: bool) -> None:
+    printer, describer, states = Printer(COLUMNS, as_json), Describer(folder, note), _states(folder)
+    for device in progress(sorted(folder, key=lambda device: device.name), "comparing"):
+        row = describer.describe(device) | _history(device) | _state(device, states)
+        if not as_json:
+            row["enrolled"] = row["enrolled"][:16].replace("T", " ")
+            row["shown_address"] = "by its key" if device.key else device.address
+            row["shown_receivers"] = "; ".join(row["receivers"])
+        printer(row)
+    note(f"devices: {len(folder):,}; pairs too alike to separate: {describer.alike_pairs:,}")
+
+
+def _history(device: Device) -> Record:
+    times = [datetime.fromtimestamp(origin.unix_time, timezone.utc) for origin in device.origins]
+    receivers = (origin.receiver or "not stated" for origin in device.origins)
+    return {
+        "enrolled": times[0].isoformat(timespec="seconds"),
+        "updated": times[-1].isoformat(timespec="seconds"),
+        "receivers": list(dict.fromkeys(receivers)),
+    }
+
+
+def _states(folder: DeviceFolder) -> list[KeptStates]:
+    """Each live run keeps a file of its own."""
+    states = []
+    for path in sorted(folder.path.glob("state*.json")):
+        try:
+            states.append(read_states(path))
+        except (InputError, OSError) as error:
+            note(str(error))
+    return states
+
+
+def _state(device: Device, states: list[KeptStates]) -> Record:
+    enrolled = [origin.unix_time for origin in device.origins]
+    kept = [state for each in states if (state := each.devices.get(device.name))]
+    found = [state.evidence for state in kept if state.enrolled == enrolled]
+    if not found:
+        return {"state": "unverified", "reason": "no live run has heard it"}
+    worst = min(found, key=lambda evidence: _WORST_FIRST.index(evidence.state))
+    return {"state": worst.state, "reason": worst.reason}

@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from live import ODD_NAME, TUNING, Air, save
+
+
+def listed(rfprint_command, folder):
+    return {row["device"]: row for row in rfprint_command("devices", folder, "--json").records}
+
+
+def test_the_list_has_the_worst_state_of_any_sensor(air_devices, tmp_path, rfprint_command):
+    air = Air()
+    for name, forged in (("state.json", False), ("state-2.json", True)):
+        path = save(tmp_path / "air.cf32", air.packets([air.door], 12, forged))
+        rfprint_command(
+            "verify", path, *TUNING, "--devices", air_devices, "--state", air_devices / name
+        )
+    (air_devices / "state-3.json").write_text("{")
+    rows = listed(rfprint_command, air_devices)
+    expected = {
+        "address": air.door.address,
+        "channels": "38",
+        "state": "spoofed",
+        "nearest": "lamp",
+    }
+    assert expected.items() <= rows[ODD_NAME].items()
+    assert rows["lamp"]["state"] == "unverified"
+    rfprint_command("devices", air_devices, "--rename", air.door.address.upper(), "door")
+    assert "door" in listed(rfprint_command, air_devices)
+
+
+def test_each_pair_that_is_too_alike_is_told_of_once(air_devices, rfprint_command):
+    folder = DeviceFolder(air_devices)
+    folder.store(replace(folder.by_name["lamp"], name="twin", address="c0:00:00:00:00:01"))
+    done = rfprint_command("devices", air_devices)
+    assert done.stderr.count("would pass as the other") == 1
+    assert ODD_NAME in done.stdout
+
+
+def test_a_mistake_changes_nothing(air_devices, rfprint_command):
+    for words, message in (
+        (("--remove", "lamp", "lump"), "no device is enrolled as lump"),
+        (("--rename", "lamp", ODD_NAME), "already named"),
+        (("--rename", "lamp", "a\nb"), "cannot name a device"),
+    ):
+        assert message in rfprint_command("devices", air_devices, *words, status=2).stderr
+    assert "no such folder" in rfprint_command("devices", air_devices / "no", status=2).stderr
+    assert set(DeviceFolder(air_devices).by_name) == {"lamp", ODD_NAME}
+    rfprint_command("devices", air_devices, "--remove", "lamp", "lamp")
+    assert list(DeviceFolder(air_devices).by_name) == [ODD_NAME]
