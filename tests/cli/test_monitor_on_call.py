@@ -9,6 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 import pytest
 import sigmf
+from ble_air import Band
 from gnuradio import rfprint
 from gnuradio.rfprint.ble.packets import on_air
 from gnuradio.rfprint.cli.inspect.log import summarise_log
@@ -59,6 +60,22 @@ def test_verify_shows_the_same_on_the_evidence(incident, enrolled_air, rfprint_c
     assert [note.start for note in notes] == pytest.approx(
         [record["start_sample"] for record in done.records], abs=2
     )
+
+
+def test_an_extended_advertisers_evidence_holds_its_pointers(tmp_path, rfprint_command):
+    def advertising(name, *indices):
+        band = Band(seed=len(indices))
+        for index in indices:
+            band.advertise("c0:00:00:00:00:01", bytes(range(40)), index=index)
+        return band.save(tmp_path / name)
+
+    folder = ("--devices", tmp_path / "devices")
+    rfprint_command("enroll", *advertising("a.cf32", *[0.5] * 20), *folder, "--method", "hardware")
+    air = advertising("b.cf32", *[0.5] * 6, *[0.46] * 10)
+    options = ("--no-classify", "--evidence", tmp_path, "--events", "alert", "--json")
+    alert = rfprint_command("monitor", *air, *folder, *options).records[-1]
+    assert (alert["alert"], alert["packets"][0]["pdu_type"]) == ("spoofing", "AUX_ADV_IND")
+    assert "alert: spoofing" in rfprint_command("verify", alert["evidence"], *folder).stderr
 
 
 def test_classify_shows_the_same_on_the_evidence(incident, rfprint_command):

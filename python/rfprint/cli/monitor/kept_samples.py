@@ -1,7 +1,7 @@
 """Holds recent I/Q in memory, so that an alert can leave it as evidence."""
 
 import time
-from collections import deque
+from collections import OrderedDict, deque
 from itertools import groupby
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ MOST_PACKET_BYTES = MOST_BAND_BYTES = 256_000_000
 # A replay needs the genuine packets too, to place the carrier and to learn the rhythm.
 _PACKETS_KEPT = {"latest": 96, "accept": 32, "reject": 32, "inconclusive": 24}
 _BAND_SECONDS = 1.5 * WINDOW_SECONDS  # With some of the quiet before, for the noise floor.
+_MOST_POINTERS = 64
 _BLE_HALF_WIDTH = 1e6
 
 
@@ -24,6 +25,11 @@ class _Piece(NamedTuple):
     position: int
     samples: Samples
     verdict: Record | None = None
+    pointer: "_Piece | None" = None  # Without it, an auxiliary packet could not be found again.
+
+    @property
+    def size(self) -> int:
+        return self.samples.nbytes + (self.pointer.size if self.pointer else 0)
 
 
 def _unix_time(piece: _Piece, epoch: float) -> float:
@@ -41,6 +47,7 @@ class KeptPackets:
 
     def __init__(self) -> None:
         self._rings: dict[tuple[str | None, str], deque[_Piece]] = {}
+        self._pointers: OrderedDict[bytes | None, _Piece] = OrderedDict()  # By advertising set.
         self._bytes = 0
         self._epoch = time.time()  # For a recording that does not say when it was made.
 
@@ -48,22 +55,29 @@ class KeptPackets:
         # A copy, since the window is a view that would keep its whole batch alive.
         position = packet.start - (packet.body.start or 0)
         piece = _Piece(packet.stretch, position, packet.window.copy(), verdict)
+        if packet.pdu_type == "AUX_ADV_IND":
+            piece = piece._replace(pointer=self._pointers.pop(packet.payload.set, None))
+        elif packet.pdu_type == "ADV_EXT_IND":
+            self._pointers[packet.payload.set] = piece
+            if len(self._pointers) > _MOST_POINTERS:
+                self._pointers.popitem(last=False)
         for kind in {"latest", verdict["verdict"]} & _PACKETS_KEPT.keys():
             ring = self._rings.setdefault((verdict["device"], kind), deque())
             ring.append(piece)
-            self._bytes += piece.samples.nbytes
+            self._bytes += piece.size
             if len(ring) > _PACKETS_KEPT[kind]:
-                self._bytes -= ring.popleft().samples.nbytes
+                self._bytes -= ring.popleft().size
         while self._bytes > MOST_PACKET_BYTES:
-            self._bytes -= max(self._rings.values(), key=len).popleft().samples.nbytes
+            self._bytes -= max(self._rings.values(), key=len).popleft().size
 
     def forget_rejected(self, device: str) -> None:
-        self._bytes -= sum(p.samples.nbytes for p in self._rings.pop((device, "reject"), ()))
+        self._bytes -= sum(p.size for p in self._rings.pop((device, "reject"), ()))
 
     def clips(self, device: str | None, most: int | None = None) -> tuple[float, list[Clip]]:
         """The sample rate, and one for each packet."""
         rings = (self._rings.get((device, kind), ()) for kind in _PACKETS_KEPT)
         held = {piece.position: piece for ring in rings for piece in ring}
+        held |= {piece.pointer.position: piece.pointer for piece in held.values() if piece.pointer}
         pieces = _at_last_rate([held[position] for position in sorted(held)])[-(most or 0) :]
         clips = [
             Clip([p.samples], p.stretch.frequency, _unix_time(p, self._epoch), [_packet_note(p)])
@@ -77,7 +91,7 @@ def _packet_note(piece: _Piece) -> Record:
     note = {
         "start": verdict["start_sample"] - piece.position,
         "count": verdict["sample_count"],
-        "label": verdict["device"] or verdict["address"],
+        "label": verdict["device"] or verdict["address"] or verdict["pdu_type"],
         "comment": f"{verdict['verdict']}: {verdict['reason']}",
     }
     if centre := ALL_CHANNELS_HZ.get(verdict["channel"]):
