@@ -44,6 +44,16 @@ parameters:
     options: ['False', 'True']
     option_labels: ['No', 'Yes']
     hide: part
+-   id: silence
+    label: Silence Alert (s)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if silence else 'part' }
+-   id: expect
+    label: Expected Devices
+    dtype: raw
+    default: '[]'
+    hide: ${ 'part' if silence or expect else 'all' }
 
 inputs:
 -   domain: stream
@@ -68,6 +78,8 @@ asserts:
 - ${ center_frequency >= 0 }
 - ${ len(devices) > 0 }
 - ${ false_reject == 0 or 1e-6 <= false_reject <= 0.2 }
+- ${ silence > 0 or (silence == 0 and not expect) }
+- ${ isinstance(expect, (list, tuple)) }
 
 templates:
     imports: from gnuradio import rfprint
@@ -81,6 +93,8 @@ templates:
             state=${state},
             live=${live},
             tag_stream=${tag_stream},
+            silence=${silence},
+            expect=${expect},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
@@ -90,7 +104,7 @@ templates:
 documentation: |-
     Receives BLE advertising packets and judges whether each came from the enrolled radio whose address it carries.
 
-    verdicts has a message for each packet: accept, reject, inconclusive or unenrolled. states has one whenever a device's state changes. alerts has one for each episode of spoofing.
+    verdicts has a message for each packet: accept, reject, inconclusive or unenrolled. states has one whenever a device's state changes. alerts has one for each episode of spoofing or silence, for a device that cannot be verified, and when the receiver has moved.
 
     Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. Leave the frequency at 0 only where the source tags it, as Recording Source does; osmosdr and gr-iio sources do not.
 
@@ -103,5 +117,7 @@ documentation: |-
     False-Reject Rate: the share of genuine packets that may be rejected. 0 keeps each device's own.
 
     Tagged Output: passes the input on, with a verdicts tag at the start of each packet.
+
+    Silence Alert: a device that is not heard for this long raises an alert; 0 is off. Expected Devices, a list of names or addresses, limits that to them.
 
 file_format: 1

@@ -255,6 +255,16 @@ def test_a_visit_to_another_channel_ends_no_episode():
     assert alerts == watch.jammed == ["ble:38"]
 
 
+def test_the_authenticator_block_sends_silence_alerts(eventful, air_devices):
+    graph, sink = gr.top_block(), blocks.message_debug()
+    block = rfprint.ble_authenticator(RATE, FREQUENCY, air_devices, silence=0.4, expect=["lamp"])
+    graph.connect(blocks.file_source(gr.sizeof_gr_complex, str(eventful)), block)
+    graph.msg_connect(block, "alerts", sink, "store")
+    graph.run()
+    alerts = map(rfprint.record_of, map(sink.get_message, range(sink.num_messages())))
+    assert [alert["device"] for alert in alerts if alert["alert"] == "silence"] == ["lamp"] * 2
+
+
 def test_the_classifier_block_sends_jamming_alerts(eventful):
     graph, sink = gr.top_block(), blocks.message_debug()
     classifier = rfprint.signal_classifier(RATE, FREQUENCY, channel="bluetooth:24")

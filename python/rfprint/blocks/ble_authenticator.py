@@ -1,5 +1,6 @@
 """The whole BLE chain as one block."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.errors import require
@@ -15,6 +16,8 @@ class ble_authenticator(EngineBlock):
 
     `devices` is the folder that `rfprint enroll` wrote. Set `live` behind a radio: the block then
     drops and counts samples rather than stall it, and keeps device states in that folder.
+    With `silence`, a device that is not heard for that many seconds raises an alert: any device,
+    or only those in `expect`.
     """
 
     engine: Authenticator
@@ -29,6 +32,8 @@ class ble_authenticator(EngineBlock):
         state: str | Path | StateLock | None = None,
         live: bool = False,
         tag_stream: bool = False,
+        silence: float | None = None,
+        expect: Sequence[str] = (),
     ) -> None:
         if not isinstance(devices, Devices):
             require(Path(devices).expanduser().exists(), f"{devices}: no such devices folder")
@@ -41,6 +46,9 @@ class ble_authenticator(EngineBlock):
             live,
             "tagged" if tag_stream else "none",
         )
+        require(silence or not expect, "expect needs a silence, in seconds")
+        if silence:
+            self.engine.alert_on_silence(silence, expect)
         warn_when_deaf(self)
 
     def set_claim(self, claim: str | None) -> None:

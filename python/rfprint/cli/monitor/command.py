@@ -154,9 +154,8 @@ def _verifier(
         state or arguments.state,
         source.live,
     )
-    block = ble_authenticator(source.rate, source.frequency, devices, *settings)
-    block.engine.alert_on_silence(arguments.silence, arguments.expect or [])
-    return block
+    silence = {"silence": arguments.silence, "expect": arguments.expect or []}
+    return ble_authenticator(source.rate, source.frequency, devices, *settings, **silence)
 
 
 def _classifier(
