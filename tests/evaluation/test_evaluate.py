@@ -300,7 +300,8 @@ def test_results_are_not_replaced_unasked(evaluated, bench, rfprint_command, tmp
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["--split", "day"], "core:datetime"),
+        (["--split", "receiver"], "core:hw"),
+        (["--split", "day"], "a day on each side"),
         (["--hold-out", "nothing"], "--hold-out"),
         (["--impostors", "nobody"], "--impostors"),
         (["--channel", "37"], "channel 37"),

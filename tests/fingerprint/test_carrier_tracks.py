@@ -16,7 +16,7 @@ def fleet(count, **options):
     return Sensor(*map(device, range(count)), **options)
 
 
-@pytest.mark.parametrize("apart", [450, 1800, -15e3])
+@pytest.mark.parametrize("apart", [700, 1800, -15e3])
 def test_a_twin_on_another_carrier_is_never_accepted_beside_the_device(apart):
     sensor = Sensor()
     sensor.listen(0, 2)
@@ -25,6 +25,16 @@ def test_a_twin_on_another_carrier_is_never_accepted_beside_the_device(apart):
         assert sensor.hear(time + 0.03, shift=apart) != "accept"
     assert (sensor.record["reason_code"], sensor.alerts) == ("carrier", ["spoofing"])
     assert set(sensor.listen(6, 300, 1, shift=apart)) == {"reject"}  # Nor once it is silenced.
+
+
+def test_a_twin_too_near_to_tell_from_the_device_gets_neither_rejected_but_is_caught():
+    sensor, own, twins = Sensor(), [], []
+    sensor.listen(0, 2)
+    for time in np.arange(2, 12, 0.1):
+        own.append(sensor.hear(time))
+        twins.append(sensor.hear(time + 0.03, shift=330))
+    assert "reject" not in own and own.count("accept") > 95 and twins.count("accept") < 10
+    assert sensor.alerts == ["spoofing"]
 
 
 def test_a_twin_that_hops_from_carrier_to_carrier_is_caught():

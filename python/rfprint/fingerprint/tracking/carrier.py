@@ -12,21 +12,21 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from .carrier_filter import CarrierFilter
 from .receiver_shift import ACROSS_THE_BAND, ReceiverShift, Vote, seconds_between
 
-GATE = 3.6  # Standard deviations.
+GATE = 3.2  # Standard deviations.
 WANDER_IN_UNKNOWN_TIME_HZ, MOST_WANDER_HZ = 2e3, 5e3
 _WANDER_HZ_PER_SECOND, _WANDER_SCALE_HZ, _WANDER_POWER = 400.0, 600.0, 0.2
-_WANDER_EACH_PACKET_HZ = 20.0
-# Steps between packets, squared and over what is expected, at which the track slows and resumes.
-_ROUGH, _SMOOTH, _ROUGHNESS_MEMORY, _SECONDS_WHEN_ROUGH = 1.8, 1.1, 0.02, 60.0
-_CONTINUOUS_SECONDS = 30.0
+_CONTINUOUS_SECONDS, _GAPS_AVERAGED = 30.0, 8
 
 _LEAST_PACKETS_TO_MOVE, _PACKETS_TO_MOVE_WITHOUT_TIME, _PACKETS_TO_VOTE = 5, 50, 3
 _PATIENCE_SECONDS, _PATIENCE_GAPS = 2.0, 5
 _ORDINARY_JUMP_HZ = 7.3e3  # 3 ppm. Beyond it, a track moves at one of these speeds:
 _SLEW_HZ_PER_SECOND, _SLEW_WHEN_DOUBTED, _LONGEST_WAIT_SECONDS = 400.0, 30.0, 300.0
 
+_CLEARLY_OWN = 0.6  # Of the gate. Further out, a packet may be nearer to a rival.
+_NEAR = 2.0  # Times the gate.
 _MOST_RIVALS = 16
 _NEAR_RIVAL_TURNS, _NEAR_RIVAL_IDLE_PACKETS = 10, 20  # Near ones may be the device's own strays.
 _RIVAL_SECONDS, _FORMER_SECONDS, _ATTACKER_SECONDS = 60.0, 600.0, 3600.0
@@ -75,7 +75,7 @@ def place_once(homes: Sequence[Home], offset: float, variance: float) -> Placeme
 class _Elsewhere:
     offset: float
     last: float
-    near: bool = False
+    near: bool = False  # So near that either could be the device. Then neither is rejected.
     former: bool = False  # The track itself was here until it moved.
     since: float = 0.0
     run: int = 0  # Its packets since the track was last confirmed.
@@ -85,7 +85,7 @@ class _Elsewhere:
 
     @property
     def is_rival(self) -> bool:
-        return self.turns >= (_NEAR_RIVAL_TURNS if self.near else 1)
+        return self.turns > 0 and not self.near
 
 
 class CarrierTrack:
@@ -97,8 +97,7 @@ class CarrierTrack:
         self.track, self._sender, self._homes, self._receiver = track, sender, homes, receiver
         self._origin = homes[-1].origin
         self._running = False  # It has been confirmed since the program started.
-        self._rough = False
-        self._variance = self._roughness = self._previous = self._gap = 0.0
+        self._filter, self._gap = CarrierFilter(track.shift, 0.0), 0.0
         self._elsewhere: list[_Elsewhere] = []
 
     def place(
@@ -107,20 +106,21 @@ class CarrierTrack:
         """`attacked` says that the device is known to have a rival."""
         track = self.track
         silence = seconds_between(track.heard, now)
-        slack, exact = wander(silence), GATE * math.sqrt(variance + self._variance)
+        slack, exact = wander(silence), GATE * math.sqrt(variance + self._filter.variance)
         expected = track.shift
         if not track.placed or track.receiver_hz != self._receiver.hertz(self._origin):
             expected, further = min(self._places(), key=lambda place: abs(offset - place[0]))
             slack += further
         error = offset - expected
         share = abs(error) / (exact + slack)
-        other = self._find(now, offset, variance) if abs(error) > exact else None
+        other = self._find(now, offset, variance) if abs(error) > _CLEARLY_OWN * exact else None
         known = other and attacked and other.is_rival and now - other.beside_at < _ATTACKER_SECONDS
-        if share <= 1 and not known:
+        contested = other and other.turns > 1
+        if share <= 1 and not known and not (contested and slack < exact):
             self._follow(now, expected, offset, variance, slack, silence)
             return Placement("placed", error, share, self._confirm(now, slack < exact, attacked))
 
-        other = other or self._add(_Elsewhere(offset, now, near=share < 2))
+        other = other or self._add(_Elsewhere(offset, now))
         if other.former:
             self._move_to(other, now, offset, variance)
             self._elsewhere[-1].former, self._elsewhere[-1].run = False, 1
@@ -128,6 +128,9 @@ class CarrierTrack:
         other.since = other.since if other.run else now
         other.offset += (offset - other.offset) / 2
         other.last, other.idle, other.run = now, 0, other.run + 1
+        other.near = abs(other.offset - expected) < _NEAR * exact
+        if other.near:
+            self._filter.notice(offset, variance, slack)
         patience = max(_PATIENCE_SECONDS, _PATIENCE_GAPS * self._gap)
         if known or (other.is_rival and silence < patience):
             return Placement("rival", error, max(share, abs(error) / exact if known else 0))
@@ -179,21 +182,14 @@ class CarrierTrack:
     def _follow(
         self, now: float, expected: float, offset: float, variance: float, slack: float, gap: float
     ) -> None:
-        """A Kalman filter. It all but stops while the packets disagree with each other, so that
-        a twin cannot drag the track away."""
-        doubt = self._variance + slack * slack / GATE + _WANDER_EACH_PACKET_HZ**2
-        gain = doubt / (doubt + variance) if self._running else 1.0
-        self._variance = gain * variance
-        continuous = self._running and gap < _CONTINUOUS_SECONDS and expected == self.track.shift
-        if continuous:
-            step = (offset - self._previous) ** 2 / (2 * variance + slack * slack)
-            self._roughness += _ROUGHNESS_MEMORY * (step - self._roughness)
-            self._gap += (gap - self._gap) / 8
-            self._rough = self._roughness > (_SMOOTH if self._rough else _ROUGH)
-            gain = min(gain, gap / _SECONDS_WHEN_ROUGH) if self._rough else gain
-            self._receiver.creep(now, (self._sender, id(self)), gain * (offset - expected))
-        self._settle(now, expected + gain * (offset - expected))
-        self._previous = offset
+        track = self.track
+        if self._running and gap < _CONTINUOUS_SECONDS and expected == track.shift:
+            self._gap += (gap - self._gap) / _GAPS_AVERAGED
+            shift = self._filter.follow(expected, offset, variance, slack, gap)
+            self._receiver.creep(now, (self._sender, id(self)), shift - expected)
+        else:
+            self._filter, shift = CarrierFilter(offset, variance), offset
+        self._settle(now, shift)
 
     def _settle(self, now: float, shift: float) -> None:
         track = self.track
@@ -204,12 +200,13 @@ class CarrierTrack:
         self._elsewhere.remove(other)
         if self._running:
             self._add(_Elsewhere(self.track.shift, self.track.heard, former=True))
-        self._variance, self._roughness, self._previous = variance, 0.0, offset
+        self._filter = CarrierFilter(offset, variance)
         self._settle(now, offset)
         return Placement("placed", 0.0, 0.0)
 
     def _confirm(self, now: float, exact: bool, attacked: bool) -> bool:
-        """Returns whether some packet since the last confirmation was clearly another radio's."""
+        """Returns whether some packet since the last confirmation was another radio's, and
+        has not been rejected."""
         self._receiver.confirm(now, self._sender, self._origin, exact)
         if not self._elsewhere:
             return False
@@ -217,14 +214,14 @@ class CarrierTrack:
         for other in self._elsewhere:
             other.idle += 1
             if other.run:
-                proved |= not other.turns and not other.near
+                proved |= other.turns >= _NEAR_RIVAL_TURNS if other.near else not other.turns
                 other.run, other.turns, other.beside_at = 0, other.turns + 1, now
         self._elsewhere = [one for one in self._elsewhere if self._is_kept(one, now, attacked)]
         return proved
 
     @staticmethod
     def _is_kept(other: _Elsewhere, now: float, attacked: bool) -> bool:
-        if other.near and not other.is_rival:
+        if other.near:
             return other.idle <= _NEAR_RIVAL_IDLE_PACKETS
         usual = _ATTACKER_SECONDS if attacked else _RIVAL_SECONDS
         return abs(now - other.last) < (_FORMER_SECONDS if other.former else usual)

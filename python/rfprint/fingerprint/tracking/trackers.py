@@ -97,7 +97,8 @@ class DeviceTracker:
         return False
 
     def _weigh_rhythm(self, now: float, nats: float) -> None:
-        if nats >= SPOOFED_NATS:
+        # Rejections are evidence of their own, so they lower the bar.
+        if nats >= max(SUSPECT_NATS, SPOOFED_NATS - self.kept.evidence.weight / 2):
             self._estimator.proved(now, _TWO_RHYTHMS)
         elif nats >= SUSPECT_NATS:
             self._estimator.suspected("its adverts seem to keep two rhythms at once")
