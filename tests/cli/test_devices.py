@@ -26,7 +26,7 @@ def test_the_list_has_the_worst_state_of_any_sensor(air_devices, tmp_path, rfpri
     assert expected.items() <= rows[ODD_NAME].items()
     assert rows["lamp"]["state"] == "unverified"
     rfprint_command("devices", air_devices, "--rename", air.door.address.upper(), "door")
-    assert "door" in listed(rfprint_command, air_devices)
+    assert listed(rfprint_command, air_devices)["door"]["state"] == "spoofed"
 
 
 def test_each_pair_that_is_too_alike_is_told_of_once(air_devices, rfprint_command):

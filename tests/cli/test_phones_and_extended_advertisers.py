@@ -125,6 +125,7 @@ def test_an_extended_advertiser_verifies_on_a_new_channel(phy, tmp_path, rfprint
     )
     verdicts = [record["verdict"] for record in done.records if record["device"]]
     assert verdicts == ["accept"] * 12 + ["reject"] * 10
+    assert {r["reason_code"] for r in done.records if not r["device"]} == {"no-sender"}
     assert "tag is spoofed" in done.stderr
 
 

@@ -1,6 +1,7 @@
 """rfprint devices"""
 
 import argparse
+from collections import defaultdict
 from datetime import datetime, timezone
 from pathlib import Path
 
@@ -8,9 +9,9 @@ from ..core.errors import InputError, require
 from ..core.progress import progress
 from ..core.streams import Record
 from ..fingerprint.devices.device import Device, parse_name
-from ..fingerprint.devices.folder import DeviceFolder
+from ..fingerprint.devices.folder import DeviceFolder, identity_of
 from ..fingerprint.enrolment.storing import Describer
-from ..fingerprint.tracking.state_file import KeptStates, read_states
+from ..fingerprint.tracking.state_file import KeptState, read_states
 from .common.options import add_json_option
 from .common.output import Column, Printer, note
 
@@ -54,7 +55,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _list(folder: DeviceFolder, as_json: bool) -> None:
     printer, describer, states = Printer(COLUMNS, as_json), Describer(folder, note), _states(folder)
     for device in progress(sorted(folder, key=lambda device: device.name), "comparing"):
-        row = describer.describe(device) | _history(device) | _state(device, states)
+        row = describer.describe(device) | _history(device) | _state(device, states[device.name])
         if not as_json:
             row["enrolled"] = row["enrolled"][:16].replace("T", " ")
             row["shown_address"] = "by its key" if device.key else device.address
@@ -73,21 +74,22 @@ def _history(device: Device) -> Record:
     }
 
 
-def _states(folder: DeviceFolder) -> list[KeptStates]:
-    """Each live run keeps a file of its own."""
-    states = []
+def _states(folder: DeviceFolder) -> dict[str, list[KeptState]]:
+    """By the device's present name. Each live run keeps a file of its own."""
+    states = defaultdict(list)
+    names = {identity_of(device): device.name for device in folder}
     for path in sorted(folder.path.glob("state*.json")):
         try:
-            states.append(read_states(path))
+            for name, kept in read_states(path).devices.items():
+                states[names.get(kept.identity, name)].append(kept)
         except (InputError, OSError) as error:
             note(str(error))
     return states
 
 
-def _state(device: Device, states: list[KeptStates]) -> Record:
+def _state(device: Device, states: list[KeptState]) -> Record:
     enrolled = [origin.unix_time for origin in device.origins]
-    kept = [state for each in states if (state := each.devices.get(device.name))]
-    found = [state.evidence for state in kept if state.enrolled == enrolled]
+    found = [state.evidence for state in states if state.enrolled == enrolled]
     if not found:
         return {"state": "unverified", "reason": "no live run has heard it"}
     worst = min(found, key=lambda evidence: _WORST_FIRST.index(evidence.state))

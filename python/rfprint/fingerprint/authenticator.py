@@ -23,6 +23,7 @@ _REFRESH_SECONDS = 2.0
 _UNENROLLED = PacketVerdict(
     "unenrolled", Reason("unenrolled", "no enrolled device has this address")
 )
+_ANONYMOUS = PacketVerdict("unenrolled", Reason("no-sender", "it names no sender"))
 _UNNAMED = PacketVerdict("inconclusive", Reason("no-sender", "it names no sender; give --claim"))
 
 
@@ -143,7 +144,8 @@ class Authenticator:
             events = self._verify_as(device, now, packet, record)
         else:
             self.trackers.witnesses.hear(now, packet)
-            result = _UNENROLLED if packet.pdu or label else _UNNAMED
+            nameless = _ANONYMOUS if packet.pdu else _UNNAMED
+            result = _UNENROLLED if packet.address or label else nameless
             events = [self._verdict(record, None, result, None)._replace(packet=packet)]
         while notices := self.trackers.receiver.notices:
             notice = _receiver_notice(*notices.pop(0))
