@@ -18,6 +18,7 @@ _MODULE_OF = {
     "channel_survey": "blocks.channel_survey",
     "chosen_model": "blocks.chosen_model",
     "design_bank": "fingerprint.spectral.banks",
+    "device_states": "blocks.device_states",
     "emphasized_filter_bank": "blocks.emphasized_filter_bank",
     "enroller": "blocks.enroller",
     "evaluate": "cli.evaluate.call",
@@ -43,6 +44,7 @@ _MODULE_OF = {
     "simulated_devices": "fingerprint.enrolment.simulated_devices",
     "simulated_source": "blocks.simulated_source",
     "spectral_model": "fingerprint.devices.device_file",
+    "trait_scorer": "blocks.trait_scorer",
     "window_statistics": "classifier.statistics",
     "xgb_svm_classifier": "blocks.xgb_svm_classifier",
 }

@@ -44,6 +44,10 @@ def fingerprint_stages(w):
     ]
 
 
+def trait_stages(w):
+    return [receiver(w), rfprint.hardware_fit(), rfprint.trait_scorer(w.devices)]
+
+
 def classifier_stages(w):
     return [
         rfprint.burst_finder(RATE, w.frequency),
@@ -61,6 +65,7 @@ def logging_packets(w):
     return [receiver(w), rfprint.json_lines_sink(w.logs[-1])]
 
 
+STAGE_PORTS = {"trait_scorer": "fitted", "device_states": "scores"}
 BANK = rfprint.design_bank(256, 16)
 VERDICT, SEGMENT = ("start_sample", "verdict"), ("start_sample", "sample_count", "label")
 CASES = {
@@ -79,6 +84,10 @@ CASES = {
     "ble_receiver": Case(lambda w: [receiver(w, burst_stream=True)], "packets", ("start_sample",)),
     "hardware_fit": Case(
         lambda w: [receiver(w), rfprint.hardware_fit()], "traits", ("start_sample", "carrier_hz")
+    ),
+    "trait_scorer": Case(trait_stages, "scores", ("start_sample", "matches")),
+    "device_states": Case(
+        lambda w: [*trait_stages(w), rfprint.device_states(w.devices)], "verdicts", VERDICT
     ),
     "ble_authenticator": Case(authenticator, "verdicts", VERDICT),
     "ble_authenticator, tagged": Case(
@@ -169,6 +178,8 @@ class Branch:
                 graph.connect(last, block)
             elif name == "qt_dashboard":
                 graph.msg_connect(last, "verdicts", block, "verdicts")
+            elif port := STAGE_PORTS.get(type(block).__name__):
+                graph.msg_connect(last, port, block, port)
             else:
                 graph.msg_connect(last, "packets", block, "packets" if self.case.port else "in")
             last = block

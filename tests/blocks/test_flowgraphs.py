@@ -122,6 +122,13 @@ def test_every_block_is_in_a_flowgraph():
     assert [name for name in ids if f"id: {name}\n" not in text] == []
 
 
+def test_fingerprint_stages(run, band, rfprint_command):
+    records = run("fingerprint_stages", "--source", band.meta, "--devices", band.devices).records
+    assert_clone_caught(records)
+    verified = rfprint_command("verify", band.meta, "--devices", band.devices, "--json").records
+    assert [record for record in records if "verdict" in record] == verified
+
+
 def test_other_blocks(run, tmp_path):
     """The enroller learns its frequency from tags that passed through two other blocks."""
     records = run("other_blocks", "--devices", tmp_path / "devices").records

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from gnuradio import rfprint
-from timed_packets import Sensor
+from timed_packets import Sensor, timed
 
 
 def test_a_clone_between_genuine_packets_raises_one_alert_for_each_episode():
@@ -68,6 +68,15 @@ def test_an_address_with_nothing_but_inconclusive_packets_is_reported_once():
     sensor.hear(0)
     assert set(sensor.listen(1, 6, kind="clipped")) == {"inconclusive"}
     assert (sensor.alerts, sensor.state) == (["unverifiable"], "unverified")
+
+
+def test_packets_on_a_phy_that_was_never_enrolled_are_reported_whatever_lies_between():
+    sensor, alerts = Sensor(), []
+    for second in range(50):
+        sensor.hear(second)
+        events = sensor.engine.verify(timed(0, second, "clone")._replace(channel=5, phy="2M"))
+        alerts += [event.record for event in events if event.port == "alerts"]
+    assert [(a["alert"], "aux-2M" in a["reason"]) for a in alerts] == [("unverifiable", True)]
 
 
 def test_a_damaged_state_file_is_refused_and_kept(tmp_path):

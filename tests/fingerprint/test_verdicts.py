@@ -137,6 +137,11 @@ def test_phase_noise_cannot_buy_a_wider_tolerance(rng):
     assert "phase-noise" in {verify_packet(plain, packet).reason.code for packet in noisy}
 
 
+def test_another_chip_cannot_hide_on_a_channel_that_was_never_enrolled(device, rng):
+    forged = packets(rng, 5, OTHER_RADIO, SimulatedReceiver(channel=39))
+    assert set(verdicts(device, forged)) == {"reject"}
+
+
 def test_each_channel_has_its_own_model(rng):
     there, higher = SimulatedReceiver(channel=39), replace(RADIO, carrier_hz=14e3)
     device = enrolled(packets(rng, 20) + packets(rng, 20, higher, there))

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.errors import require
-from ..fingerprint.authenticator import PORTS, Authenticator
-from ..fingerprint.devices.folder import Devices
+from ..fingerprint.authenticator import Authenticator
+from ..fingerprint.devices.folder import Devices, existing
+from ..fingerprint.state_keeper import PORTS
 from ..fingerprint.tracking.state_lock import StateLock
 from .runtime.ble_tuning import warn_when_deaf
 from .runtime.engine_block import EngineBlock
@@ -35,11 +36,9 @@ class ble_authenticator(EngineBlock):
         silence: float | None = None,
         expect: Sequence[str] = (),
     ) -> None:
-        if not isinstance(devices, Devices):
-            require(Path(devices).expanduser().exists(), f"{devices}: no such devices folder")
         super().__init__(
             "ble_authenticator",
-            Authenticator(devices, claim, false_reject, state, live),
+            Authenticator(existing(devices), claim, false_reject, state, live),
             PORTS,
             sample_rate,
             center_frequency,

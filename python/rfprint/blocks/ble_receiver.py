@@ -7,6 +7,7 @@ from ..ble.contents import contents_of
 from ..ble.receiver import PacketReceiver
 from ..core.streams import BURST_STREAM, Event, Samples
 from .runtime.ble_tuning import warn_when_deaf
+from .runtime.carried import pack_packet
 from .runtime.engine_block import EngineBlock
 
 
@@ -36,7 +37,7 @@ class _PacketEvents:
                 "sample_rate": packet.stretch.rate,
                 "center_frequency": packet.stretch.frequency,
             }
-            events.append(Event("packets", record, packet.window))
+            events.append(Event("packets", record, packet.window, packet))
             if self._burst_stream:
                 events.append(Event(BURST_STREAM, record, packet.conditioned()))
         return events
@@ -70,4 +71,5 @@ class ble_receiver(EngineBlock):
         # Not an event of its own, or listeners would hear of each packet twice.
         pdus = self._worker.outlets["pdus"]
         self.listen(lambda event: pdus.send(event.record, event.record["pdu"]))
+        self._worker.carriers["packets"] = lambda event: pack_packet(event.packet)
         warn_when_deaf(self)

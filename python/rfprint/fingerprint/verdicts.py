@@ -4,8 +4,6 @@ Three parts are scored on one scale: the named traits, what they leave, and the 
 is the worst of them, so no part can excuse or blur another.
 """
 
-from collections.abc import Callable
-from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,15 +16,12 @@ from .devices.device import NOT_BLE, ChannelModel, Device, model_key
 from .flaws import LEAST_SNR_DB, flaw_of, readable_traits
 from .reasons import Code, Reason
 from .tracking.carrier import Placement, place_once
-from .tracking.other_chips import Oddity, oddity_of
+from .tracking.other_chips import TELLING, Oddity, oddity_of
 from .tracking.rhythm import ADVERTS
 from .traits.model import TraitModel, Vector, difference, threshold
 from .traits.residual import FRAMING, bank_weights
 
 Verdict = Literal["accept", "reject", "inconclusive", "unenrolled"]
-# Takes a carrier, less the latest enrolled one, and its variance.
-Placer = Callable[[float, float], Placement]
-
 # Noise would otherwise buy a wider tolerance. The first is times the enrolled radio's.
 _MOST_PHASE_WALK, _ORDINARY_PHASE_WALK = 8.0, 5e-4
 _RESPONSE_SD_HZ = 300.0  # The radio has just turned round from receiving.
@@ -49,7 +44,8 @@ class PacketVerdict(NamedTuple):
     threshold: float | None = None
     differences: dict[str, float] | None = None  # The traits that a reject names, in sd.
     oddity: Oddity | None = None
-    placement: Placement | None = None
+    # Where all else matches: its carrier, less the latest enrolled one, and the variance of that.
+    carrier: tuple[float, float] | None = None
 
 
 def _inconclusive(code: Code, words: str) -> PacketVerdict:
@@ -67,16 +63,27 @@ def warm_up(device: Device) -> None:
 
 
 def verify_packet(
-    device: Device, packet: Packet, false_reject: float | None = None, place: Placer | None = None
+    device: Device, packet: Packet, false_reject: float | None = None
 ) -> PacketVerdict:
-    """Without `place`, the carrier is expected near where some capture found it."""
+    """For a packet on its own: the carrier is expected near where some capture found it."""
+    result = score_packet(device, packet, false_reject)
+    if result.carrier is None:
+        return result
+    return with_carrier(
+        result, place_once(device.channels[model_key(packet)].homes, *result.carrier)
+    )
+
+
+def score_packet(device: Device, packet: Packet, false_reject: float | None) -> PacketVerdict:
+    """The verdict on everything but the carrier. It needs no memory of other packets."""
     if NOT_BLE in device.channels:
         packet = packet._replace(channel=None, body=slice(None))
     channel = device.channels.get(key := model_key(packet))
     if channel is None:
         if packet.channel is None:
             return _inconclusive("not-ble", "no BLE packet was found in this burst")
-        return _inconclusive("channel", f"channel {key} was never enrolled")
+        never = _inconclusive("channel", f"channel {key} was never enrolled")
+        return _as_another_chip(device, packet, false_reject or device.false_reject) or never
     flaw = flaw_of(packet, LEAST_SNR_DB)
     if device.method == "spectral":
         result = _by_spectrum(channel, packet)
@@ -84,7 +91,7 @@ def verify_packet(
     if packet.fit is None:
         return PacketVerdict("inconclusive", flaw or Reason("not-ble", "it could not be measured"))
     rate = false_reject or device.false_reject
-    return _by_hardware(channel, packet, packet.fit, flaw, rate, place)
+    return _by_hardware(channel, packet, packet.fit, flaw, rate)
 
 
 def _by_hardware(
@@ -93,7 +100,6 @@ def _by_hardware(
     fit: HardwareFit,
     flaw: Reason | None,
     false_reject: float,
-    place: Placer | None,
 ) -> PacketVerdict:
     model, limit = channel.traits, threshold(false_reject)
     traits, covariance = readable_traits(packet, fit, flaw)
@@ -105,10 +111,7 @@ def _by_hardware(
         if _only_starts_otherwise(model, packet, traits, covariance, false_reject):
             words = "it starts up unlike the device's adverts, and no such response was enrolled"
             return PacketVerdict("inconclusive", Reason("response", words), score, limit)
-        words, named = model.differences(traits, covariance)
-        collided = flaw and flaw.code == "collided"
-        oddity = None if collided else oddity_of(traits - model.mean, model.deviations(covariance))
-        return PacketVerdict("reject", Reason("traits", words), score, limit, named, oddity)
+        return _rejection(model, traits, covariance, flaw, false_reject)
 
     if channel.residuals and not flaw:
         left = min((one.scores(fit, false_reject) for one in channel.residuals), key=max)
@@ -119,20 +122,48 @@ def _by_hardware(
             reason = Reason("residual", _RESIDUALS[left.index(score)])
             return PacketVerdict("reject", reason, score, limit)
 
-    variance = comparison.carrier_variance + _further_variance(model, packet)
-    place = place or partial(place_once, channel.homes)
-    placement = place(comparison.carrier_hz, variance)
-    score = max(score, limit * placement.share_of_reach**2)
+    flaw = flaw or _doubt_about(model, fit)
+    carrier = comparison.carrier_hz, comparison.carrier_variance + _further_variance(model, packet)
+    verdict: Verdict = "inconclusive" if flaw else "accept"
+    return PacketVerdict(verdict, flaw or _MATCH, score, limit, carrier=carrier)
+
+
+def with_carrier(result: PacketVerdict, placement: Placement) -> PacketVerdict:
+    verdict, reason, score, limit, _, _, carrier = result
+    assert score is not None and limit is not None and carrier
+    score, named = max(score, limit * placement.share_of_reach**2), None
     if placement.status != "placed":
         away = difference(CARRIER, placement.error_hz, "expected")
+        verdict, reason = "inconclusive", Reason("unplaced", f"carrier not yet placed: {away}")
         if placement.status == "rival":
-            reason = Reason("carrier", f"{away}, where the device is still heard")
-            named = {"carrier_hz": round(placement.error_hz / variance**0.5, 1)}
-            return PacketVerdict("reject", reason, score, limit, named, None, placement)
-        flaw = Reason("unplaced", f"carrier not yet placed: {away}")
-    flaw = flaw or _doubt_about(model, fit)
-    verdict: Verdict = "inconclusive" if flaw else "accept"
-    return PacketVerdict(verdict, flaw or _MATCH, score, limit, None, None, placement)
+            verdict, reason = (
+                "reject",
+                Reason("carrier", f"{away}, where the device is still heard"),
+            )
+            named = {"carrier_hz": round(placement.error_hz / carrier[1] ** 0.5, 1)}
+    return PacketVerdict(verdict, reason, score, limit, named, None, carrier)
+
+
+def _as_another_chip(device: Device, packet: Packet, false_reject: float) -> PacketVerdict | None:
+    """A chip starts and stops alike on every primary channel, so any of them can show a forger."""
+    enrolled = [one for key, one in device.channels.items() if key.isdigit() and one.captures]
+    fit, flaw = packet.fit, flaw_of(packet, LEAST_SNR_DB)
+    if not (fit and enrolled and model_key(packet).isdigit() and packet.pdu_type in ADVERTS):
+        return None
+    model, (traits, covariance) = enrolled[0].traits, readable_traits(packet, fit, flaw)
+    traits = np.where(TELLING, traits, np.nan)
+    result = _rejection(model, traits, covariance, flaw, false_reject)
+    return result if result.oddity else None
+
+
+def _rejection(
+    model: TraitModel, traits: Vector, covariance: Vector, flaw: Reason | None, false_reject: float
+) -> PacketVerdict:
+    words, named = model.differences(traits, covariance)
+    collided = flaw and flaw.code == "collided"
+    oddity = None if collided else oddity_of(traits - model.mean, model.deviations(covariance))
+    score, limit = model.compare(traits, covariance).score(false_reject), threshold(false_reject)
+    return PacketVerdict("reject", Reason("traits", words), score, limit, named, oddity)
 
 
 def _want_of_packets(channel: ChannelModel) -> float:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -52,6 +53,7 @@ class _Worker(GuardedBlock):
         self.ppm, self._stretch = 0.0, Stretch(rate)
         self._engine, self._output = engine, output
         self.outlets = {port: Outlet(self, port, live) for port in ports}
+        self.carriers: dict[str, Callable[[Event], bytes]] = {}  # See messages.CARRIED.
         self._stream = TaggedOutput(self)
         self._begun = self._run_is_new = False
         self._drops_to_report = 1
@@ -142,7 +144,10 @@ class _Worker(GuardedBlock):
                 continue
             for listener in self.listeners:
                 listener(event)
-            self.outlets[event.port].send(event.record, event.samples)
+            carry = self.carriers.get(event.port)
+            self.outlets[event.port].send(
+                event.record, event.samples, carry and partial(carry, event)
+            )
             if self._output == "tagged" and "start_sample" in event.record:
                 self._stream.tag(event.record["start_sample"], event.port, message_of(event.record))
 

@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import pmt
@@ -15,6 +16,7 @@ MAX_QUEUED = 1024
 PATIENCE_SECONDS = 10
 MAX_SYMBOLS_PER_KEY = 20_000
 _BYTE_KEYS = {"pdu"}
+CARRIED = "carried"  # What one stage hands to the next, so that nothing is worked out twice.
 _symbols: dict[str, set[str]] = defaultdict(set)
 
 
@@ -40,10 +42,16 @@ def record_of(message: Any) -> Record:
     if pmt.is_pair(message) and pmt.is_uniform_vector(pmt.cdr(message)):
         message = pmt.car(message)
     record: Record = _blocks.dict_of(message, pmt.to_python)
+    record.pop(CARRIED, None)
     for key, value in record.items():
         if isinstance(value, bytes) and key not in _BYTE_KEYS:
             record[key] = value.decode()
     return record
+
+
+def carried_by(message: Any) -> bytes | None:
+    items = pmt.car(message) if pmt.is_uniform_vector(pmt.cdr(message)) else message
+    return _blocks.dict_of(items, pmt.to_python).get(CARRIED)
 
 
 class Outlet:
@@ -55,7 +63,12 @@ class Outlet:
         self._stalled = False
         block.message_port_register_out(self._port)
 
-    def send(self, record: Record, samples: Samples | bytes | None = None) -> None:
+    def send(
+        self,
+        record: Record,
+        samples: Samples | bytes | None = None,
+        carried: Callable[[], bytes] | None = None,
+    ) -> None:
         queued = self._backlog()
         if queued < 0:
             return
@@ -64,6 +77,8 @@ class Outlet:
         elif self._live or self._stalled or not self._wait_for_room():
             self._block.counts[f"{self._name} messages dropped"] += 1
             return
+        if carried:
+            record = {**record, CARRIED: carried()}
         self._block.message_port_pub(self._port, message_of(record, samples))
 
     def _backlog(self) -> int:

@@ -5,17 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import pmt
-
 from ...core.errors import require
 from ...core.streams import Record
-from .guarded import GuardedBlock
 from .message_hier import MessageHier
+from .message_stage import MessageStage
 from .messages import record_of
 
 Taker = Callable[[Record], None]
 MOST_INPUTS = 16
-_PORT = pmt.intern("in")
 
 
 def numbered_ports(inputs: int) -> list[str]:
@@ -31,23 +28,15 @@ class _Turns:
         self.lock, self.when_stopped, self.running = threading.Lock(), when_stopped, 0
 
 
-class _Inlet(GuardedBlock):
+class _Inlet(MessageStage):
     def __init__(self, name: str, take: Taker, turns: _Turns) -> None:
-        super().__init__(name, None, None)
+        super().__init__(name, "in")
         self._take, self._turns = take, turns
-        self.message_port_register_in(_PORT)
-        self.set_msg_handler(_PORT, self.handle_message)
 
-    def handle_message(self, message: Any) -> None:
-        try:
-            if self.error is None:
-                with self._turns.lock:
-                    self._take(record_of(message))
-                self.counts["messages"] += 1
-        except OSError as error:
-            self.fail(error)
-        except Exception:  # Whatever a message holds, the next one must still be handled.
-            self.counts["malformed messages"] += 1
+    def take(self, message: Any) -> None:
+        with self._turns.lock:
+            self._take(record_of(message))
+        self.counts["messages"] += 1
 
     def start(self) -> bool:
         with self._turns.lock:
@@ -55,14 +44,12 @@ class _Inlet(GuardedBlock):
         return super().start()
 
     def stop(self) -> bool:
-        # The scheduler can see a producer's "done" before that producer's last messages.
-        while self.nmsgs(_PORT):
-            self.handle_message(self.delete_head_nowait(_PORT))
+        super().stop()
         with self._turns.lock:
             self._turns.running -= 1
             if not self._turns.running:
                 self._turns.when_stopped()
-        return super().stop()
+        return True
 
 
 class RecordSink(MessageHier):

@@ -299,3 +299,10 @@ class DeviceFolder(Devices):
 def _stamp_of(file: Path) -> _Stamp:
     status = file.stat()
     return _Stamp(status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_size)
+
+
+def existing(devices: str | Path | Devices) -> str | Path | Devices:
+    """A block must not take a mistyped folder for an empty one."""
+    if not isinstance(devices, Devices):
+        require(Path(devices).expanduser().exists(), f"{devices}: no such devices folder")
+    return devices

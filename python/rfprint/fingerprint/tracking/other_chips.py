@@ -17,6 +17,7 @@ MEMORY_SECONDS = 3600.0
 _PLAIN, _AGREEING = 7.0, 4.0  # Standard deviations.
 _RISE, _FALL, _BODY = ("half_rise_us", "lead_hz"), ("half_fall_us",), ("modulation_index",)
 _TELLING = [TRAIT_INDEX[key] for key in (*_RISE, *_FALL, *_BODY)]
+TELLING = np.isin(np.arange(len(TRAIT_INDEX)), _TELLING)
 _PLACES = np.cumsum([0, len(_RISE), len(_FALL)])
 _MOST_KEPT = 32
 

@@ -2,16 +2,15 @@
 
 import math
 from collections import Counter
-from functools import partial
 
 from ...ble.channel_receiver import Packet
 from ...core.streams import Record
 from ..devices.device import Device, model_key
 from ..devices.folder import identity_of
 from ..reasons import Reason
-from ..verdicts import PacketVerdict, verify_packet
-from .carrier import CarrierTrack, Track
-from .evidence import Evidence, StateEstimator
+from ..verdicts import PacketVerdict, with_carrier
+from .carrier import CarrierTrack, Placement, Track
+from .evidence import MOST_INCONCLUSIVE, Evidence, StateEstimator
 from .other_chips import ENOUGH_PACKETS, OtherChips
 from .receiver_shift import ReceiverShift
 from .rhythm import ADVERTS, SPOOFED_NATS, SUSPECT_NATS, RhythmCheck
@@ -42,24 +41,29 @@ class DeviceTracker:
         self._last_channel = next(iter(device.channels))
         self._estimator = StateEstimator(kept.evidence, false_reject)
         self._other_chips, self._clear_noise = OtherChips(), math.inf
-        self._missing_channels: set[Reason] = set()
+        self._on_other_channels: Counter[Reason] = Counter()
 
-    def verify(self, now: float, packet: Packet) -> tuple[PacketVerdict, str | None]:
-        """The verdict, and the kind of alert that this packet raises, if any."""
+    def follow(
+        self, now: float, packet: Packet, result: PacketVerdict
+    ) -> tuple[PacketVerdict, Record | None]:
+        """From what `score_packet` gave: the final verdict, and any alert that it raises."""
         key, was_spoofed = model_key(packet), self.kept.evidence.state == "spoofed"
-        track = self._carriers.get(key)
-        place = partial(track.place, now, attacked=was_spoofed) if track else None
-        result = verify_packet(self.device, packet, self._false_reject, place)
+        track, placement = self._carriers.get(key), None
+        if track and result.carrier:
+            placement = track.place(now, *result.carrier, attacked=was_spoofed)
+            result = with_carrier(result, placement)
+        elif result.carrier:  # The device was enrolled anew since it was scored.
+            result = result._replace(verdict="inconclusive")
         if packet.fit:
             result = self._unless_the_receivers(result, packet.fit.noise)
         self.verdicts[result.verdict] += 1
         self._last_channel = key if track else self._last_channel
-        unverifiable = self._weigh_verdict(now, result)
+        unverifiable = self._weigh_verdict(now, result, placement)
         if (rhythm := self._rhythms.get(key)) and packet.pdu and packet.pdu_type in ADVERTS:
             self._weigh_rhythm(now, rhythm.hear(now, str(packet.pdu_type), packet.pdu))
         if self.kept.evidence.state == "spoofed" and not was_spoofed:
-            return result, "spoofing"
-        return result, "unverifiable" if unverifiable else None
+            return result, {"alert": "spoofing"}
+        return result, {"alert": "unverifiable", "reason": unverifiable} if unverifiable else None
 
     def _unless_the_receivers(self, result: PacketVerdict, noise: float) -> PacketVerdict:
         """A receiver's own spur or filter shows in every packet that is strong enough. So the
@@ -73,9 +77,11 @@ class DeviceTracker:
                 return result._replace(verdict="inconclusive", reason=Reason("residual", words))
         return result
 
-    def _weigh_verdict(self, now: float, result: PacketVerdict) -> bool:
-        """Returns whether the device has just become one that cannot be verified."""
-        estimator, reason, placement = self._estimator, result.reason, result.placement
+    def _weigh_verdict(
+        self, now: float, result: PacketVerdict, placement: Placement | None
+    ) -> str | None:
+        """Returns the reason, where the device has just become one that cannot be verified."""
+        estimator, reason = self._estimator, result.reason
         if placement and placement.proves_a_rival:  # That packet was only unplaced at the time.
             estimator.rejected(_TWO_CARRIERS)
         if result.verdict == "accept":
@@ -87,14 +93,17 @@ class DeviceTracker:
             if result.oddity and (span := self._other_chips.add(now, result.oddity)) is not None:
                 words = f"{ENOUGH_PACKETS} packets are plainly another chip's: {reason.words}"
                 estimator.proved(now, words, _HELD_SPANS * span)
-        elif reason not in self._missing_channels and not (
-            placement and placement.status == "unplaced"  # That ends by itself, one way or another.
-        ):
-            completed = estimator.inconclusive(reason.words)
-            if completed and reason.code == "channel":  # Or a cycling radio would repeat it.
-                self._missing_channels.add(reason)
-            return completed
-        return False
+        elif reason.code == "channel":
+            # Said once, whatever comes between: a cycling radio must not repeat it, and a forger
+            # must not hide there.
+            self._on_other_channels[reason] += 1
+            if (count := self._on_other_channels[reason]) <= MOST_INCONCLUSIVE:
+                estimator.inconclusive(reason.words)
+            if count == MOST_INCONCLUSIVE:
+                return f"{count} of its packets were inconclusive ({reason.words})"
+        elif not placement or placement.status != "unplaced":  # That ends by itself, either way.
+            return self.kept.evidence.reason if estimator.inconclusive(reason.words) else None
+        return None
 
     def _weigh_rhythm(self, now: float, nats: float) -> None:
         # Rejections are evidence of their own, so they lower the bar.
@@ -119,15 +128,15 @@ class DeviceTracker:
 class DeviceTrackers:
     """A tracker for each enrolled device that has been heard, and the receiver that they share."""
 
-    def __init__(self, file: StateFile | None = None, false_reject: float | None = None) -> None:
-        self.file, self._false_reject = file, false_reject
+    def __init__(self, file: StateFile | None = None) -> None:
+        self.file = file
         self._kept = file.load() if file else KeptStates()
         self.by_name: dict[str, DeviceTracker] = {}
         self.receiver = ReceiverShift(self._kept.receiver)
         self.witnesses = Witnesses(self.receiver)
         self._saved = 0.0
 
-    def of(self, device: Device) -> DeviceTracker:
+    def of(self, device: Device, false_reject: float | None = None) -> DeviceTracker:
         tracker = self.by_name.get(device.name)
         if tracker is None or tracker.device is not device:
             enrolled = [origin.unix_time for origin in device.origins]
@@ -136,7 +145,7 @@ class DeviceTrackers:
             if kept is None or kept.enrolled != enrolled:
                 kept = self._kept.devices[device.name] = KeptState(enrolled, {}, Evidence())
             kept.identity = identity
-            false_reject = self._false_reject or device.false_reject
+            false_reject = false_reject or device.false_reject
             tracker = DeviceTracker(device, kept, false_reject, self.receiver)
             self.by_name[device.name] = tracker
         return tracker

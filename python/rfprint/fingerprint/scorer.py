@@ -1,0 +1,72 @@
+"""Finds the device that a packet names, and scores the packet against it."""
+
+import time
+from pathlib import Path
+
+from ..ble.channel_receiver import Packet
+from ..core.errors import require
+from .devices.device import Device
+from .devices.folder import DeviceFolder, Devices
+from .reasons import Reason
+from .verdicts import PacketVerdict, score_packet, warm_up
+
+_REFRESH_SECONDS = 2.0
+UNENROLLED = PacketVerdict(
+    "unenrolled", Reason("unenrolled", "no enrolled device has this address")
+)
+_ANONYMOUS = PacketVerdict("unenrolled", Reason("no-sender", "it names no sender"))
+_UNNAMED = PacketVerdict("inconclusive", Reason("no-sender", "it names no sender; give --claim"))
+
+
+class FollowedDevices:
+    """When `live`, changes in a devices folder are picked up."""
+
+    def __init__(self, devices: str | Path | Devices, live: bool) -> None:
+        self.devices = devices if isinstance(devices, Devices) else DeviceFolder(devices)
+        self.folder = self.devices if live and isinstance(self.devices, DeviceFolder) else None
+        self._refreshed = time.monotonic()
+
+    def refresh(self) -> None:
+        if self.folder is not None and time.monotonic() - self._refreshed > _REFRESH_SECONDS:
+            self.folder.refresh()
+            self._refreshed = time.monotonic()
+
+
+class PacketScorer(FollowedDevices):
+    def __init__(
+        self,
+        devices: str | Path | Devices,
+        claim: str | None = None,
+        false_reject: float | None = None,
+        live: bool = False,
+    ) -> None:
+        require(
+            not false_reject or 1e-6 <= false_reject <= 0.2,
+            "the false-reject rate must lie between 0.000001 and 0.2",
+        )
+        super().__init__(devices, live)
+        self.false_reject = false_reject or None
+        if live and self.devices:
+            warm_up(next(iter(self.devices)))
+        self.set_claim(claim)
+
+    def set_claim(self, claim: str | None) -> None:
+        if claim and self.folder is None:
+            self.devices.claimed(claim)
+        elif claim:
+            self.devices.require_awaited(claim)
+        self._claim = claim
+
+    def score(
+        self, packet: Packet, label: str | None = None
+    ) -> tuple[Device | None, PacketVerdict]:
+        """A burst that carries no address claims to be the device named by its `label`."""
+        if self._claim:
+            device = self.devices.find(self._claim)
+        elif address := packet.address:
+            device = self.devices.owner_of(address, packet.address_type)
+        else:
+            device = self.devices.by_name.get(label or "")
+        if device is None:
+            return None, UNENROLLED if packet.pdu or label else _UNNAMED
+        return device, score_packet(device, packet, self.false_reject)

@@ -1,0 +1,59 @@
+"""The fingerprint's stages hand on their results, and take PDUs from elsewhere too."""
+
+from unittest import mock
+
+import numpy as np
+import pmt
+from ble_signals import OTHER_RADIO, RECEIVER, burst
+from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.ble import hardware
+from gnuradio.rfprint.blocks.runtime.messages import message_of
+from gnuradio.rfprint.fingerprint.devices.folder import Devices
+from timed_packets import device
+
+TUNING = {"sample_rate": RECEIVER.rate, "center_frequency": RECEIVER.frequency}
+
+
+def stored(store):
+    return [store.get_message(index) for index in range(store.num_messages())]
+
+
+def verdicts_behind(graph, feeder, port):
+    devices, fit, store = Devices([device()]), rfprint.hardware_fit(), blocks.message_debug()
+    scorer, states = rfprint.trait_scorer(devices, device().name), rfprint.device_states(devices)
+    if feeder:
+        graph.msg_connect(feeder, port, fit, "packets")
+    graph.msg_connect(fit, "fitted", scorer, "fitted")
+    graph.msg_connect(scorer, "scores", states, "scores")
+    graph.msg_connect(states, "verdicts", store, "store")
+    return fit, lambda: [rfprint.record_of(message)["verdict"] for message in stored(store)]
+
+
+def test_each_packet_is_fitted_once():
+    rng, graph = np.random.default_rng(0), gr.top_block()
+    samples = np.concatenate([burst(rng), burst(rng, OTHER_RADIO), burst(rng)])
+    receiver = rfprint.ble_receiver(**TUNING)
+    graph.connect(blocks.vector_source_c(samples), receiver)
+    _, verdicts = verdicts_behind(graph, receiver, "packets")
+    with mock.patch.object(hardware, "fit_packet", wraps=hardware.fit_packet) as fits:
+        graph.run()
+    assert (verdicts(), fits.call_count) == (["accept", "reject", "accept"], 3)
+
+
+def test_a_pdu_from_elsewhere_or_with_changed_samples_is_received_afresh():
+    rng, graph, store = np.random.default_rng(1), gr.top_block(), blocks.message_debug()
+    receiver = rfprint.ble_receiver(**TUNING)
+    graph.connect(blocks.vector_source_c(burst(rng)), receiver)
+    graph.msg_connect(receiver, "packets", store, "store")
+    graph.run()
+    forged = pmt.cdr(message_of({}, burst(rng, OTHER_RADIO)))
+    messages = [message_of(TUNING, burst(rng)), pmt.cons(pmt.car(stored(store)[0]), forged)]
+
+    graph = gr.top_block()
+    fit, verdicts = verdicts_behind(graph, None, None)
+    for message in [*messages, pmt.PMT_T]:
+        fit.to_basic_block()._post(pmt.intern("packets"), message)
+    graph.start()
+    fit.to_basic_block()._post(pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1)))
+    graph.wait()
+    assert (verdicts(), fit.counts["malformed messages"]) == (["accept", "reject"], 1)
