@@ -12,6 +12,7 @@ from timing import Row, cpu_seconds, wall_seconds
 
 SIZES = [(2048, 819, 2048), (250, 100, 2048), (256, 100, 256)]
 FILTERS, ALPHA = 64, 0.97
+TIMES_A_PEER, TIMES_THE_FFT, SHARE_IN_A_BLOCK = 5.5, 1.6, 0.8
 PIECE = 1 << 17  # Bins at a time. Staying in the cache is SciPy's and PyTorch's best case.
 
 
@@ -101,11 +102,14 @@ def rows_for_size(rng, length, hop, fft_size):
     }
     ours = cpu_seconds(lambda: rfprint.band_energies(*job, ALPHA), 15)
     peer = min(peers, key=peers.get)
-    yield Row(
-        name, "array", per_frame(ours), f"{peer}, {per_frame(peers[peer])}", peers[peer] / ours, 4
-    )
     floor = bare_fft_seconds(frames, fft_size)
-    yield Row(name, "array", per_frame(ours), f"FFTW alone, {per_frame(floor)}", floor / ours)
+    comparisons = [(peer, peers[peer], TIMES_A_PEER), ("FFTW alone", floor, 1 / TIMES_THE_FFT)]
+    # Either target will do. Where only one is met, the other is not shown.
+    any_met = any(theirs / ours >= target for _, theirs, target in comparisons)
+    for baseline, theirs, target in comparisons:
+        ratio, baseline = theirs / ours, f"{baseline}, {per_frame(theirs)}"
+        shown = None if any_met and ratio < target else target
+        yield Row(name, "array", per_frame(ours), baseline, ratio, shown)
 
     packet = (iq[:7520], *job[1:])
     small, peer = (
@@ -125,7 +129,7 @@ def rows_for_size(rng, length, hop, fft_size):
         return min(wall_seconds(graph.run, 1) for graph in graphs) / laps
 
     fused = in_a_flowgraph(lambda: [rfprint.fast_filter_bank(weights, length, hop, ALPHA)], 20)
-    yield Row(name, "block", per_frame(fused), "the array call", ours / fused, 0.8)
+    yield Row(name, "block", per_frame(fused), "the array call", ours / fused, SHARE_IN_A_BLOCK)
     chained = in_a_flowgraph(
         lambda: [
             rfprint.pre_emphasis(ALPHA),

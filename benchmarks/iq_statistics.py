@@ -29,7 +29,7 @@ def rows():
         f"{ours * 1e6:.1f} us",
         baseline,
         theirs / ours,
-        30,
+        70,
     )
 
 

@@ -43,10 +43,26 @@ RFPRINT_INLINE void magnitudes(const float* __restrict pairs, int count, float* 
         out[i] = std::sqrt(pairs[2 * i] * pairs[2 * i] + pairs[2 * i + 1] * pairs[2 * i + 1]);
 }
 
+// Samples that a coming frame needs. A CPU fetches ahead only while it is reading, so each frame
+// would wait for memory; and asked for all at once, it stalls. So they are asked for in shares.
+struct Upcoming {
+    const float* next;
+    int share;
+
+    RFPRINT_INLINE void fetch_share() {
+        constexpr int per_cache_line = 64 / sizeof(float), for_reading = 0, to_second_level = 2;
+        for (int i = 0; i < share; i += per_cache_line)
+            __builtin_prefetch(next + i, for_reading, to_second_level);
+        next += share;
+    }
+};
+
 // Eight filters at a time, which all have the same number of vectors.
 RFPRINT_INLINE void apply_filters(const float* magnitude, const FilterBank::Span* spans,
-                                  const float* weights, int filters, float* out) {
+                                  const float* weights, int filters, Upcoming upcoming,
+                                  float* out) {
     for (int first = 0; first < filters; first += lanes, spans += lanes) {
+        upcoming.fetch_share();
         simd::floats sums[lanes] = {};
         for (int step = 0; step < spans->vectors; ++step) {
 #pragma GCC unroll 8
@@ -75,6 +91,9 @@ struct Pass {
 RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
                      float* out) {
     const int negative = p.fft_size / 2, positive = p.fft_size - negative;
+    constexpr int frames_ahead = 2;
+    const int fresh = std::min(p.hop, p.frame_length);  // What a frame adds to the one before.
+    const int share = 2 * fresh / std::max(1, simd::round_up(p.filters) / lanes);
     auto* frame = reinterpret_cast<float*>(p.padded ? p.padded->in() : p.transform->in());
     for (std::size_t index = 0; index < frames;
          ++index, out += p.filters ? p.filters : p.fft_size) {
@@ -89,7 +108,9 @@ RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const f
             magnitudes(spectrum + 2 * positive, negative, magnitude);
             magnitudes(spectrum, positive, magnitude + negative);
         }
-        apply_filters(p.magnitude, p.spans, p.weights, p.filters, out);
+        const std::size_t coming = std::min(index + frames_ahead, frames - 1);
+        const Upcoming upcoming{in + 2 * (coming * p.hop + p.frame_length - fresh), share};
+        apply_filters(p.magnitude, p.spans, p.weights, p.filters, upcoming, out);
     }
 }
 
