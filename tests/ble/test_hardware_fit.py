@@ -7,7 +7,7 @@ import pytest
 from ble_signals import ADDRESS, RADIO, RECEIVER, burst, packets, received
 from gnuradio import rfprint
 from gnuradio.rfprint import _kernels
-from gnuradio.rfprint.ble.hardware import TRAITS, fit_packet
+from gnuradio.rfprint.ble.hardware import TRAITS, begin_fit
 from gnuradio.rfprint.ble.packets import make_extended_pdu, make_pdu
 from gnuradio.rfprint.ble.phys import PHYS, symbols_of
 from gnuradio.rfprint.simulation.ble.radios import QUIET_US, SimulatedReceiver
@@ -70,7 +70,7 @@ def test_the_other_phys_are_measured_in_the_same_units(phy):
         symbols = symbols_of(make_extended_pdu(ADDRESS, rng.bytes(60)), 5, phy, 2)
         heard = RECEIVER.hear(radio.transmit(symbols, 20, rng, rate), Room.draw(rng), 25, rng)
         place = (RECEIVER.rate, RECEIVER.offset_hz, RECEIVER.dc, 20 * (QUIET_US + 9.5))
-        fits.append(fit_packet(heard, *place, 0.0, symbols, rate))
+        fits.append(begin_fit(heard, *place, 0.0, symbols, rate)())
     errors = np.median(errors_in_deviations(fits, radio), axis=0)
     assert np.abs(errors).max() < 1.5, errors.round(2)
 

@@ -35,7 +35,7 @@ def test_each_packet_is_fitted_once():
     receiver = rfprint.ble_receiver(**TUNING)
     graph.connect(blocks.vector_source_c(samples), receiver)
     _, verdicts = verdicts_behind(graph, receiver, "packets")
-    with mock.patch.object(hardware, "fit_packet", wraps=hardware.fit_packet) as fits:
+    with mock.patch.object(hardware, "begin_fit", wraps=hardware.begin_fit) as fits:
         graph.run()
     assert (verdicts(), fits.call_count) == (["accept", "reject", "accept"], 3)
 

@@ -9,9 +9,11 @@ from gnuradio import rfprint
 from gnuradio.rfprint import _kernels
 from gnuradio.rfprint.ble.packets import make_pdu
 from gnuradio.rfprint.fingerprint.spectral import thresholds
+from gnuradio.rfprint.fingerprint.traits.model import chi_square_limit
 from gnuradio.rfprint.fingerprint.traits.separation import neighbours
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
+from scipy.special import chdtri
 
 
 @pytest.fixture
@@ -192,6 +194,12 @@ def test_the_split_chi_square_adds_up_to_numpys_and_skips_what_is_missing(rng):
     precision = np.linalg.inv(covariance[np.ix_(shown, shown)])
     assert others + error**2 / variance == pytest.approx(errors[shown] @ precision @ errors[shown])
     assert (freedom, 1 / variance) == (6, pytest.approx(precision[0, 0]))
+
+
+@pytest.mark.parametrize("rate", [0.2, 0.01, 1e-9])
+def test_the_chi_square_limit_is_scipys(rate):
+    limits = [chi_square_limit(rate, freedom) for freedom in range(1, 17)]
+    np.testing.assert_allclose(limits, chdtri(np.arange(1, 17), rate), rtol=1e-7)
 
 
 def test_the_four_threshold_rules():

@@ -1,7 +1,7 @@
 """Finds packets on one channel, and reads their bits."""
 
 import math
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -57,15 +57,21 @@ class Demodulator:
 
     def find(
         self, history: History, first: int, count: int, dc: complex, sought: Sequence[Phy]
-    ) -> Iterator[Sync]:
-        """What may be syncs, starting within `count` samples. It needs a `search_tail` too."""
+    ) -> Callable[[], list[Sync]]:
+        """Begins to look for syncs that start within `count` samples. It needs a `search_tail` too.
+
+        Calling the result waits for what may be syncs.
+        """
         positions = math.ceil(count / self.step)
         tail = _SAMPLES_PER_SYMBOL * (max(len(phy.sync) for phy in sought) + 1)
         samples, origin = history.span(first - self.margin, first + count + self._search_tail)
-        channel = self._narrow(samples, first - origin, positions + tail, dc)
-        words = [_WORDS[phy] for phy in sought]
-        for word, position, carrier in _kernels.find_syncs(channel, positions, words):
-            yield Sync(first + position * self.step, carrier, sought[word])
+        words = tuple(_WORDS[phy] for phy in sought)
+        found = _kernels.begin_search(
+            self._narrow, samples, first - origin, positions, tail, dc, words
+        )
+        return lambda: [
+            Sync(first + at * self.step, carrier, sought[word]) for word, at, carrier in found()
+        ]
 
     def read(
         self, history: History, sync: Sync, dc: complex

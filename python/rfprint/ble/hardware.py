@@ -1,6 +1,7 @@
 """What the hardware fit measures of a transmitter in one packet."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -112,7 +113,7 @@ def _channelizer(rate: float, offset_hz: float, symbol_rate: float) -> _kernels.
     )
 
 
-def fit_packet(
+def begin_fit(
     samples: Samples,
     rate: float,
     offset_hz: float,
@@ -121,10 +122,13 @@ def fit_packet(
     carrier_hz: float,
     symbols: NDArray[np.uint8],
     symbol_rate: float,
-) -> HardwareFit | None:
-    """`symbols` are all those on the air from sample `start`, in the channel at `offset_hz`."""
+) -> Callable[[], HardwareFit | None]:
+    """`symbols` are all those on the air from sample `start`, in the channel at `offset_hz`.
+
+    The fit may run on another core. Calling the result waits for it.
+    """
     channelizer = _channelizer(rate, offset_hz, symbol_rate)
-    fitted = _kernels.fit_hardware(
+    pending = _kernels.begin_fit(
         channelizer, samples, rate, offset_hz, dc, start, carrier_hz, symbols, symbol_rate
     )
-    return fitted and HardwareFit(*fitted)
+    return lambda: HardwareFit(*fitted) if (fitted := pending()) else None

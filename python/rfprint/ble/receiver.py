@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +13,7 @@ from ..core.streams import Record, Samples, Stretch, require_supported_rate, usa
 from . import hardware, packets
 from .auxiliary import Appointment, appointment_after
 from .channel_receiver import Packet, channels_within, holds_channel, require_a_channel
-from .demodulator import MARGIN_US, Demodulator, Reading, Sync, demodulator_of, search_tail
+from .demodulator import MARGIN_US, Demodulator, Sync, demodulator_of, search_tail
 from .history import History
 from .phys import LE_1M, LE_CODED, PHYS, Phy
 
@@ -26,7 +26,9 @@ _SAME_SYNC_US = 2
 _DC_PIECE_US = 24
 
 # A job yields each position that the stream must reach before it can go on, and each packet.
-Job = Iterator[float | Packet]
+# A packet comes as a function that waits for its fit.
+Job = Iterator[float | Callable[[], Packet]]
+Search = tuple[Demodulator, Callable[[], list[Sync]]]
 
 
 class PacketReceiver:
@@ -56,6 +58,7 @@ class PacketReceiver:
         self._position = self._needed = float(stretch.start)
         self._busy_until: dict[int, float] = {}
         self._due, self._dc = {}, 0j
+        self._ahead: tuple[complex, list[Search]] | None = None  # The next block, under way.
         self._tail = search_tail(stretch.rate)
         # A short first block makes each later one complete just as a 4 ms batch does.
         first = stretch.start - self._tail
@@ -89,13 +92,13 @@ class PacketReceiver:
             step = next(self._job, None)
             if step is None:
                 self._job = None
-            elif isinstance(step, Packet):
+            elif callable(step):
                 found.append(step)
             else:
                 self._needed = step
         kept = (hardware.BEFORE_US + 2 * MARGIN_US) * self._per_us
         self._history.forget_before(self._position - kept)
-        return found
+        return [fitted() for fitted in found]
 
     def _plan(self, position: float, job: Job) -> None:
         heapq.heappush(self._jobs, (position, next(self._order), job))
@@ -104,25 +107,41 @@ class PacketReceiver:
         end = first + int(_BLOCK_US * self._per_us)
         self._plan(end, self._search_block(end, channels, sought))
         yield end + self._tail
-        if channels:
-            self._dc = dc_offset(self._history.span(first, end + self._tail)[0], self._stretch.rate)
-        for channel in channels:
-            self._search(channel, sought, first, end)
+        if not channels:
+            return
+        self._dc, searches = self._ahead or self._begin_block(first, end, channels, sought)
+        self._ahead = None
+        if (later := 2 * end - first) + self._tail <= self._history.end:
+            self._ahead = self._begin_block(end, later, channels, sought)
+        for search in searches:
+            self._plan_reading(*search, None)
 
-    def _search(
-        self,
-        channel: int,
-        sought: Sequence[Phy],
-        first: int,
-        end: int,
-        appointment: Appointment | None = None,
-    ) -> None:
+    def _begin_block(
+        self, first: int, end: int, channels: list[int], sought: Sequence[Phy]
+    ) -> tuple[complex, list[Search]]:
+        margin = math.ceil(MARGIN_US * self._per_us)  # One span serves this and the searches.
+        samples, origin = self._history.span(first - margin, end + self._tail)
+        dc = dc_offset(samples[max(0, first - origin) :], self._stretch.rate)
+        return dc, [self._begin_search(channel, sought, first, end, dc) for channel in channels]
+
+    def _begin_search(
+        self, channel: int, sought: Sequence[Phy], first: int, end: int, dc: complex
+    ) -> Search:
         stretch, history = self._stretch, self._history
         first = max(first, history.start - round(_EARLY_US * self._per_us))
         count = max(0, min(end, history.end) - first)
-        tuning = (stretch.rate, stretch.frequency)
-        demodulator = demodulator_of(*tuning, channel, sought[0].symbol_rate)
-        for sync in demodulator.find(history, first, count, self._dc, sought):
+        demodulator = demodulator_of(
+            stretch.rate, stretch.frequency, channel, sought[0].symbol_rate
+        )
+        return demodulator, demodulator.find(history, first, count, dc, sought)
+
+    def _plan_reading(
+        self,
+        demodulator: Demodulator,
+        found: Callable[[], list[Sync]],
+        appointment: Appointment | None,
+    ) -> None:
+        for sync in found():
             self._plan(sync.start, self._read(demodulator, sync, self._dc, appointment))
 
     def _read(
@@ -142,50 +161,43 @@ class PacketReceiver:
         last = reading.start + (duration_us + hardware.AFTER_US) * per_us
         yield last
         window, origin = self._history.span(reading.start - hardware.BEFORE_US * per_us, last)
-        packet = self._packet(demodulator, sync.phy, reading, reading.pdu, window, origin, dc)
+        pdu, phy, stretch, start = reading.pdu, sync.phy, self._stretch, reading.start - origin
+        sent = (reading.carrier_hz, reading.symbols, phy.symbol_rate)
+        pending_fit = hardware.begin_fit(
+            window, stretch.rate, demodulator.offset_hz, dc, start, *sent
+        )
+        kind, payload = packets.type_of(pdu), packets.payload_of(pdu)
         if appointment:
-            kind, payload = appointment.kept_by(reading.pdu, packet.payload)
-            packet = packet._replace(pdu_type=kind, payload=payload)
+            kind, payload = appointment.kept_by(pdu, payload)
         if reading.crc_ok:
             self.counts[VALID] += 1
             # A payload may itself spell a packet; it is data, not a sender.
             self._busy_until[channel] = reading.start + (duration_us - MARGIN_US) * per_us
-            heard = (packet.pdu_type or "", packet.payload, channel, sync.phy.name, duration_us)
+            heard = (kind, payload, channel, phy.name, duration_us)
             if following := appointment_after(*heard):
                 self._expect(reading.start, following)
-        yield packet
 
-    def _packet(
-        self,
-        demodulator: Demodulator,
-        phy: Phy,
-        reading: Reading,
-        pdu: bytes,
-        window: Samples,
-        origin: int,
-        dc: complex,
-    ) -> Packet:
-        rate, start = self._stretch.rate, reading.start - origin
-        sent = (reading.carrier_hz, reading.symbols, phy.symbol_rate)
-        fit = hardware.fit_packet(window, rate, demodulator.offset_hz, dc, start, *sent)
-        begin = max(0, round(fit.start if fit else start))
-        body = slice(begin, begin + round(len(reading.symbols) * rate / phy.symbol_rate))
-        return Packet(
-            stretch=self._stretch,
-            start=origin + begin,
-            window=window,
-            body=body,
-            dc=dc,
-            channel=demodulator.channel,
-            pdu=pdu,
-            crc_ok=reading.crc_ok,
-            fit=fit,
-            phy=phy.name,
-            coding=reading.coding if phy.coded else None,
-            pdu_type=packets.type_of(pdu),
-            payload=packets.payload_of(pdu),
-            wrong_crc=reading.wrong_crc,
-        )
+        def fitted() -> Packet:
+            fit = pending_fit()
+            begin = max(0, round(fit.start if fit else start))
+            return Packet(
+                stretch=stretch,
+                start=origin + begin,
+                window=window,
+                body=slice(begin, begin + round(duration_us * per_us)),
+                dc=dc,
+                channel=channel,
+                pdu=pdu,
+                crc_ok=reading.crc_ok,
+                fit=fit,
+                phy=phy.name,
+                coding=reading.coding if phy.coded else None,
+                pdu_type=kind,
+                payload=payload,
+                wrong_crc=reading.wrong_crc,
+            )
+
+        yield fitted
 
     def _expect(self, start: float, appointment: Appointment) -> None:
         """`start` is that of the packet that made the appointment."""
@@ -206,7 +218,10 @@ class PacketReceiver:
         def listen() -> Job:
             yield end + self._tail
             if audible:
-                self._search(appointment.channel, [phy], int(first), int(end) + 1, appointment)
+                search = self._begin_search(
+                    appointment.channel, [phy], int(first), int(end) + 1, self._dc
+                )
+                self._plan_reading(*search, appointment)
             if end < self._history.end:  # Or else it may yet be kept in the next stretch.
                 due.remove((start, appointment))
                 if not due:

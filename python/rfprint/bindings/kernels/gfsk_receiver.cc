@@ -1,6 +1,7 @@
+#include <gnuradio/rfprint/kernels/channelizer.h>
 #include <gnuradio/rfprint/kernels/gfsk_receiver.h>
 
-#include "../arrays.h"
+#include "background.h"
 
 using namespace gr::rfprint;
 
@@ -16,16 +17,25 @@ ChannelSamples channel_of(const Samples& samples, double position = 0, float car
     return {samples.data(), int(samples.size())};
 }
 
-std::vector<std::tuple<int, int, float>> syncs_in(const Samples& samples, int count,
-                                                  const std::vector<const SyncWord*>& words) {
-    const ChannelSamples channel = channel_of(samples);
-    if (count < 0 || count > channel.size || std::count(words.begin(), words.end(), nullptr))
-        throw py::value_error("the count or a word is out of range");
-    const py::gil_scoped_release release;
-    std::vector<std::tuple<int, int, float>> found;
-    for (const Sync& sync : find_syncs(channel, count, words))
-        found.emplace_back(sync.word, sync.position, sync.carrier);
-    return found;
+// Channelizes `count` positions from `first`, and a `tail` more, and looks for the words there.
+Pending begin_search(const py::object& tuner, const Samples& samples, double first, int count,
+                     int tail, std::complex<float> dc, const py::tuple& sought) {
+    const auto words = sought.cast<std::vector<const SyncWord*>>();
+    if (count < 0 || tail < 0 || count > most_samples - tail || !(std::abs(first) < 1e15) ||
+        std::count(words.begin(), words.end(), nullptr))
+        throw py::value_error("the first position, the count or a word is out of range");
+    const Channelizer* channelizer = &tuner.cast<const Channelizer&>();
+    const auto search = [=, in = samples.data(), size = samples.size()] {
+        std::vector<std::complex<float>> channel(count + tail);
+        channelizer->process(in, size, first, channel.size(), dc, channel.data());
+        std::vector<std::tuple<int, int, float>> found;
+        for (const Sync& sync : find_syncs({channel.data(), int(channel.size())}, count, words))
+            found.emplace_back(sync.word, sync.position, sync.carrier);
+        return found;
+    };
+    return in_background(
+        search, [](const auto& found) { return py::cast(found); },
+        py::make_tuple(tuner, samples, sought));
 }
 
 py::tuple locked(const Samples& samples, const SyncWord& word, double position, float carrier) {
@@ -53,7 +63,7 @@ py::tuple detected(const Samples& samples, const SyncWord& word, double start, f
 void bind_gfsk_receiver(py::module_& module) {
     py::class_<SyncWord>(module, "SyncWord")
         .def(py::init<const std::vector<std::uint8_t>&, bool>(), "symbols"_a, "spread"_a);
-    module.def("find_syncs", &syncs_in, "channel"_a, "count"_a, "words"_a);
+    module.def("begin_search", &begin_search);
     module.def("lock_sync", &locked, "channel"_a, "word"_a, "position"_a, "carrier"_a);
     module.def("detect_sequence", &detected, "channel"_a, "word"_a, "start"_a, "carrier"_a,
                "state"_a, "sections"_a, "agility"_a);

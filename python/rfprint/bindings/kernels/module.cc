@@ -1,5 +1,6 @@
 #include "../arrays.h"
 
+void bind_background(py::module_&);
 void bind_ble(py::module_&);
 void bind_classifier(py::module_&);
 void bind_dense_network(py::module_&);
@@ -10,6 +11,7 @@ void bind_samples(py::module_&);
 void bind_hardware_fit(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
+    bind_background(module);
     bind_ble(module);
     bind_classifier(module);
     bind_dense_network(module);

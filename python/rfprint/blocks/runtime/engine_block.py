@@ -29,6 +29,7 @@ BATCH_SECONDS = 0.004
 QUEUED_BATCHES = 64
 _LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
 _FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
+_DIRECT_BATCH = 480_000  # Long enough for an engine to work ahead on a second core.
 _WAIT_SECONDS = 0.02
 
 
@@ -45,7 +46,7 @@ class _Worker(GuardedBlock):
             batch_size, QUEUED_BATCHES if live else _FILE_QUEUE, rate, live
         )
         end_together(self.batcher, self)
-        self.intake, self.batch_size = self.batcher, batch_size
+        self.intake = self.batcher
         self.stretches = StretchFinder(rate, None, live)
         self.listeners: list[Listener] = []
         self.stretch_listeners: list[Callable[[Stretch], None]] = []
@@ -202,7 +203,7 @@ class EngineBlock(MessageHier):
 
     def read_directly(self, recording: Recording, span: range, conjugate: bool = False) -> None:
         """Before the flowgraph starts: take these samples, and not those of the input."""
-        self._worker.intake = RecordingBatches(recording, span, conjugate, self._worker.batch_size)
+        self._worker.intake = RecordingBatches(recording, span, conjugate, _DIRECT_BATCH)
 
     def set_sample_rate(self, sample_rate: float) -> None:
         require_supported_rate(sample_rate)

@@ -4,6 +4,7 @@ The result is a chi-square over the traits that both have, apart from the carrie
 with temperature, so it is handed on for `tracking.carrier` to place.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -52,9 +53,20 @@ class Comparison(NamedTuple):
 
 @cache
 def chi_square_limit(false_reject: float, freedom: int) -> float:
-    from scipy.special import chdtri
+    """The value that is exceeded that often. SciPy's would add a quarter to the start-up."""
 
-    return float(chdtri(freedom, false_reject))
+    def exceeded(half: float) -> float:
+        powers = [freedom / 2 - step for step in range(1, freedom // 2 + 1)]
+        terms = (
+            math.exp(power * math.log(half) - half - math.lgamma(power + 1)) for power in powers
+        )
+        return freedom % 2 * math.erfc(math.sqrt(half)) + sum(terms)
+
+    low, high = 0.0, 200.0
+    while high - low > 1e-9:
+        middle = (low + high) / 2
+        low, high = (middle, high) if exceeded(middle / 2) > false_reject else (low, middle)
+    return high
 
 
 def threshold(false_reject: float) -> float:

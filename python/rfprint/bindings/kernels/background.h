@@ -1,0 +1,31 @@
+// Lets a kernel run on a second core while Python goes on. The helper thread never takes the GIL,
+// and whoever needs a result that has not been begun works it out, so no result depends on it.
+#pragma once
+#include <functional>
+#include <memory>
+
+#include "../arrays.h"
+
+// In Python, calling it waits for the result.
+class Pending {
+public:
+    // `work` must not touch Python. `inputs` are kept alive for it. `collect` gives its result.
+    Pending(std::function<void()> work, std::function<py::object()> collect, py::object inputs);
+    Pending(Pending&&) = default;
+    ~Pending();
+    py::object result();
+
+    struct Task;
+
+private:
+    std::shared_ptr<Task> task_;
+    std::function<py::object()> collect_;
+    py::object inputs_;
+};
+
+template <typename Work, typename Convert>
+Pending in_background(Work work, Convert convert, py::object inputs) {
+    const auto result = std::make_shared<decltype(work())>();
+    return Pending([=] { *result = work(); }, [=]() -> py::object { return convert(*result); },
+                   std::move(inputs));
+}
