@@ -5,9 +5,11 @@ import contextlib
 import h5py
 import numpy as np
 import pytest
+from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint import InputError, open_recording
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 from stored import (
     FREQUENCY,
     RATE,
@@ -138,7 +140,7 @@ def test_hdf5_may_not_lead_into_another_file(tmp_path):
             open_recording(tmp_path / name, RATE)
 
 
-@settings(max_examples=100)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.sampled_from([*SAVERS, save_npy]), st.floats(0, 1))
 def test_a_container_that_is_cut_short_is_refused_in_words(tmp_path, save, share):
     save(whole := tmp_path / "whole", iq=SIGNAL)
@@ -146,3 +148,29 @@ def test_a_container_that_is_cut_short_is_refused_in_words(tmp_path, save, share
     path.write_bytes(whole.read_bytes()[: round(share * whole.stat().st_size)])
     with contextlib.suppress(InputError):
         assert_is_the_signal(open_recording(path, RATE, FREQUENCY))
+
+
+def save_matlab_uncompressed(path, **variables):
+    savemat(path, variables, appendmat=False)
+
+
+@settings(max_examples=FUZZ_EXAMPLES)
+@given(st.sampled_from([*SAVERS, save_npy, save_matlab_uncompressed]), st.integers(0, 2**32))
+def test_a_container_with_any_byte_changed_opens_or_is_refused_in_words(tmp_path, save, seed):
+    rng = np.random.default_rng(seed)
+    save(whole := tmp_path / "whole", iq=SIGNAL[:200])
+    content = bytearray(whole.read_bytes())
+    content[int(rng.random() ** 2 * len(content))] = rng.integers(256)  # Mostly in the header.
+    (path := tmp_path / f"{save.__name__}{seed}.mat").write_bytes(content)
+    with contextlib.suppress(InputError):
+        recording = open_recording(path, RATE, FREQUENCY)
+        assert len(recording.read(0, 1000)) == min(1000, recording.sample_count)
+
+
+def test_a_matlab_element_of_no_known_type_is_refused_in_words(tmp_path):
+    save_matlab_uncompressed(path := tmp_path / "a.mat", iq=SIGNAL)
+    content = bytearray(path.read_bytes())
+    content[content.index(b"iq\0\0") + 4] = 0  # The samples' type follows the name.
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="not a whole MATLAB file"):
+        open_recording(path, RATE, FREQUENCY)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...core.errors import InputError, require
+from .isolation import in_a_child
 
 # Each is a NumPy array, or is indexed like one and stays on disk. A nested name holds `/`.
 Variables = dict[str, Any]
@@ -64,6 +65,11 @@ def _npz(path: Path) -> Named:
 
 
 def _matlab(path: Path) -> Named:
+    # SciPy's reader trusts the type that each element states, and a wrong one crashes it.
+    return iter(in_a_child(lambda: list(_matlab_variables(path))))
+
+
+def _matlab_variables(path: Path) -> Named:
     from scipy.io import loadmat, whosmat
 
     values = sum(math.prod(shape) for _, shape, _ in whosmat(path, appendmat=False))
