@@ -3,8 +3,11 @@ import base64
 import numpy as np
 import pytest
 from bluetooth_data_tools import get_cipher_for_irk, resolve_private_address
+from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint.ble.addresses import IdentityKey, Resolver, address_type
 from gnuradio.rfprint.core.errors import InputError
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 # The sample data for the function ah, in Vol 3 Part H of the specification.
 HEX, SAMPLE_ADDRESS = "ec0234a357c8ad05341010a60a397d9b", "70:81:94:0d:fb:aa"
@@ -65,3 +68,27 @@ def test_address_types():
     kinds = [address_type(f"{first}:00:00:00:00:01", True) for first in ("3f", "40", "c0")]
     assert kinds == ["non-resolvable", "resolvable", "static"]
     assert address_type("40:00:00:00:00:01", False) == "public"
+
+
+@settings(max_examples=FUZZ_EXAMPLES)
+@given(
+    st.sampled_from([HEX, BASE64, KEY.secret.hex(":"), f"[IdentityResolvingKey]\nKey={HEX}\n"]),
+    st.sampled_from(["utf-8", "utf-16"]),
+    st.integers(0, 120),
+    st.integers(0, 3),
+    st.binary(max_size=4) | st.text(max_size=4).map(str.encode),
+)
+def test_any_key_file_gives_a_whole_key_or_a_refusal_that_hides_it(
+    tmp_path, text, encoding, place, lost, gained
+):
+    content = text.encode(encoding)
+    (tmp_path / "key").write_bytes(content[:place] + gained + content[place + lost :])
+    try:
+        key = IdentityKey.read(tmp_path / "key")
+    except InputError as error:
+        assert not any(
+            spelled[at : at + 6] in str(error) for spelled in (HEX, BASE64) for at in (0, 12)
+        )
+    else:
+        assert len(key.secret) == 16
+        assert Resolver({key: "phone"}).owner_of(key.address(place)) == "phone"

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from ble_signals import ADDRESS, RADIO, RECEIVER, burst, packets, received
+from conftest import FUZZ_EXAMPLES
 from gnuradio import rfprint
 from gnuradio.rfprint import _kernels
 from gnuradio.rfprint.ble.hardware import TRAITS, begin_fit
@@ -12,6 +13,8 @@ from gnuradio.rfprint.ble.packets import make_extended_pdu, make_pdu
 from gnuradio.rfprint.ble.phys import PHYS, symbols_of
 from gnuradio.rfprint.simulation.ble.radios import QUIET_US, SimulatedReceiver
 from gnuradio.rfprint.simulation.rooms import Room
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 STEADY = replace(RADIO, jitter_hz=0, ramp_shape="straight", ramp_us=2, tail_us=3, fall_us=1.5)
 
@@ -124,3 +127,53 @@ def test_clipping_means_the_converters_rails(scale):
 def test_noise_holds_no_packet():
     noise = RECEIVER.silence(10_000, np.random.default_rng(5))
     assert rfprint.fit_hardware(noise, RECEIVER.rate, RECEIVER.frequency) is None
+
+
+SPOILERS = [
+    lambda samples, rng: samples,
+    lambda samples, rng: samples * 0,
+    lambda samples, rng: samples * 0 + 1,
+    lambda samples, rng: samples.real + 0j,
+    lambda samples, rng: samples * (np.arange(len(samples)) < rng.integers(len(samples))),
+    lambda samples, rng: samples * (np.arange(len(samples)) > rng.integers(len(samples))),
+    lambda samples, rng: rng.standard_normal(2 * len(samples)).view(complex),
+    lambda samples, rng: np.where(rng.random(len(samples)) < 1e-3, 1e9, samples),
+    lambda samples, rng: np.where(rng.random(len(samples)) < 3e-4, np.nan, samples),
+]
+
+
+def mostly(usual, other):
+    """With every argument wild at once, the fit would give up at its first check."""
+    return st.integers(0, 3).flatmap(lambda choice: other if choice == 3 else st.just(usual))
+
+
+@settings(max_examples=2 * FUZZ_EXAMPLES)
+@given(
+    seed=st.integers(0, 2**32),
+    phy=st.sampled_from(sorted(PHYS)),
+    spoil=mostly(SPOILERS[0], st.sampled_from(SPOILERS)),
+    level=mostly(1, st.sampled_from([1e-42, 1e-20, 1e-9, 1e5, 1e14])),
+    lost=st.tuples(*[mostly(0, st.floats(0, 1))] * 2),
+    late=mostly(0, st.floats(-40, 40) | st.floats(-1e4, 1e4) | st.floats()),
+    carrier_hz=mostly(0, st.floats(-2e6, 2e6) | st.floats()),
+    other_symbols=mostly(None, st.integers(0, 400) | st.binary(max_size=400)),
+)
+def test_any_fit_is_finite_or_none(seed, phy, spoil, level, lost, late, carrier_hz, other_symbols):
+    rng, symbol_rate = np.random.default_rng(seed), PHYS[phy].symbol_rate
+    symbols = symbols_of(make_extended_pdu(ADDRESS, rng.bytes(seed % 20)), 5, phy, 2)
+    radio = replace(STEADY, lead_us=rng.choice([2.5, 9, 30, 200]))
+    sent = radio.transmit(symbols, 20, rng, symbol_rate)
+    heard = level * spoil(RECEIVER.hear(sent, Room.draw(rng), rng.uniform(0, 40), rng), rng)
+    first, end = int(lost[0] * len(heard)), int((1 - lost[1]) * len(heard))
+    if isinstance(other_symbols, int):
+        symbols = symbols[:other_symbols]
+    elif other_symbols is not None:
+        symbols = np.frombuffer(other_symbols, np.uint8)
+    start = 20 * (QUIET_US + radio.lead_us + 0.5) - first + late
+    place = (RECEIVER.rate, RECEIVER.offset_hz, level * RECEIVER.dc, start, carrier_hz)
+    # Copies, so that a sanitizer sees a read past either end.
+    fit = begin_fit(heard[first:end].astype(np.complex64), *place, symbols.copy(), symbol_rate)()
+    if fit is not None:
+        assert np.isfinite([fit.carrier_hz, fit.snr_db, fit.start, *fit.covariance.flat]).all()
+        assert np.isfinite([fit.level, fit.phase_walk, fit.burstiness, *fit.residual]).all()
+        assert all(value is None or np.isfinite(value) for value in fit.record().values())

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 from ble_air import Band
 from ble_signals import ADDRESS
-from gnuradio.rfprint import _kernels
+from conftest import FUZZ_EXAMPLES
+from gnuradio.rfprint import _kernels, receive_ble
 from gnuradio.rfprint.ble.packets import crc, make_pdu, whiten
 from gnuradio.rfprint.ble.phys import CODES, LE_1M, bits_of, symbols_of
 from gnuradio.rfprint.ble.receiver import PacketReceiver
 from gnuradio.rfprint.core.streams import Stretch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 EVERY_PHY = [("1M", 8), ("2M", 8), ("coded", 2), ("coded", 8)]
@@ -83,6 +84,7 @@ def test_noise_and_other_traffic_give_no_packet():
     assert receiver.feed(band.samples()) + receiver.finish() == []
 
 
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.integers(0, 2**32), st.floats(-3000, 3000), st.sampled_from([0, 1e-30, 1, 1e14, np.nan]))
 def test_the_detector_takes_any_samples_from_any_position(seed, start, level):
     rng = np.random.default_rng(seed)
@@ -93,3 +95,21 @@ def test_the_detector_takes_any_samples_from_any_position(seed, start, level):
     bits, carrier = _kernels.detect_sequence(samples, word, start, 1, 0, sections, 0.9)
     assert len(bits) == 750
     assert abs(carrier) < 3
+
+
+@settings(max_examples=FUZZ_EXAMPLES // 2)
+@given(st.integers(0, 2**32), st.sampled_from([1e-30, 1, 1e13]))
+def test_packets_that_collide_or_are_cut_anywhere_are_read_rightly_or_not_at_all(seed, level):
+    band = Band(seed, rate=6e6)
+    rng = band.rng
+    sent = set()
+    for phy, coding in [EVERY_PHY[index] for index in rng.integers(4, size=2)]:
+        link = {"snr_db": rng.uniform(0, 50), "carrier_hz": rng.uniform(-4e5, 4e5)}
+        band.now_us, latest_us = rng.uniform(20, 1000), band.now_us
+        sent.add(band.advertise(ADDRESS, rng.bytes(rng.integers(40)), 10, phy, coding, **link))
+        band.now_us = max(band.now_us, latest_us)
+    samples = band.samples() * np.float32(level)
+    first, end = (len(samples) * rng.random(2) ** 4).astype(int)
+    heard = receive_ble(samples[first : len(samples) - end], band.rate, band.frequency)
+    assert {packet.pdu for packet in heard if packet.channel == 10} <= sent
+    assert np.isfinite([packet.fit.carrier_hz for packet in heard if packet.fit]).all()

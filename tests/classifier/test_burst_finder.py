@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from conftest import FUZZ_EXAMPLES
+from gnuradio.rfprint.simulation.ism.bands import JAMMER_KINDS, OTHER_KINDS, STANDARD_KINDS
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -146,13 +148,33 @@ def test_results_do_not_depend_on_chunking(long_band, cuts):
     assert classify(samples, 4e6, sorted(cuts) or 1, noise=True) == records
 
 
+@settings(max_examples=FUZZ_EXAMPLES // 5)
 @given(st.integers(0, 3000), st.sampled_from([2e6, 3.3e6, 20e6, 100e6]), st.integers(-44, 14))
 def test_any_length_and_scale_gives_finite_records_within_the_recording(length, rate, exponent):
     rng = np.random.default_rng(length)
     samples = gaussian_noise(rng, length) * (rng.random(length) < rng.random()) * 10.0**exponent
     samples[: length // 3] *= 1e-3
-    for record in classify(samples, rate, noise=True):
+    assert_finite_and_within(classify(samples, rate, noise=True), length)
+
+
+def assert_finite_and_within(records, length):
+    for record in records:
         assert (
             0 <= record["start_sample"] < record["start_sample"] + record["sample_count"] <= length
         )
         assert np.isfinite([value for value in record.values() if isinstance(value, float)]).all()
+
+
+@settings(max_examples=FUZZ_EXAMPLES // 5)
+@given(st.integers(0, 2**32), st.sampled_from([2e6, 3.3e6, 8e6, 20e6]), st.integers(-20, 13))
+def test_any_crowd_cut_anywhere_gives_finite_records_within_the_recording(seed, rate, exponent):
+    rng = np.random.default_rng(seed)
+    signals = [
+        (kind, *rng.uniform([0, 400, -rate / 2e6, 0], [1500, 1000, rate / 2e6, 60]))
+        for kind in rng.choice(STANDARD_KINDS + OTHER_KINDS + JAMMER_KINDS, rng.integers(1, 6))
+    ]
+    samples = band(rate, 3, *signals, agc=seed % 4 == 0, seed=seed) * 10.0**exponent
+    first, last = (len(samples) * rng.random(2) ** 3 / 2).astype(int)
+    samples = samples[first : len(samples) - last]
+    samples[rng.integers(len(samples)) :][: int(rate * rng.choice([0, 0, 1e-5, 1e-3]))] = 0
+    assert_finite_and_within(classify(samples, rate, 1 + seed % 3, noise=True), len(samples))

@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 import sigmf
 from ble_air import Band
+from conftest import FUZZ_EXAMPLES
 from gnuradio import rfprint
 from gnuradio.rfprint.ble.packets import on_air
 from gnuradio.rfprint.cli.inspect.log import summarise_log
 from gnuradio.rfprint.io.outputs.evidence import Clip, EvidenceOutput
 from gnuradio.rfprint.simulation.gfsk import gfsk_phase
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from jinja2 import Template
 from live import ODD_NAME, TUNING, Air, eventually, guarding, of_kind, save, scenes
@@ -245,6 +246,7 @@ def test_a_summary_counts_gaps_kills_holes_and_clock_steps(tmp_path):
     assert hall["devices"] == {"door": {"trusted": 60, "spoofed": 15, "unwatched": 1125}}
 
 
+@settings(max_examples=FUZZ_EXAMPLES // 5)
 @given(st.lists(st.sampled_from(STORY) | st.text(max_size=9), max_size=30))
 def test_any_jumble_of_lines_gives_times_that_add_up(tmp_path, lines):
     (path := tmp_path / "log").write_text("\n".join(lines))

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import msgspec
@@ -11,13 +12,18 @@ import numpy as np
 import pytest
 from ble_signals import OTHER_RADIO, RADIO, enrolled, packets
 from conftest import FUZZ_EXAMPLES
+from damage import VALUES, put
 from gnuradio import rfprint
+from gnuradio.rfprint.ble.addresses import IdentityKey
 from gnuradio.rfprint.ble.packets import Payload
 from gnuradio.rfprint.core import model_file
+from gnuradio.rfprint.core.migrations import current_version
 from gnuradio.rfprint.core.model_file import MAX_BYTES, write_model
 from gnuradio.rfprint.fingerprint.devices.device_file import save_device
 from gnuradio.rfprint.fingerprint.devices.folder import Devices
 from gnuradio.rfprint.fingerprint.enrolment.collection import MOST_SENDERS, Collection
+from gnuradio.rfprint.fingerprint.tracking.rhythm import Rhythm
+from gnuradio.rfprint.fingerprint.tracking.state_file import read_states
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -41,8 +47,8 @@ def test_version_1_loads_and_still_tells_the_device_from_another(method):
     assert {verify_packet(device, packet).verdict for packet in others} == {"reject"}
 
 
-def contents(method):
-    with safe_open(VERSION_1 / f"{method}.rfdevice", "numpy") as file:
+def contents(path):
+    with safe_open(path, "numpy") as file:
         arrays = {name: file.get_tensor(name) for name in sorted(file.keys())}
         return json.loads(file.metadata()["manifest"]), arrays
 
@@ -81,7 +87,7 @@ def test_a_state_file_of_version_1_keeps_its_state_and_its_carrier(tmp_path):
 
 def test_a_newer_or_oversized_or_foreign_file_is_refused(tmp_path):
     path = tmp_path / "a.rfdevice"
-    write_as_version(path, 99, *contents("fused"))
+    write_as_version(path, 99, *contents(VERSION_1 / "fused.rfdevice"))
     with pytest.raises(rfprint.InputError, match="newer than this release"):
         rfprint.load_device(path)
     os.truncate(path, MAX_BYTES + 1)
@@ -109,13 +115,6 @@ def test_a_cut_or_changed_file_is_refused_or_unchanged(tmp_path, place, change):
     )
 
 
-def leaves(node):
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from leaves(node[key])
-
-
 ARRAY_CHANGES = [
     lambda array: array[:-1],
     lambda array: array[None],
@@ -127,31 +126,74 @@ ARRAY_CHANGES = [
     lambda array: array.astype(bool),
     lambda array: np.full_like(array, 2**31 - 1),
 ]
-VALUES = st.sampled_from([None, -1, 0, 1, 7, 2**31, 2**70, 0.5, 1e300, "", "../x", "raw", [], {}])
 
 
-@settings(max_examples=FUZZ_EXAMPLES)
-@given(
-    st.sampled_from(["fused", "spectral"]),
-    st.integers(0, 10**4),
-    VALUES | st.sampled_from(ARRAY_CHANGES),
-)
-def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(tmp_path, method, index, change):
-    manifest, arrays = contents(method)
+@pytest.fixture(scope="module")
+def device_files(tmp_path_factory):
+    """Each with its version."""
+    folder = tmp_path_factory.mktemp("devices")
+    device = enrolled(packets(np.random.default_rng(34), 40), "fused")
+    device.key = IdentityKey(bytes(range(16)))
+    device.channels["38"].rhythms = [Rhythm("ADV_IND", 39, None, 100)]
+    save_device(device, folder / "fused.rfdevice")
+    save_device(rfprint.load_device(VERSION_1 / "spectral.rfdevice"), folder / "spectral.rfdevice")
+    return [
+        (place / f"{method}.rfdevice", version)
+        for place, version in ((folder, current_version("device")), (VERSION_1, 1))
+        for method in ("fused", "spectral")
+    ]
+
+
+@settings(max_examples=2 * FUZZ_EXAMPLES)
+@given(st.integers(0, 3), st.integers(0, 10**4), VALUES | st.sampled_from(ARRAY_CHANGES))
+def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(
+    tmp_path, device_files, which, index, change
+):
+    original, version = device_files[which]
+    manifest, arrays = contents(original)
     if callable(change):
         name = list(arrays)[index % len(arrays)]
         arrays[name] = change(arrays[name])
     else:
-        places = list(leaves(manifest))
-        node, key = places[index % len(places)]
-        node[key] = change
+        put(manifest, index, change)
     path = tmp_path / "a.rfdevice"
-    write_as_version(path, 1, manifest, arrays)
+    write_as_version(path, version, manifest, arrays)
     try:
         device = rfprint.load_device(path)
     except rfprint.InputError:
         return
     assert verify_packet(device, GENUINE[0]).verdict in ("accept", "reject", "inconclusive")
+    assert_judges(rfprint.Authenticator(Devices([device]), claim=device.name))
+
+
+def assert_judges(authenticator):
+    for second, packet in enumerate(GENUINE):
+        packet = packet._replace(stretch=packet.stretch._replace(unix_time=1_790_000_615 + second))
+        record = authenticator.verify(packet)[0].record
+        assert record["verdict"] in ("accept", "reject", "inconclusive")
+        assert np.isfinite([value for value in record.values() if isinstance(value, float)]).all()
+    authenticator.close()
+
+
+@settings(max_examples=FUZZ_EXAMPLES)
+@given(st.booleans(), st.integers(0, 10**4), VALUES, st.none() | st.integers(0, 500))
+def test_any_state_file_is_refused_or_followed_and_saved_whole(
+    tmp_path, migrated, index, value, length
+):
+    devices = Devices([rfprint.load_device(VERSION_1 / "hardware.rfdevice")])
+    path = Path(shutil.copy(FIXTURES / "state-v1.json", tmp_path))
+    state = json.loads(msgspec.json.encode(read_states(path)) if migrated else path.read_text())
+    if migrated:
+        state["receiver"]["by_origin"] = {"": 300.0}
+    put(state, index, value)
+    path.write_text(json.dumps(state)[:length])
+    try:
+        authenticator = rfprint.Authenticator(devices, claim="hardware", state=path)
+    except rfprint.InputError as error:
+        assert str(path) in str(error)
+        return
+    assert_judges(authenticator)
+    assert "hardware" in read_states(path).devices
 
 
 def test_a_flood_of_addresses_neither_grows_enrolment_nor_hides_a_device():

@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint._kernels import scale_counts, zero_unusable
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 LENGTHS = [0, 1, 7, 63, 64, 65, 1001]
 
@@ -26,3 +29,15 @@ def test_only_unusable_samples_become_zero(length, bad):
     samples[-1] = bad
     assert zero_unusable(samples) == 1
     assert samples.tolist() == [1 + 2j] * (length - 1) + [0]
+
+
+@settings(max_examples=FUZZ_EXAMPLES)
+@given(st.integers(0, 2**32), st.integers(0, 300), st.integers(0, 2))
+def test_any_bits_become_usable_samples_and_the_rest_stay(seed, length, skipped):
+    stored = np.frombuffer(np.random.default_rng(seed).bytes(8 * length), np.complex64)
+    samples = stored.copy()[skipped:]
+    zeroed = zero_unusable(samples)
+    kept = samples != 0
+    assert zeroed == (~kept).sum()
+    assert (np.abs(samples.view(np.float32)) < 1e15).all()
+    assert samples[kept].tobytes() == stored[skipped:][kept].tobytes()

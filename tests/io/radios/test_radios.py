@@ -12,12 +12,13 @@ from unittest import mock
 import numpy as np
 import pmt
 import pytest
+from conftest import FUZZ_EXAMPLES
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.ble import packets
 from gnuradio.rfprint.core.channels import Channel
 from gnuradio.rfprint.io.radios import drivers as radio_drivers
 from gnuradio.rfprint.io.radios.plan import parse_gains, plan_radio
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from live import FREQUENCY, RATE, TUNING, Air, eventually, mock_radio, played, running, save
 from sigmf import sigmffile
@@ -65,6 +66,7 @@ def test_bad_radios_are_refused_before_any_driver_is_loaded(name, options, cause
         plan_radio(name, **options)
 
 
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(
     st.sampled_from(["hackrf:", "pluto:", "osmosdr:", "soapy:", "zmq:"]),
     st.lists(st.sampled_from([*"=,' \\:0\"", "file", "rate", "soapy", "driver", "ip:"])).map(

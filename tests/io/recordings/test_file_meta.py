@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pmt
 import pytest
+from conftest import FUZZ_EXAMPLES
 from gnuradio import blocks, gr
 from gnuradio.rfprint import InputError, open_recording
 from hypothesis import given, settings
@@ -89,7 +90,7 @@ def content(tmp_path_factory):
     return sink(tmp_path_factory.mktemp("sink") / "a", segment=10, samples=SIGNAL[:40]).read_bytes()
 
 
-@settings(max_examples=300)
+@settings(max_examples=2 * FUZZ_EXAMPLES)
 @given(st.integers(0, 600), st.integers(0, 255), st.integers(0, 2000))
 def test_any_damage_opens_or_is_refused_in_words(tmp_path, content, place, byte, length):
     (tmp_path / "a").write_bytes((content[:place] + bytes([byte]) + content[place + 1 :])[:length])

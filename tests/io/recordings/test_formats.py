@@ -6,6 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
+from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint import InputError, open_recording
 from gnuradio.rfprint.core.units import parse_hertz
 from hypothesis import given, settings
@@ -157,7 +158,7 @@ def test_the_wrong_format_is_refused_and_the_right_one_is_named(tmp_path, truth)
             open_recording(path, RATE, format=wrong)
 
 
-@settings(max_examples=300)
+@settings(max_examples=2 * FUZZ_EXAMPLES)
 @given(
     st.sampled_from(RAW),
     st.floats(-5, 0.5),

@@ -6,6 +6,7 @@ import tarfile
 
 import numpy as np
 import pytest
+from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint import InputError, open_recording
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -171,7 +172,7 @@ JSON = st.recursive(
 KEYS = "datatype sample_rate offset dataset trailing_bytes sample_start sample_count frequency"
 
 
-@settings(max_examples=200)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(
     st.sampled_from(["global", "captures", "annotations"]),
     st.sampled_from([*KEYS.split(), "datetime", "header_bytes"]),

@@ -5,6 +5,7 @@ import contextlib
 import numpy as np
 import pytest
 import soundfile
+from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint import InputError, open_recording
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,7 +79,7 @@ def test_the_frequency_in_a_recorders_name(tmp_path, name, frequency):
         )
 
 
-@settings(max_examples=200)
+@settings(max_examples=FUZZ_EXAMPLES)
 @given(st.integers(0, 43), st.integers(0, 255), st.integers(0, 200))
 def test_any_header_opens_or_is_refused_in_words(tmp_path, place, byte, length):
     content = bytearray(wav_header(100) + DATA)

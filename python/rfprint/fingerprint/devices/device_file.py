@@ -141,7 +141,7 @@ def _unpack_capture(capture: _Capture, arrays: Arrays) -> CaptureTraits:
         raise ValueError("its list of traits lacks the carrier, or repeats one")
     for name, axes in _SUMMARY_AXES.items():
         stored = checked_array(arrays, name, np.float64, *[len(known)] * axes)
-        if np.abs(stored).max() > _LARGEST_VALUE:
+        if not np.abs(stored).max() <= _LARGEST_VALUE:  # A migration may have made a NaN.
             raise ValueError("a trait is out of range")
         if axes == 2:
             np.linalg.cholesky(stored)

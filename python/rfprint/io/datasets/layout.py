@@ -91,4 +91,4 @@ def chronological(name: str) -> list[str]:
     def rank(word: re.Match[str]) -> str:
         return str([word[0].lower().startswith(stem) for stem in _IN_ORDER].index(True))
 
-    return natural(re.sub(rf"(?<![a-z])({_ORDERED})(?![a-z])", rank, name, flags=re.IGNORECASE))
+    return natural(re.sub(rf"(?ai)(?<![a-z])({_ORDERED})(?![a-z])", rank, name))
