@@ -110,12 +110,13 @@ def accuracy(model, seed, scenes):
 
 
 def jammed_scenes(kind, seed, count):
-    """Every fourth jammer outlasts any packet."""
+    """Every fourth jammer outlasts any packet, and starts once the floor has been heard."""
     for index, rng in generators(seed, 11, count):
         rate = rng.choice(RATES)
-        jammer = draw_emission(rng, kind, rate, 1e-3, rng.uniform(10, 35), 0 if index % 4 else 0.02)
+        start, duration = (1e-3, 0) if index % 4 else (0.06, 0.02)
+        jammer = draw_emission(rng, kind, rate, start, rng.uniform(10, 35), duration)
         front_end = FrontEnd.draw(rng, RECEIVERS[index % 3], rate)
-        yield render(rng, [jammer], jammer.waveform.duration + 2e-3, front_end)
+        yield render(rng, [jammer], start + jammer.waveform.duration + 1e-3, front_end)
 
 
 def jammers(model, seed, count):

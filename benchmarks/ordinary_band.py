@@ -55,7 +55,11 @@ class Place:
 
     def burst(self, emission: Emission):
         label, duration = KINDS[emission.kind].label, emission.waveform.duration
-        return label, duration, hear(self.rng, emission, self.front_end)
+        samples, first = hear(self.rng, emission, self.front_end), 0
+        if label == "microwave":  # It counts only from when it is in the band and above the noise.
+            heard = np.flatnonzero(np.abs(samples) > 1) / self.rate
+            first, duration = heard[0], heard[-1] - heard[0]
+        return label, duration, samples, first
 
     def render(self, kind, snr_db, duration=0, offset=None):
         emission = draw_emission(self.rng, kind, self.rate, 0, snr_db, duration)
@@ -83,10 +87,10 @@ class Place:
         """The samples, and each burst's label, start and end. `jammer` is added to the air."""
         rng, count = self.rng, round(seconds * self.rate)
         air, truth = np.resize(np.roll(self.noise, rng.integers(len(self.noise))), count), []
-        for start, (label, duration, samples) in self.schedule(seconds):
+        for start, (label, duration, samples, delay) in self.schedule(seconds):
             if (first := round(start * self.rate)) + len(samples) < count:
                 air[first : first + len(samples)] += samples
-                truth.append((label, start, start + duration))
+                truth.append((label, start + delay, start + delay + duration))
         if jammer is not None:
             air += np.resize(jammer, count)
         if self.gain == "steps":  # Of up to 12 dB, between 12 dB below and 12 above.

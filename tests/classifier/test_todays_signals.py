@@ -42,6 +42,15 @@ def test_busy_wifi_6_is_no_jammer():
     assert labels(classify(samples, 4e6)) == ["wifi_ofdm"] * 600
 
 
+def test_a_jammer_under_wifi_is_not_taken_for_it():
+    frames = [("wifi_ax", start, 900, 3, 25) for start in range(500, 48_000, 2100)]
+    quiet, jammed = (
+        band(4e6, 50, *frames, *jammer, receiver="plain")
+        for jammer in ([], [("noise_jammer", 0, 50_000, 0.3, 20)])
+    )
+    assert len(alerts(np.r_[quiet, quiet, np.tile(jammed, 8)], 4e6)) == 1
+
+
 def oven(seed, mains, rate=20e6):
     rng = np.random.default_rng(seed)
     cycles = [e for e in oven_emissions(rng, 0.05, 2e6, 22, mains) if 1e-3 < e.start < 0.04]

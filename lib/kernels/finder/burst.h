@@ -26,6 +26,8 @@ struct Burst {
     bool sharp;                     // It starts within a few rows, as no swell of the gain does.
     bool rough;                     // Its power comes in spikes, as a skirt's does.
     bool silent;                    // Only zeros lie around it, as a squelch or a dropout leaves.
+    bool rises_with_band;           // A spur or DC that the gain has lifted along with the noise.
+    float seen;                     // The share of its rectangle that no stronger burst covers.
     float rounding;                 // The converter's noise in a bin.
     std::vector<RidgePoint> ridge;  // For each row, if it is a moving tone.
 

@@ -65,17 +65,21 @@ Index BurstGrower::reach(Index from, int direction, Index limit, Band band, floa
     return last;
 }
 
-// Many of its rows are far below their mean. An AGC's opening is left out.
-bool BurstGrower::is_rough(Index first, Index end, Band band, float excess) const {
-    constexpr int opening_rows = 3, most_rows = 48;
+// Its rows keep falling far below their mean, and coming back. An AGC's opening is left out.
+bool BurstGrower::is_rough(Index first, Index end, Band band, float excess) {
+    constexpr int opening_rows = 3, rows_for_each_spike = 12;
     constexpr float low_share = 0.2f, low = 3;
-    float rises[most_rows];
-    int count = 0;
-    for (Index row = first + opening_rows; row < end - 1 && count < most_rows; ++row)
-        if (const float rise = rise_in(row, band, excess); rise != hidden) rises[count++] = rise;
-    const float mean = sum(rises, 0, count) / std::max(1, count);
-    return std::count_if(rises, rises + count, [&](float rise) { return rise < mean / low; }) >
-           low_share * count;
+    rises_.clear();
+    for (Index row = first + opening_rows; row < end - 1; ++row)
+        if (const float rise = rise_in(row, band, excess); rise != hidden) rises_.push_back(rise);
+    const int count = rises_.size();
+    const float lull = sum(rises_.data(), 0, count) / std::max(1, count) / low;
+    int lulls = 0, spikes = 0;
+    for (int at = 0; at < count; ++at) {
+        lulls += rises_[at] < lull;
+        spikes += at && rises_[at] >= lull && rises_[at - 1] < lull;
+    }
+    return lulls > low_share * count && (spikes + 1) * rows_for_each_spike > count;
 }
 
 bool BurstGrower::is_sharp(const Burst& burst, Band band, Index lowest) const {
@@ -93,6 +97,21 @@ bool BurstGrower::is_sharp(const Burst& burst, Band band, Index lowest) const {
     return burst.first == lowest ? lowest > 0 : after > step * before;
 }
 
+bool BurstGrower::rises_with_band(const Burst& burst) const {
+    constexpr double shortest_swell = 1e-3, widest_share = 0.5;
+    constexpr float standing_out = 2, least_swell = 0.5f;
+    if (burst.rows() < shortest_swell * gram_.bin_width() ||
+        burst.band.width() > widest_share * bins_)
+        return false;
+    Spectrum inside, outside;
+    for (int k = 0; k < bins_; ++k)
+        if (typical_[k] != hidden)
+            (burst.band.holds(k) ? inside : outside).push_back(typical_[k] / background_[k]);
+    if (inside.empty() || outside.empty()) return false;
+    const float swell = quantile(outside, 0.75);
+    return swell > least_swell && 1 + quantile(inside, 1) < standing_out * (1 + swell);
+}
+
 // Takes the spectrum in thirds. Their median ignores what overlaps only a part of the burst,
 // and their least is what lasts throughout.
 void BurstGrower::measure(Burst& burst, float excess, float ceiling) {
@@ -106,7 +125,7 @@ void BurstGrower::measure(Burst& burst, float excess, float ceiling) {
         add_seen(gram_.power[burst.first + row], gram_.explained[burst.first + row], bins_, excess,
                  ceiling, totals, totals + bins_);
     }
-    burst.excess.resize(bins_), typical_.resize(bins_), lasting_.resize(bins_);
+    burst.excess.resize(bins_), typical_.resize(bins_), lasting_.resize(bins_), seen_.resize(bins_);
     for (int k = 0; k < bins_; ++k) {
         float total = 0, count = 0, least = INFINITY, most = 0, all = 0;
         int seen = 0;
@@ -119,6 +138,7 @@ void BurstGrower::measure(Burst& burst, float excess, float ceiling) {
         }
         const bool visible =
             count > least_seen * rows && background_[k] < drowning_background * excess;
+        seen_[k] = count / rows;
         burst.excess[k] = visible ? total / count - background_[k] : 0;
         lasting_[k] = seen ? least : 0;
         const float median =
@@ -183,8 +203,8 @@ Band BurstGrower::band_around(Burst& burst, int bin) const {
 }
 
 Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
-    constexpr int most_passes = 3, rows_before = 3;
-    constexpr float steep_rise = 10;
+    constexpr int most_passes = 3, glance_rows = 48, rows_before = 3;
+    constexpr float steep_rise = 10, least_spike = 6;
     constexpr float usual_patience = 2, rough_patience = 7, deepest_lull = 50, lowest_lull = 2.2f;
     constexpr double shortest_rows = 0.5;
 
@@ -207,7 +227,9 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
             (rise - 1) / std::log(rise);  // As likely the burst as the background.
         auto [first, end] = rows_above(threshold, usual_patience);
         // Spikes that come every few rows are one transmission.
-        burst.rough = end - first <= click_rows || is_rough(first, end, band, excess);
+        burst.rough = end - first <= click_rows ||
+                      is_rough(first, std::min(end, first + glance_rows), band, excess);
+        burst.rough &= rise > least_spike;
         if (burst.rough) {
             const auto [from, to] = rows_above(
                 std::clamp(rise / deepest_lull, std::min(threshold, lowest_lull), threshold),
@@ -237,6 +259,8 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
     burst.background = background_.sum_in(burst.band);
     burst.strongest = excess;
+    burst.rises_with_band = rises_with_band(burst);
+    burst.seen = sum(seen_.data(), burst.band.first, burst.band.end) / burst.band.width();
     burst.silent = background_.silent(), burst.rounding = background_.rounding();
     return burst;
 }

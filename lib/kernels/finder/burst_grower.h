@@ -23,7 +23,8 @@ private:
     float mean_rise_of(const Burst& burst, Band band, float excess) const;
     Index reach(Index from, int direction, Index limit, Band band, float threshold, float excess,
                 float patience) const;
-    bool is_rough(Index first, Index end, Band band, float excess) const;
+    bool is_rough(Index first, Index end, Band band, float excess);
+    bool rises_with_band(const Burst& burst) const;
     bool is_sharp(const Burst& burst, Band band, Index lowest) const;
     void measure(Burst& burst, float excess, float ceiling);
     Band spread(const Burst& burst, int top, float least, int gap) const;
@@ -32,7 +33,7 @@ private:
     const Spectrogram& gram_;
     const Background& background_;
     const int bins_;
-    Spectrum typical_, lasting_, parts_;
+    Spectrum typical_, lasting_, parts_, seen_, rises_;
 };
 
 }  // namespace gr::rfprint

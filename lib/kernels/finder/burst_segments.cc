@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "motion.h"
 #include "ridge.h"
 
 namespace gr::rfprint {
@@ -10,7 +11,15 @@ namespace {
 constexpr double least_rise = 3.2;  // A real receiver's floor breathes by a few dB.
 constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
-constexpr double dc_share = 0.55;
+constexpr double dc_share = 0.4, all_dc = 0.8;
+constexpr float least_seen = 0.9f;
+
+float usual_dc(const Survey& around) {
+    const int middle = around.floor.size() / 2;
+    for (const Tone& tone : around.tones)
+        if (tone.bin == middle) return tone.power;
+    return 0;
+}
 
 }  // namespace
 
@@ -40,9 +49,15 @@ bool BurstSegments::may_be_noise(const Burst& burst) const {
     if (burst.band.width() < band_filling * gram_.bins || !burst.band.holds(gram_.bins / 2) ||
         !burst.ridge.empty())
         return false;
-    if (!burst.sharp || burst.power < least_rise * floor_.highest_in(burst.band)) return true;
+    const bool outlasts_frames = burst.rows() > longest_frame * gram_.bin_width();
+    if (outlasts_frames &&
+        (burst.rough || envelope_kurtosis(gram_, (burst.first + burst.end) / 2 / gram_.block_rows) <
+                            least_noise_kurtosis))
+        return false;
+    const double rise = outlasts_frames ? largest_gain_step : least_rise;
+    if (!burst.sharp || burst.power < rise * floor_.highest_in(burst.band)) return true;
     const bool whole = burst.first > 0 && burst.end < gram_.row_count;
-    return burst.silent && !(whole && burst.rows() < longest_frame * gram_.bin_width());
+    return burst.silent && !(whole && !outlasts_frames);
 }
 
 std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Survey& around,
@@ -52,7 +67,7 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
     for (const Burst& burst : bursts) {
         const Extent extent = extent_of(gram_, burst.excess, burst.band);
         const Index start = gram_.sample_of(burst.start), end = gram_.sample_of(burst.stop);
-        if (end <= start || extent.power <= 0) continue;
+        if (end <= start || extent.power <= 0 || burst.rises_with_band) continue;
         std::vector<Tone> tones = tones_under(start, end, around);
         if (extent.bandwidth < line_bins * bin_width) {
             const bool lone_line = extent.power < line_peaks * burst.peak;
@@ -65,16 +80,20 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
             if (lone_line)
                 passing_tones_.push_back({start, end, {0, extent.offset, float(extent.power)}});
             // A receiver's DC offset jumps after a strong burst, and then fades.
-            if (!burst.rises && std::abs(extent.offset) < bin_width &&
-                share_at_dc(gram_, start, end - start, extent.power + burst.background) > dc_share)
-                continue;
+            if (std::abs(extent.offset) < bin_width) {
+                const double dc = share_at_dc(gram_, start, end - start, extent.power) -
+                                  usual_dc(around) / extent.power;
+                if (dc > (burst.rises ? all_dc : dc_share)) continue;
+            }
         }
         // A moving tone meets only the noise near it at each moment.
         const double width = burst.ridge.empty() ? extent.bandwidth : 2 * ridge_reach;
         const double noise = noise_density(burst, around) * width / bin_width;
         const bool faint = !burst.silent && extent.power < least_rise * noise;
         const bool doubtful = may_be_noise(burst);
-        if (doubtful && !burst.silent && extent.power < noise) continue;
+        // The bursts on top of a swell of noise would lend it their label.
+        if (doubtful && !burst.silent && (extent.power < noise || burst.seen < least_seen))
+            continue;
         last_heard_ = std::max(last_heard_, end);
         Spectrum path;
         for (const RidgePoint& point : burst.ridge) path.push_back(gram_.frequency_of(point.bin));

@@ -6,7 +6,6 @@
 namespace gr::rfprint {
 namespace {
 
-constexpr float largest_gain_step = 20;  // 13 dB. A larger rise needs a witness.
 constexpr float same_level = 2;
 constexpr Index start_up_epochs = 6;  // A radio's gain may take 40 ms to settle.
 constexpr Index witness_epochs = 30;  // Less than a jamming alert takes.
@@ -39,8 +38,10 @@ float NoiseFloor::loudest(Blocks blocks) const {
 Index NoiseFloor::quiet_block(Blocks blocks) const {
     const auto steady = [&](Index block) { return sum(gram_.steady[block], 0, gram_.bins); };
     const Index quietest = gram_.quietest(blocks);
-    const Index fullest =
-        steady(blocks.first) > steady(blocks.end - 1) ? blocks.first : blocks.end - 1;
+    constexpr int stride = 16;
+    Index fullest = blocks.end - 1;
+    for (Index block = blocks.first; block < blocks.end; block += stride)
+        if (steady(block) > steady(fullest)) fullest = block;
     return steady(quietest) > steady(fullest) / same_level ? quietest : fullest;
 }
 

@@ -6,6 +6,8 @@
 
 namespace gr::rfprint {
 
+constexpr float largest_gain_step = 20;  // 13 dB. A larger rise needs a witness.
+
 class NoiseFloor {
 public:
     explicit NoiseFloor(const Spectrogram& gram) : gram_(gram) {}

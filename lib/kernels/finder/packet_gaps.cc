@@ -5,11 +5,12 @@ namespace {
 
 constexpr int reach_blocks = 32, skirt_bins = 3;
 constexpr int least_gaps = 2, least_gap_rows = 2;
-constexpr float gap_depth = 4;             // Under the hump.
+constexpr float gap_depth = 4, least_gap_depth = 2.5f;  // Under the hump.
+constexpr float over_floor = 1.5f;
 constexpr double shortest_packet = 60e-6;  // A train of briefer pulses is one signal.
 
 // The quietest row of each gap, or none if what lies between the gaps is not packets.
-std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, float hump) {
+std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, float threshold) {
     const Index first = std::max<Index>(0, blocks.first - reach_blocks) * gram.block_rows;
     const Index end = std::min(gram.row_count, (blocks.end + reach_blocks) * gram.block_rows);
     std::vector<Index> rows;
@@ -18,7 +19,7 @@ std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, f
     float least = 0;
     for (Index row = first; row < end; ++row) {
         const float power = sum(gram.power[row], band.first, band.end);
-        if (power < hump / gap_depth) {
+        if (power < threshold) {
             if (!quiet++ || power < least) least = power, quietest = row;
             continue;
         }
@@ -34,15 +35,20 @@ std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, f
     return rows;
 }
 
-// DC or a tone may drop out now and then, and is still no packet.
+// DC or a tone may drop out now and then, or dip with an AGC, and is still no packet.
 bool is_mostly_lines(const Spectrogram& gram, Blocks blocks, Band band, const Survey& around) {
-    constexpr float mostly = 0.5f;
-    Spectrum powers;
-    for (Index block = blocks.first; block < blocks.end; ++block)
-        powers.push_back(sum(gram.blocks[block], band.first, band.end));
+    constexpr float mostly = 0.55f;
+    constexpr double usually = 0.3;
     float lines = 0;
     for (const Tone& tone : around.tones) lines += band.holds(tone.bin) ? tone.power : 0;
-    return lines > mostly * quantile(powers, 0.3);
+    if (!lines) return false;
+    Spectrum powers;  // Above whatever wider signal or noise is there.
+    for (Index block = blocks.first; block < blocks.end; ++block) {
+        const float* power = gram.blocks[block];
+        const float wider = (power[band.first] + power[band.end - 1]) / 2 * band.width();
+        powers.push_back(sum(power, band.first, band.end) - wider);
+    }
+    return lines > mostly * quantile(powers, usually);
 }
 
 }  // namespace
@@ -63,8 +69,11 @@ bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
     for (const Band hump : humps) {
         const Band band = hump.widened(skirt_bins, gram.bins);
         if (is_mostly_lines(gram, blocks, band, around)) continue;
-        std::vector<Index> rows =
-            gap_rows(gram, blocks, band, sum(steady.data(), band.first, band.end));
+        const float floor = sum(around.floor.data(), band.first, band.end);
+        const float height = sum(steady.data(), band.first, band.end);
+        const float threshold =
+            std::clamp(over_floor * floor, height / gap_depth, height / least_gap_depth);
+        std::vector<Index> rows = gap_rows(gram, blocks, band, threshold);
         if (rows.empty()) continue;
         lowered = true;
         // Only the longer gaps are clear of the packets' ramps.
@@ -76,7 +85,6 @@ bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
         Spectrum gaps(gram.bins, 0);
         for (const Index row : rows)
             for (int k = 0; k < gram.bins; ++k) gaps[k] += gram.power[row][k] / rows.size();
-        const float floor = sum(around.floor.data(), band.first, band.end);
         const float level = std::min(floor, sum(gaps.data(), band.first, band.end)) / band.width();
         for (int k = band.first; k < band.end; ++k) {
             const float left = gaps[k] > chance * level ? gaps[k] : level;

@@ -27,6 +27,18 @@ std::optional<Restless> moving_within(const Spectrogram& gram, Index block, Band
     return Restless{band, usual, false};
 }
 
+// Busy WiFi may be level from block to block, but it has gaps that a sweep has not.
+bool pauses(const Spectrogram& gram, Blocks blocks, Band band, float power) {
+    constexpr float gap_depth = 10, gap_share = 0.01f;
+    const Index end = std::min(gram.row_count, blocks.end * gram.block_rows);
+    Index gaps = 0, run = 0;
+    for (Index row = blocks.first * gram.block_rows; row < end; ++row) {
+        run = sum(gram.power[row], band.first, band.end) < power / gap_depth ? run + 1 : 0;
+        gaps += run > 1;
+    }
+    return gaps > gap_share * blocks.count() * gram.block_rows;
+}
+
 // Nothing of a sweep is steady but its power.
 std::optional<Restless> roaming(const Spectrogram& gram, Index block) {
     constexpr double usual_quantile = 0.3, busy_quantile = 0.7;
@@ -57,6 +69,7 @@ std::optional<Restless> roaming(const Spectrogram& gram, Index block) {
             band = {std::min(band.first, k), k + 1};
     if (band.width() <= tone_bins) return {};  // A tone or DC whose level drifts.
     band = band.widened(travel_bins, bins);    // A slow sweep moves on before the next look.
+    if (pauses(gram, {first, end}, band, usual - lasting)) return {};
     return Restless{band, usual - lasting + sum(steady, band.first, band.end), true};
 }
 

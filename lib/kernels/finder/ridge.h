@@ -16,7 +16,4 @@ std::optional<Burst> follow_ridge(const Spectrogram& gram, const Background& bac
                                   const Seed& seed, const Burst& piece, Index lowest,
                                   Index highest);
 
-// How a burst's frequency moves, whether it was followed or stays within its rectangle.
-Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst);
-
 }  // namespace gr::rfprint

@@ -6,6 +6,8 @@
 namespace gr::rfprint {
 namespace {
 
+constexpr int spurs_at_dc = 3;  // With its 1/f noise, it may gather several.
+
 // A line within a wider signal is a part of it, unless it holds much of the power.
 bool is_part_of_hump(const Tone& tone, const Survey& around, const Spectrum& steady) {
     constexpr float own_share = 0.4f;
@@ -65,11 +67,14 @@ std::vector<Segment> SteadySegments::runs_in(Blocks piece, Band band, const Surv
     constexpr float widest_swing = 30, over_floor = 2.5f;
     const float floor = sum(around.floor.data(), band.first, band.end);
     const auto power = [&](Index block) { return sum(gram_.steady[block], band.first, band.end); };
-    float highest = 0;
+    float highest = 0, lowest = INFINITY;
     for (Index block = piece.first; block < piece.end; ++block)
-        highest = std::max(highest, power(block));
+        highest = std::max(highest, power(block)), lowest = std::min(lowest, power(block));
+    // DC is there before a signal starts, and is no part of it.
+    const bool on_dc = band.holds(gram_.bins / 2) && highest > over_floor * lowest;
     const float threshold =
-        std::max(highest / widest_swing, std::min(highest / 2, over_floor * floor));
+        std::max(highest / widest_swing,
+                 std::min(highest / 2, over_floor * (on_dc ? std::max(floor, lowest) : floor)));
     std::vector<Segment> runs;
     for (Index block = piece.first; block < piece.end; ++block) {
         const Index start = block;
@@ -101,8 +106,9 @@ void SteadySegments::add_humps(Blocks piece, const Survey& around,
             };
             if (std::any_of(around.tones.begin(), around.tones.end(), is_all)) continue;
             const double dc = band.holds(gram_.bins / 2) ? dc_share(segment, piece) : 0;
+            const int spurs = band.holds(gram_.bins / 2) ? spurs_at_dc : 1;
             if (segment.bandwidth > widest_dc ||
-                (dc < mostly_dc && !is_spur(gram_, segment.power * (1 - dc), around)))
+                (dc < mostly_dc && !is_spur(gram_, segment.power * (1 - dc) / spurs, around)))
                 heard.push_back({segment, around.tones});
         }
 }
@@ -112,13 +118,14 @@ void SteadySegments::add_tone(Blocks piece, const Tone& tone, const Survey& arou
     constexpr int window_bins = 2;
     constexpr double bins_near_dc = 1.5, mostly_dc = 0.5, taken_for_dc = 3e3;
     constexpr double nearest_notch = 15e3;  // Any nearer, and DC's notch would take the tone too.
+    const bool near_dc = std::abs(tone.frequency) < bins_near_dc * gram_.bin_width();
     const Band band = Band::around(tone.bin, window_bins, gram_.bins);
     for (Segment segment : runs_in(piece, band, around)) {
         segment.power = std::min<double>(segment.power, tone.power);
         std::vector<Tone> others;
         for (const Tone& other : around.tones)
             if (other.bin != tone.bin) others.push_back(other);
-        if (std::abs(tone.frequency) < bins_near_dc * gram_.bin_width()) {
+        if (near_dc) {
             const double dc = dc_share(segment, piece);
             if (dc > mostly_dc || std::abs(tone.frequency) < taken_for_dc) continue;
             if (std::abs(tone.frequency) > nearest_notch)
@@ -126,7 +133,8 @@ void SteadySegments::add_tone(Blocks piece, const Tone& tone, const Survey& arou
             segment.power *= 1 - dc;
         }
         segment.offset = tone.frequency;
-        if (!is_spur(gram_, segment.power, around)) heard.push_back({segment, others});
+        if (!is_spur(gram_, segment.power / (near_dc ? spurs_at_dc : 1), around))
+            heard.push_back({segment, others});
     }
 }
 

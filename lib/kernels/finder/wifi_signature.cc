@@ -83,6 +83,7 @@ constexpr int opening = early + late + 2 * field + after;
 float training_score(const Window& window) {
     constexpr int pairs = field - legacy_lag - 1;
     constexpr float surest = 0.98f, least_share = 0.25f, faintest = 1e-3f;
+    constexpr int slack = 8;  // Of a recording that starts within the first field.
     constexpr int last = early + late + field + pairs;
     Complex products[last + 1] = {};  // Running sums, as are these.
     double powers[last + legacy_lag + 1] = {};
@@ -96,6 +97,7 @@ float training_score(const Window& window) {
     float best = 0;
     int best_start = 0;
     for (int start = 0; start <= early + late; start += 2) {
+        if (window[start + slack] == 0.0f || window[start + 2 * field - 1] == 0.0f) continue;
         const double power =
             in_both(powers, start) * in_both(powers, start + legacy_lag) + faintest;
         if (const float share = std::norm(in_both(products, start)) / power; share > best)
@@ -162,14 +164,44 @@ RFPRINT_HOT float prefix_score(const std::vector<Look>& looks, int length,
 
 // A signal that is merely periodic piles up at other lags too.
 bool has_prefixes(const std::vector<Look>& looks, int length, const Numerology& symbols) {
-    constexpr float least_score = 11, over_other_lags = 1.5f;
+    constexpr float shortest_score = 11, longest_score = 19, over_other_lags = 1.5f;
     constexpr float score_for_each_sample = 0.003f;  // A long frame has evidence to spare.
+    const float least_score =
+        std::min(longest_score, shortest_score + looks.size() * length * score_for_each_sample);
     constexpr int other_lag = 6;
     const int lag = std::lround(symbols.body);
     const float score = prefix_score(looks, length, symbols, lag);
-    return score > least_score + looks.size() * length * score_for_each_sample &&
+    return score > least_score &&
            score > over_other_lags * prefix_score(looks, length, symbols, lag - other_lag) &&
            score > over_other_lags * prefix_score(looks, length, symbols, lag + other_lag);
+}
+
+// Far from its channel, all that is left of an unfiltered frame is a click between its symbols.
+bool has_symbol_clicks(const Window& window) {
+    constexpr float spiky = 2.3f, least_score = 20, over_slower = 4;
+    constexpr int least_symbols = 24;
+    const int count = window.size();
+    if (kurtosis(window.data(), count) < spiky) return false;
+    Spectrum ripple;
+    for (const Complex& sample : window) ripple.push_back(std::sqrt(std::norm(sample)));
+    const float mean = sum(ripple.data(), 0, count) / count;
+    float variance = tiny;
+    for (float& value : ripple) value -= mean, variance += value * value;
+    const auto line = [&](double period) {
+        const Complex step(std::polar(1.0, 2 * M_PI / period));
+        Complex total = 0;
+        for (const float value : ripple) total = total * step + value;
+        return std::norm(total) / variance;
+    };
+    for (const double prefix : long_symbols.prefixes) {
+        const double period = long_symbols.body + prefix;
+        const float score = count < least_symbols * period ? 0 : line(period);
+        // Slower pulses have their harmonics.
+        if (score > least_score &&
+            score > over_slower * std::max({line(2 * period), line(3 * period), line(4 * period)}))
+            return true;
+    }
+    return false;
 }
 
 // As many slices as fit side by side in a segment's band.
@@ -184,51 +216,106 @@ std::vector<double> centres_of(const Segment& segment, double rate) {
     return centres;
 }
 
+// Places and lengths are in samples at 4 MS/s, from the segment's start.
+struct Looker {
+    Cutter& cutter;
+    const SampleHistory& samples;
+    const Heard& heard;
+    std::vector<double> centres;
+
+    int length() const { return heard.segment.count / cutter.step(); }
+    double middle() const { return centres[centres.size() / 2]; }
+
+    Window at(double centre, int first, int count) const {
+        Window window(count);
+        const Index start = heard.segment.start + Index(first * cutter.step());
+        cutter.cut(samples, start, centre, slice_rate / 2, count, window.data());
+        cutter.remove_tones(heard, centre, slice_rate / 2, count, window.data());
+        // Outside the stream there was no tone to remove.
+        const auto place = [&](Index sample) {
+            return std::clamp<Index>((sample - start) / cutter.step(), 0, count);
+        };
+        std::fill(window.begin(), window.begin() + place(0), 0);
+        std::fill(window.begin() + place(samples.size()), window.end(), 0);
+        level(window);
+        return window;
+    }
+
+    // None if its envelope is steady.
+    std::vector<Look> across(int first, int count) const {
+        std::vector<Look> looks;
+        for (const double centre : centres) {
+            Window window = at(centre, first, count);
+            if (centre == middle() && kurtosis(window.data(), count) < steady_envelope) return {};
+            looks.push_back({centre, limited(std::move(window))});
+        }
+        return looks;
+    }
+};
+
+bool has_any_prefixes(const std::vector<Look>& looks, int length) {
+    return has_prefixes(looks, length, long_symbols) || has_prefixes(looks, length, legacy_symbols);
+}
+
+bool is_frame(const Looker& looker) {
+    constexpr int preamble = 5 * field;
+    constexpr int wide_samples = 4000, narrow_samples = 12000;  // A strip of a channel says less.
+    const Window start = looker.at(looker.middle(), -early, opening);
+    if (looker.length() >= opening && kurtosis(&start[opening - after], after) < steady_envelope)
+        return false;
+    if (has_training(start)) return true;
+
+    const int most = looker.heard.segment.core > widest_core ? wide_samples : narrow_samples;
+    const int length = std::min<int>(looker.length(), most / looker.centres.size());
+    const std::vector<Look> looks = looker.across(0, length);
+    if (looks.empty()) return false;
+    if (has_any_prefixes(looks, length) ||
+        has_prefixes(looks, std::min(length, preamble), legacy_symbols))
+        return true;
+    // Where the training fields are faint, the segment starts after them.
+    for (int earlier = early + late; earlier < preamble; earlier += early + late)
+        if (has_training(looker.at(looker.middle(), -early - earlier, opening))) return true;
+    return has_symbol_clicks(
+        looker.at(looker.middle(), 0, std::min(looker.length(), wide_samples)));
+}
+
+// Frames may come too close together to be told apart. But they may also lie on top of a jammer,
+// so it is the quietest stretches that must hold them.
+bool holds_frames(const Looker& looker) {
+    constexpr int samples = 2400, stretches = 12, tries = 3, needed = 2, stride = 16;
+    const int length = samples / looker.centres.size();
+    if (looker.heard.segment.power == looker.heard.segment.noise)  // The floor, most often.
+        return has_any_prefixes(looker.across(0, length), length) &&
+               has_any_prefixes(looker.across(looker.length() - length, length), length);
+    std::vector<std::pair<double, int>> places;
+    Window raw(length * looker.cutter.step());
+    for (int index = 0; index < stretches; ++index) {
+        const int first = Index(looker.length() - length) * index / (stretches - 1);
+        looker.samples.read(looker.heard.segment.start + Index(first * looker.cutter.step()),
+                            raw.size(), raw.data());
+        double power = 0;
+        for (std::size_t n = 0; n < raw.size(); n += stride) power += std::norm(raw[n]);
+        places.push_back({power, first});
+    }
+    std::sort(places.begin(), places.end());
+    const auto holds = [&](const auto& place) {
+        return has_any_prefixes(looker.across(place.second, length), length);
+    };
+    return std::count_if(places.begin(), places.begin() + tries, holds) >= needed;
+}
+
 }  // namespace
 
 bool has_wifi_signature(Cutter& cutter, const SampleHistory& samples, const Heard& heard) {
     constexpr double narrowest_core = 1.3e6, band_edge = 0.3;  // The smallest unit is 2 MHz wide.
     constexpr double shortest_frame = 20e-6;
-    constexpr int latest_start = 4 * field, most_samples = 4000;
-
     const Segment& segment = heard.segment;
     const bool at_edge = std::abs(segment.offset) + segment.core / 2 > band_edge * cutter.rate();
     if ((segment.core < narrowest_core && !at_edge) || !heard.path.empty() ||
         segment.count < shortest_frame * cutter.rate())
         return false;
-    const auto look = [&](double centre, int earlier, int length) {
-        Window window(length);
-        const Index start = segment.start - Index(earlier * cutter.step());
-        cutter.cut(samples, start, centre, slice_rate / 2, length, window.data());
-        cutter.remove_tones(heard, centre, slice_rate / 2, length, window.data());
-        level(window);
-        return window;
-    };
-    const std::vector<double> centres = centres_of(segment, cutter.rate());
-    const double middle = centres[centres.size() / 2];
-    const int length =
-        std::min<double>(segment.count / cutter.step(), most_samples / centres.size());
-    const Window start = look(middle, early, opening);
-    if (length >= opening && kurtosis(&start[opening - after], after) < steady_envelope)
-        return false;
-    const bool has_opening = segment.count < longest_frame * cutter.rate();
-    if (has_opening && has_training(start)) return true;
-
-    std::vector<Look> looks;
-    for (const double centre : centres) {
-        const Window body = look(centre, 0, length);
-        if (centre == middle && kurtosis(body.data(), length) < steady_envelope) return false;
-        looks.push_back({centre, limited(body)});
-    }
-    if (has_prefixes(looks, length, long_symbols) || has_prefixes(looks, length, legacy_symbols))
-        return true;
-    if (!has_opening) return false;
-    if (has_prefixes(looks, std::min(length, latest_start + field), legacy_symbols)) return true;
-    // Where the training fields are faint, the segment starts after them.
-    for (int earlier = early + early + late; earlier <= early + latest_start + late;
-         earlier += early + late)
-        if (has_training(look(middle, earlier, opening))) return true;
-    return false;
+    const Looker looker{cutter, samples, heard, centres_of(segment, cutter.rate())};
+    return segment.count < longest_frame * cutter.rate() ? is_frame(looker) : holds_frames(looker);
 }
 
 }  // namespace gr::rfprint

@@ -6,8 +6,8 @@
 
 namespace gr::rfprint {
 
-// Whether a segment opens with 802.11's training fields, or has cyclic prefixes at one of its
-// symbol rates. Noise passes about once in 200 tries.
+// Whether a segment opens with 802.11's training fields, or has cyclic prefixes or clicks at one
+// of its symbol rates. Noise passes about once in 500 tries.
 bool has_wifi_signature(Cutter& cutter, const SampleHistory& samples, const Heard& heard);
 
 }  // namespace gr::rfprint

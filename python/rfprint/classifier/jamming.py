@@ -2,18 +2,21 @@
 
 from collections import deque
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ..ble.packets import CHANNEL_HZ
 from ..core.channels import Channel
 from ..core.errors import require
 from ..core.streams import Record, Stretch
-from .model import UNKNOWN
+from .labels import SURE
+from .model import UNKNOWN, WIFI
 
 JAMMING_LABELS = ("cw", UNKNOWN)
 DEFAULT_AIRTIME = 0.5
 WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
-SHORTEST_RESPITE = 1e-3  # A briefer gap between pulses leaves little room for a packet.
+SHORTEST_RESPITE = 1e-3  # A briefer gap between like pulses leaves little room for a packet.
+_PULSE_DOUBT = 10e-6
 WHOLE_BAND = "the band"
 
 
@@ -23,6 +26,7 @@ class ChannelLoad:
     def __init__(self) -> None:
         self.clock = 0.0
         self._spans: deque[tuple[float, float]] = deque()
+        self._pulses: deque[tuple[float, float]] = deque(maxlen=4)
         self._busy = 0.0
         self._jammed_until = -1.0
 
@@ -30,10 +34,22 @@ class ChannelLoad:
     def jammed(self) -> bool:
         return self.clock < self._jammed_until
 
-    def add(self, start: float, end: float, limit: float) -> float | None:
-        """Spans come in the order of their starts. Returns the airtime if an episode begins."""
+    def _recurs(self, start: float, length: float) -> bool:
+        """Like pulses at an even pace. WiFi's backoff keeps its own from that."""
+        alike = [at for at, other in self._pulses if abs(length - other) < _PULSE_DOUBT]
+        self._pulses.append((start, length))
+        return any(abs(start - 2 * b + a) < _PULSE_DOUBT for a, b in pairwise(alike))
+
+    def add(self, start: float, end: float, limit: float, sure: bool) -> float | None:
+        """Spans come in the order of their starts, and unless `sure` count only in a pulse train.
+
+        Returns the airtime if an episode begins.
+        """
         spans = self._spans
-        if spans and start < spans[-1][1] + SHORTEST_RESPITE:
+        recurs = self._recurs(start, end - start)
+        if not (recurs or sure):
+            return None
+        if spans and start < spans[-1][1] + recurs * SHORTEST_RESPITE:
             start = spans[-1][1]
         if end <= start:
             return None
@@ -94,24 +110,28 @@ class JammingDetector:
             load.clock = origin + (position - self._start) / self._rate
 
     def add(self, segment: Record) -> list[Record]:
-        if segment["label"] not in JAMMING_LABELS:
+        sure = segment["label"] in JAMMING_LABELS
+        # A pulse of noise can pass for a WiFi skirt.
+        if not sure and not (segment["label"] in WIFI and segment.get("confidence", 1) < SURE):
             return []
         alerts = []
         for name, channel, load, origin in self._watched:
             if channel and not channel.holds(segment):
                 continue
             start = origin + (segment["start_sample"] - self._start) / self._rate
-            if airtime := load.add(start, start + segment["duration"], self.airtime):
+            if airtime := load.add(start, start + segment["duration"], self.airtime, sure):
                 alerts.append(_alert(name, airtime, segment))
         return alerts
 
 
 def _alert(channel: str, airtime: float, segment: Record) -> Record:
-    what = "a tone" if segment["label"] == "cw" else "an unknown signal"
-    kept = ("start_sample", "time", "unix_time", "offset_hz", "frequency_hz", "label", "power_db")
+    tone = segment["label"] == "cw"
+    what = "a tone" if tone else "an unknown signal"
+    kept = ("start_sample", "time", "unix_time", "offset_hz", "frequency_hz", "power_db")
     return {
         "alert": "jamming",
         **{key: segment[key] for key in kept if key in segment},
+        "label": "cw" if tone else UNKNOWN,
         "channel": channel,
         "airtime": round(airtime, 3),
         "reason": f"{what} filled {airtime:.0%} of the last {WINDOW_SECONDS} s",

@@ -7,18 +7,16 @@ oven splutters as it starts and stops, and may leave the band and come back.
 from collections import deque
 
 from ..core.streams import Record, Stretch
-from .labels import LONGEST_OVEN, SHORTEST_CW
+from .labels import LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
 from .model import MICROWAVE, UNKNOWN, WIFI
 
 _OFDM = WIFI[0]
 _LONGEST_PREAMBLE = 120e-6
 _WIFI_GAP = 9e-6  # Two frames are at least 10 us apart.
-_START_DOUBT = 40e-6
+_START_DOUBT = 60e-6
 _OVEN_GAP, _TONE_GAP = 0.3e-3, 30e-6
 _BAND_GAP = 2.5e6
 _WIDEST_TONE = 3e6
-_SHOWS_PREFIXES = 600e-6  # A longer frame needs no preamble to be known.
-_SURE = 0.99
 _MOST_LOOKED_AT = 32  # Bounds the work for each segment.
 
 
@@ -37,7 +35,7 @@ def _band_gap(a: Record, b: Record) -> float:
 def _is_scrap(segment: Record) -> bool:
     """So brief and narrow that its label is a guess."""
     small = segment["duration"] < SHORTEST_CW and segment["bandwidth_hz"] < _WIDEST_TONE
-    return small and segment["confidence"] < _SURE
+    return small and segment["confidence"] < SURE
 
 
 def _could_be_oven(segment: Record) -> bool:
@@ -59,7 +57,7 @@ def _is_part_of_frame(piece: Record, frame: Record) -> bool:
         return False
     opens = piece["time"] < frame["time"] + _START_DOUBT
     if frame["label"] == UNKNOWN:
-        return opens and frame["duration"] < _SHOWS_PREFIXES
+        return opens and frame["duration"] < SHOWS_PREFIXES
     return opens or piece["label"] == UNKNOWN
 
 

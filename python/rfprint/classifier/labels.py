@@ -19,9 +19,13 @@ SHORTEST_CW = 250e-6  # A briefer tone is a pulse, or a glimpse of a sweep.
 _WIDEST_CW = 0.6e6  # As the spectrogram's window widens a tone. A slow sweep is wider.
 _CONFIDENCE_WITHOUT_FLOOR = 0.9
 LONGEST_OVEN = 10.2e-3  # Half a cycle of 50 Hz mains.
-_SHORTEST_OVEN = 2.2e-3  # Unless it is seen to drift. A BLE packet may be a tone for this long.
+_SHORTEST_OVEN = 3.5e-3  # Unless it is seen to drift, most of a half cycle must be there.
 _SHORTEST_PACKET = 16e-6
-_SURE_OF_DSSS = 0.98
+SHOWS_PREFIXES = 600e-6  # An OFDM frame this long has its signature, preamble or no.
+_NARROWEST_STRIP = 0.8e6  # In less of its band than this, the prefixes are smeared.
+SURE = 0.99
+_NARROWEST_WIFI, _PLAIN_SIGHT = 6e6, 10
+_SURE_PASSBAND = 0.27  # Of the rate, to each side. Every receiver's filter passes this much.
 _PACKETS = ("bluetooth", "zigbee", *WIFI)
 _OFDM, _DSSS = WIFI
 
@@ -35,12 +39,24 @@ class Outline(NamedTuple):
     steady: bool = False
     motion: str = STILL
     wifi_signature: bool = False
+    narrow: bool = False  # Both its edges are in plain sight, and closer than any WiFi channel's.
 
     @classmethod
     def of(cls, segment: Segment, duration: float) -> "Outline":
-        kind = segment.kind
+        kind, rate = segment.kind, segment.length / duration
+        narrow = (
+            segment.bandwidth < _NARROWEST_WIFI
+            and abs(segment.offset) + segment.bandwidth / 2 < _SURE_PASSBAND * rate
+            and segment.power > _PLAIN_SIGHT * segment.noise
+        )
         return cls(
-            duration, segment.core, kind != FLOORLESS, kind == STEADY, segment.motion, segment.wifi
+            duration,
+            segment.core,
+            kind != FLOORLESS,
+            kind == STEADY,
+            segment.motion,
+            segment.wifi,
+            narrow,
         )
 
     @classmethod
@@ -56,6 +72,7 @@ class Outline(NamedTuple):
             "above_floor": self.above_floor,
             "motion": self.motion,
             "wifi_signature": self.wifi_signature,
+            "narrow": self.narrow,
         }
 
     @property
@@ -85,13 +102,15 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
         move([MICROWAVE], UNKNOWN)
     elif outline.motion == DRIFTS and not outline.wifi_signature:
         move(["cw", UNKNOWN], MICROWAVE)
-    if outline.steady and not outline.wifi_signature:
-        move([_OFDM], UNKNOWN)
+    if not outline.wifi_signature:  # A skirt is so like noise that the model is quick to see one.
+        would_show = outline.duration > SHOWS_PREFIXES and outline.core_hz > _NARROWEST_STRIP
+        doubtful = would_show and beliefs.get(_OFDM, 0) < SURE
+        move(WIFI if outline.narrow else [_OFDM] if outline.steady or doubtful else [], UNKNOWN)
     if not outline.could_be_cw:
         move(["cw"], UNKNOWN)
     if outline.wifi_signature and _OFDM in beliefs:
         move([UNKNOWN, NOISE, MICROWAVE], _OFDM)
-        if beliefs.get(_DSSS, 0) < _SURE_OF_DSSS:
+        if beliefs.get(_DSSS, 0) < SURE:
             move([_DSSS], _OFDM)
         beliefs[NOISE] = 0
 

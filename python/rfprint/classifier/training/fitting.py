@@ -45,13 +45,13 @@ _BOOSTING: dict[str, dict[str, Any]] = {
         "gamma": 0.5,
     },
     "extended": {
-        "rounds": 80,
-        "eta": 0.25,
+        "rounds": 100,
+        "eta": 0.3,
         "max_depth": 6,
-        "min_child_weight": 1,
+        "min_child_weight": 0.2,
         "subsample": 0.8,
         "colsample_bytree": 0.4,
-        "gamma": 0.2,
+        "gamma": 0,
         "max_bin": 128,
     },
 }
@@ -100,7 +100,7 @@ def _boost(
     settings = dict(_BOOSTING[preset], num_class=int(targets.max()) + 1, seed=seed, nthread=1)
     rounds = settings.pop("rounds")
     if preset != "paper" and len(rows) < 2000:  # Few examples: spread the trust over many features.
-        settings.update(min_child_weight=0.2, colsample_bytree=0.15, gamma=0)
+        settings.update(colsample_bytree=0.15)
     settings.update(objective="multi:softprob", tree_method="hist", base_score=0.5)
     return xgboost.train(settings, xgboost.DMatrix(rows, targets, weight=weights), rounds)
 
