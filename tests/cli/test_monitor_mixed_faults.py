@@ -15,11 +15,23 @@ from contextlib import suppress
 
 from gnuradio.rfprint.cli.inspect.log import summarise_log
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
-from live import COMMAND, LIVE_INPUT, TUNING, Air, Antenna, eventually, logged, save, scenes
+from live import (
+    COMMAND,
+    LIVE_INPUT,
+    TUNING,
+    Air,
+    Antenna,
+    eventually,
+    logged,
+    of_kind,
+    save,
+    scenes,
+)
 
 ROUNDS = int(os.environ.get("RFPRINT_FAULT_ROUNDS", 2))
 SEED = int(os.environ.get("RFPRINT_FAULT_SEED", 0))
 EPISODE_SECONDS, CALM_SECONDS = 1.5, 5.5
+SLACK = 0.1  # An alert bears its packet's time, which is a little before it is raised.
 NOTICED_WITHIN = 1.0  # Less watched time than this may pass with no alert.
 
 
@@ -127,6 +139,12 @@ def overlap(span, began, seconds):
     return max(0, min(span[1], began + seconds) - max(span[0], began))
 
 
+def in_downtime(alert, alerts):
+    """Raised after the last save before a kill. The broker may then hear only of the gap."""
+    gaps = [other for other in alerts.values() if other["alert"] == "downtime"]
+    return any(gap["since"] - SLACK < alert["unix_time"] < gap["unix_time"] - SLACK for gap in gaps)
+
+
 def test_every_episode_is_reported_or_in_a_reported_gap(air_devices, broker):
     rng, truth, running, tally = random.Random(SEED), [], {}, Counter()
     site = Site(air_devices, broker, rng)
@@ -149,9 +167,11 @@ def test_every_episode_is_reported_or_in_a_reported_gap(air_devices, broker):
                 tally[what] += beginning
         mended, heard = time.time() + 1, set()
         eventually(lambda: logged(site.log)[-1]["unix_time"] > mended)
-        wanted = {record["id"] for record in logged(site.log) if record["event"] == "alert"}
+        alerts = {alert["id"]: alert for alert in of_kind(logged(site.log), "alert")}
+        wanted = {name for name, alert in alerts.items() if not in_downtime(alert, alerts)}
         while not wanted <= heard:
             heard.add(json.loads(broker.until("rfprint/hall/alerts"))["id"])
+        tally["alerts that a kill kept from the broker"] = len(alerts.keys() - heard)
         site.process.terminate()
         assert site.process.wait() == 0
     finally:
@@ -173,5 +193,5 @@ def test_every_episode_is_reported_or_in_a_reported_gap(air_devices, broker):
     assert 0 <= len(devices.find(site.lamp).origins) - 1 - site.updates <= site.killed_updates
     print(
         dict(tally),
-        f"{len(wanted)} alerts, {hall['watched_seconds'] / hall['seconds']:.0%} watched",
+        f"{len(alerts)} alerts, {hall['watched_seconds'] / hall['seconds']:.0%} watched",
     )
