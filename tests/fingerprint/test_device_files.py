@@ -25,7 +25,7 @@ from gnuradio.rfprint.fingerprint.enrolment.collection import MOST_SENDERS, Coll
 from gnuradio.rfprint.fingerprint.tracking.rhythm import Rhythm
 from gnuradio.rfprint.fingerprint.tracking.state_file import read_states
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from places import FIXTURES
 from safetensors import safe_open
@@ -177,6 +177,7 @@ def assert_judges(authenticator):
 
 @settings(max_examples=FUZZ_EXAMPLES)
 @given(st.booleans(), st.integers(0, 10**4), VALUES, st.none() | st.integers(0, 500))
+@example(migrated=False, index=9, value=1e300, length=None)  # The carrier's shift.
 def test_any_state_file_is_refused_or_followed_and_saved_whole(
     tmp_path, migrated, index, value, length
 ):

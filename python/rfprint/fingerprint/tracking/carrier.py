@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from .carrier_filter import CarrierFilter
-from .receiver_shift import ACROSS_THE_BAND, ReceiverShift, Vote, seconds_between
+from .receiver_shift import ACROSS_THE_BAND, ReceiverShift, Shift, Vote, seconds_between
 
 GATE = 3.2  # Standard deviations.
 WANDER_IN_UNKNOWN_TIME_HZ, MOST_WANDER_HZ = 2e3, 5e3
@@ -44,8 +44,8 @@ class Track(Struct):
     """The part that is kept across restarts."""
 
     heard: float  # When the carrier was last confirmed.
-    shift: float = 0.0  # From the latest enrolment.
-    receiver_hz: float = 0.0  # The receiver's shift at that time.
+    shift: Shift = 0.0  # From the latest enrolment.
+    receiver_hz: Shift = 0.0  # The receiver's shift at that time.
     placed: bool = True
 
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Hashable
 from statistics import median
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ...core.streams import EARLIEST_UNIX_TIME
 
@@ -19,6 +19,7 @@ ACROSS_THE_BAND = (
 _ROUND_SECONDS = 30.0
 _VOTES_AGREE_HZ = 1e3
 _MOST_VOTES = 256
+Shift = Annotated[float, Meta(ge=-1e9, le=1e9)]  # In Hz. A file that holds more is damaged.
 
 
 def seconds_between(earlier: float, later: float) -> float:
@@ -30,9 +31,9 @@ def seconds_between(earlier: float, later: float) -> float:
 class KeptShift(Struct):
     """The part that is kept across restarts, in Hz."""
 
-    common: float = 0.0
+    common: Shift = 0.0
     # Besides that: this receiver less each one that devices were enrolled on, by its name.
-    by_origin: dict[str, float] = {}
+    by_origin: dict[str, Shift] = {}
 
 
 class Vote(NamedTuple):
