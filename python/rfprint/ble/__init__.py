@@ -1,1 +1,1 @@
-"""The BLE 1M advertising link: packet format, receiver and hardware fit."""
+"""The BLE advertising link: packets, PHYs, addresses, the receiver and the hardware fit."""

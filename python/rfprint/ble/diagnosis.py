@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.streams import Samples, Stretch
-from .channel_receiver import Packet
+from .received import Packet
 from .receiver import PacketReceiver
 
 Piece = tuple[Stretch, Samples]

@@ -12,10 +12,11 @@ from .. import _kernels
 from ..core.streams import Record, Samples, Stretch, require_supported_rate, usable_samples
 from . import hardware, packets
 from .auxiliary import Appointment, appointment_after
-from .channel_receiver import Packet, channels_within, holds_channel, require_a_channel
+from .band import channels_within, holds_channel, require_a_channel
 from .demodulator import MARGIN_US, Demodulator, Sync, demodulator_of, search_tail
 from .history import History
 from .phys import LE_1M, LE_CODED, PHYS, Phy
+from .received import Packet
 
 SYNCS, VALID = "access addresses", "CRC-valid packets"
 OUT_OF_BAND = "auxiliary packets outside the band"

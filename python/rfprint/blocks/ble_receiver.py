@@ -2,8 +2,8 @@
 
 from itertools import count
 
-from ..ble.channel_receiver import Packet
 from ..ble.contents import contents_of
+from ..ble.received import Packet
 from ..ble.receiver import PacketReceiver
 from ..core.streams import BURST_STREAM, Event, Samples
 from .runtime.ble_tuning import warn_when_deaf

@@ -6,7 +6,7 @@ from typing import Any
 import pmt
 
 from .. import _blocks
-from ..ble.channel_receiver import Packet
+from ..ble.received import Packet
 from ..ble.receiver import receive_burst
 from ..core.streams import Record, Stretch, usable_samples
 from .runtime.carried import pack_packet, unpack_packet

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..ble.channel_receiver import Packet, channels_within
+from ..ble.band import channels_within
+from ..ble.received import Packet
 from ..ble.receiver import PacketReceiver
 from ..core.streams import Event, Samples, Stretch
 from .devices.folder import Devices

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from .. import _kernels
-from ..ble.channel_receiver import Packet
 from ..ble.hardware import TRAIT_INDEX, HardwareFit
+from ..ble.received import Packet
 from .reasons import Reason
 from .traits.model import Vector
 

@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ..ble.channel_receiver import Packet
+from ..ble.received import Packet
 from ..core.errors import require
 from .devices.device import Device
 from .devices.folder import DeviceFolder, Devices

@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from ..ble.channel_receiver import Packet
+from ..ble.received import Packet
 from ..core.streams import Event, Record
 from .devices.device import Device
 from .devices.folder import Devices

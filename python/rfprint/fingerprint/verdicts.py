@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..ble.channel_receiver import Packet
 from ..ble.hardware import CARRIER, TRAIT_INDEX, TRAITS, HardwareFit
 from ..ble.packets import ALL_CHANNELS_HZ
+from ..ble.received import Packet
 from ..core.units import megahertz
 from .devices.device import NOT_BLE, ChannelModel, Device, model_key
 from .flaws import LEAST_SNR_DB, flaw_of, readable_traits

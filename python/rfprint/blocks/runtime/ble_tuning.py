@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from ...ble.channel_receiver import channels_within
+from ...ble.band import channels_within
 from ...core.streams import Stretch
 from ...core.units import megahertz
 from .engine_block import EngineBlock

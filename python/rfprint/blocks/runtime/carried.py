@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ...ble.channel_receiver import Packet
 from ...ble.hardware import HardwareFit
 from ...ble.packets import Payload
+from ...ble.received import Packet
 from ...core.streams import Samples, Stretch
 from ...fingerprint.reasons import Reason
 from ...fingerprint.tracking.other_chips import Oddity

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ...ble.channel_receiver import Packet, require_a_channel
+from ...ble.band import require_a_channel
+from ...ble.received import Packet
 from ...ble.receiver import receive_burst
 from ...core.errors import require
 from ...core.progress import progress

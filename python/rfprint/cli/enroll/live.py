@@ -9,7 +9,7 @@ from collections import Counter
 
 from tqdm import tqdm
 
-from ...ble.channel_receiver import channels_within
+from ...ble.band import channels_within
 from ...ble.phys import PHYS
 from ...fingerprint.enrolment.collection import Collection, Sender
 from ..common.output import note, printable

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ...ble.channel_receiver import channels_within
+from ...ble.band import channels_within
 from ...ble.hardware import TRAITS
 from ...classifier import model as classifiers
 from ...core.errors import require

@@ -7,7 +7,7 @@ import threading
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from ...ble.channel_receiver import require_a_channel
+from ...ble.band import require_a_channel
 from ...blocks.ble_authenticator import ble_authenticator
 from ...blocks.runtime.internals import asked_to_stop
 from ...blocks.signal_classifier import signal_classifier

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from ...ble.channel_receiver import channels_within
+from ...ble.band import channels_within
 from ...core.clock import uptime
 from ...core.streams import Stretch
 from ...core.units import megahertz

@@ -5,8 +5,8 @@ from collections import OrderedDict, deque
 from itertools import groupby
 from typing import NamedTuple
 
-from ...ble.channel_receiver import Packet
 from ...ble.packets import ALL_CHANNELS_HZ
+from ...ble.received import Packet
 from ...blocks.runtime.engine_block import BATCH_SECONDS
 from ...classifier.jamming import WINDOW_SECONDS
 from ...core.streams import Record, Samples, Stretch

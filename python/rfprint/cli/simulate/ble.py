@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...ble.channel_receiver import require_a_channel
+from ...ble.band import require_a_channel
 from ...ble.packets import CHANNEL_HZ
 from ...core.errors import require
 from ...core.progress import progress

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from ...ble.channel_receiver import Packet
+from ...ble.received import Packet
 from ...ble.receiver import receive_burst
 from ...core.errors import require
 from ...core.progress import progress

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from ...ble.channel_receiver import Packet
+from ...ble.received import Packet
 from ...core.errors import InputError
 from ...core.model_file import Arrays
 from ...core.streams import Samples

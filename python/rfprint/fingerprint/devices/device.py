@@ -7,9 +7,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ...ble.addresses import PRIVATE_TYPES, IdentityKey
-from ...ble.channel_receiver import Packet
 from ...ble.hardware import CARRIER
 from ...ble.packets import CHANNEL_HZ
+from ...ble.received import Packet
 from ...core.errors import require
 from ..settings import Method
 from ..spectral.model import SpectralModel

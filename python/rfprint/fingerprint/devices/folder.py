@@ -12,8 +12,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from ...ble.addresses import RESOLVABLE, IdentityKey, Resolver
-from ...ble.channel_receiver import Packet
 from ...ble.packets import parse_address
+from ...ble.received import Packet
 from ...core.errors import InputError, require
 from .device import Device
 from .device_file import SUFFIX, load_device, save_device

@@ -5,7 +5,7 @@ from collections import Counter, deque
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from importlib import import_module
 
-from ...ble.channel_receiver import Packet
+from ...ble.received import Packet
 from ...ble.receiver import PacketReceiver
 from ...core.errors import InputError, require
 from ...core.streams import Event, Record, Samples

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...ble.addresses import IdentityKey
-from ...ble.channel_receiver import Packet
 from ...ble.hardware import HardwareFit
+from ...ble.received import Packet
 from ...ble.receiver import PacketReceiver
 from ...core.streams import Event, Samples, Stretch
 from ..devices.device import Origin, model_key

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...ble.addresses import RESOLVABLE, IdentityKey, Resolver
-from ...ble.channel_receiver import Packet
 from ...ble.packets import REQUESTS
+from ...ble.received import Packet
 
 
 class Identity(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from ...ble.channel_receiver import Packet
+from ...ble.received import Packet
 from ...core.streams import Record
 from ..devices.device import Device, model_key
 from ..devices.folder import identity_of

@@ -1,8 +1,8 @@
 """Advertisers that are not enrolled. Their carriers still show what the receiver is doing."""
 
-from ...ble.channel_receiver import Packet
 from ...ble.hardware import CARRIER
 from ...ble.packets import CHANNEL_HZ
+from ...ble.received import Packet
 from .carrier import CarrierTrack, Home, Track
 from .receiver_shift import ReceiverShift
 from .rhythm import ADVERTS

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ...ble.channel_receiver import Packet, channels_within
+from ...ble.band import channels_within
+from ...ble.received import Packet
 from ...ble.receiver import PacketReceiver
 from ...core.errors import require
 from ...core.progress import progress
