@@ -97,7 +97,11 @@ def _recommendation(choice: Record, rows: list[Record], family: str) -> str:
     if len(rows) == 1:
         words = f"only {name} was heard"
     elif name in _USUAL_WIFI:
-        words += " of 1, 6 and 11" if not clear else ", the best of 1, 6 and 11"
+        usual = [row for row in rows if row["channel"] in _USUAL_WIFI]
+        if len(usual) == 1:
+            words = f"of 1, 6 and 11, only {name} was heard"
+        else:
+            words += f"{', the best' if clear else ''} of channels {_runs(usual)}"
     words += f". There {frame} would get through {choice['chance']:.0%} of the time"
     words += f", as {_occupants(choice)}."
     if (worst := min(rows, key=_chance)) is not choice and _chance(worst) < _GOOD_CHANCE:
