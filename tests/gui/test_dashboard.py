@@ -64,7 +64,7 @@ def verdict(device, kind, time, score=1.0, **more):
 
 def test_the_selected_device_shows_its_scores_and_the_traits_that_differ(application):
     dashboard = rfprint.qt_dashboard(COLUMNS)
-    traits = {"carrier_hz": 5.2, "lead_us": -31.0}
+    traits = {"carrier_hz": 5.2, "half_rise_us": -31.0}
     verdicts = [
         verdict("door", "accept", 1.1, 2.0),
         verdict("door", "accept", 1.2, 5.0),
@@ -76,7 +76,7 @@ def test_the_selected_device_shows_its_scores_and_the_traits_that_differ(applica
     widget.refresh()
     assert [widget.table.item(0, column).text() for column in (3, 4, 5)] == ["2", "0", "1"]
     assert widget.scores.view.history.worst == {(3, "reject"): 90}  # The one that gives concern.
-    assert widget.scores.caption == "Rejected at 3.0 s: lead_us -31 sd, carrier_hz +5 sd"
+    assert widget.scores.caption == "Rejected at 3.0 s: lead -31 sd, carrier +5 sd"
     widget.table.selectRow(0)
     assert widget.scores.view.history.worst == {(1, "accept"): 0.5}
     deliver(dashboard, {"verdicts": [verdict("bell", "accept", 4.0)]})

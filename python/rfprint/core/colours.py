@@ -8,11 +8,11 @@ LABEL_COLOURS = {
     "wifi_ofdm": "#56b4e9",
     "wifi_dsss": "#7b61c9",
     "zigbee": "#e69f00",
-    "microwave": "#009e73",
+    "microwave": "#8c6d31",
     "cw": "#d55e00",
     "unknown": "#cc79a7",
 }
-_SPARE = ("#8c564b", "#bcbd22", "#17becf", "#e7298a", "#666666", "#a6761d")
+_SPARE = ("#009e73", "#bcbd22", "#17becf", "#e7298a", "#666666")
 
 
 def colour_of(label: str) -> str:

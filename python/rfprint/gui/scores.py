@@ -7,10 +7,12 @@ from PyQt5.QtCore import QPointF, QRectF, Qt
 from PyQt5.QtGui import QColor, QPainter, QPen, QPolygonF
 from PyQt5.QtWidgets import QWidget
 
+from ..ble.hardware import TRAITS
 from .axes import AXIS_HEIGHT, CENTRED, RIGHT, VERDICT_COLOURS, draw_time_axis
 from .board import View
 
 _SCALE_WIDTH, _MARGIN, _DOT = 76, 10, 4
+_WORDS = {trait.key: trait.words for trait in TRAITS}
 _LEVELS = {0.01: "0.01", 0.1: "0.1", 1: "threshold", 10: "10", 100: "100", 1000: "1,000+"}
 
 
@@ -24,7 +26,9 @@ class Scores(QWidget):
     def caption(self) -> str:
         if not (history := self.view.history) or history.rejected_at is None:
             return "No packet has been rejected"
-        traits = ", ".join(f"{name} {size:+.0f} sd" for name, size in history.differences)
+        traits = ", ".join(
+            f"{_WORDS.get(key, key)} {size:+.0f} sd" for key, size in history.differences
+        )
         return f"Rejected at {history.rejected_at:.1f} s: {traits or history.reason}"
 
     def paintEvent(self, event: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PyQt5.QtCore import QRectF, Qt
-from PyQt5.QtGui import QColor, QImage, QPainter, QPen
+from PyQt5.QtGui import QColor, QImage, QPainter, QPen, qGray
 from PyQt5.QtWidgets import QWidget
 
 from ..core.colours import colour_of
@@ -16,6 +16,7 @@ from .timeline import NAMES_WIDTH, SHARES_WIDTH
 
 _FLOOR_SHARE, _LEAST_RANGE_DB, _MOST_RANGE_DB = 0.3, 25, 60
 _TOP_MARGIN, _TICK_SPACING, _WIDEST_TAG = 8, 36, 160
+_DARK = 140  # Of 255. A tag that is darker has white text.
 _TAG_PLACES = 4  # Heights on each side at which a box's tag is tried, before it is left out.
 
 
@@ -57,8 +58,19 @@ class Waterfall(QWidget):
             painter.setPen(QPen(_colour(box), 2))
             painter.drawRect(outline)
         taken = packets
+        tags = []
         for box, outline in reversed(placed):  # Verdicts have the first choice of room.
-            self._draw_tag(painter, box, outline, area, taken)
+            name = self.fontMetrics().elidedText(box.text, Qt.TextElideMode.ElideRight, _WIDEST_TAG)
+            text = f"{name} {box.verdict}".strip()
+            if tag := self._room_for(text, outline, area, taken):
+                taken.append(tag)
+                tags.append((tag, text, colour := _colour(box)))
+                stem = QRectF(outline.left() - 1, tag.top(), 2, outline.top() - tag.top())
+                painter.fillRect(stem, colour)
+        for tag, text, colour in tags:
+            painter.fillRect(tag, colour)
+            painter.setPen(QColor("white" if qGray(colour.rgb()) < _DARK else "black"))
+            painter.drawText(tag, CENTRED, text)
 
     def _draw_frequencies(self, painter: QPainter, area: QRectF, sweep: Sweep) -> None:
         centre, span = (sweep.stretch.frequency or 0) / 1e6, sweep.stretch.rate / 1e6
@@ -67,12 +79,10 @@ class Waterfall(QWidget):
             beside = QRectF(0, y - _TICK_SPACING / 2, NAMES_WIDTH - 8, _TICK_SPACING)
             painter.drawText(beside, RIGHT, f"{tick:.8g} MHz")
 
-    def _draw_tag(
-        self, painter: QPainter, box: Box, outline: QRectF, area: QRectF, taken: list[QRectF]
-    ) -> None:
+    def _room_for(
+        self, text: str, outline: QRectF, area: QRectF, taken: list[QRectF]
+    ) -> QRectF | None:
         metrics = self.fontMetrics()
-        name = metrics.elidedText(box.text, Qt.TextElideMode.ElideRight, _WIDEST_TAG)
-        text = f"{name} {box.verdict}".strip()
         width, height = metrics.horizontalAdvance(text) + 6, metrics.height()
         left = max(area.left(), min(outline.left() - 1, area.right() - width))
         steps = [step * height for step in range(_TAG_PLACES)]
@@ -82,12 +92,8 @@ class Waterfall(QWidget):
         for y in above + (inside if outline.height() > area.height() / 2 else below):
             tag = QRectF(left, y, width, height)
             if area.contains(tag) and not any(map(tag.intersects, taken)):
-                taken.append(tag)
-                painter.fillRect(tag, colour := _colour(box))
-                painter.fillRect(QRectF(outline.left() - 1, y, 2, outline.top() - y), colour)
-                painter.setPen(QColor("white" if colour.lightnessF() < 0.55 else "black"))
-                painter.drawText(tag, CENTRED, text)
-                return
+                return tag
+        return None
 
 
 def _colour(box: Box) -> QColor:
