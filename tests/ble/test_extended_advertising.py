@@ -125,3 +125,12 @@ def test_scan_reads_another_simulators_packets(rfprint_command, cases):
     senders = {r["address"]: (r["phy"], r["coding"]) for r in records if r["address"]}
     assert len(records) == 8
     assert list(senders.values()) == [("1M", None), ("2M", None), ("coded", 2), ("coded", 8)]
+
+
+def test_a_pointer_that_overlaps_another_a_little_is_still_followed():
+    band = Band()
+    decoy = band.point(10, offset_us=2400)
+    pointer = make_extended_pdu(set=SET, pointer=make_pointer(10, 1800, "1M"))
+    due = band.send(pointer, at_us=decoy + 65 - 1800) + 1800
+    band.send(make_extended_pdu(ADDRESS, set=SET), 10, at_us=due + 25)
+    assert [packet.address for packet in band.heard()] == [None, None, ADDRESS]

@@ -37,10 +37,9 @@ class Appointment(NamedTuple):
     def event(self) -> tuple[int, str, bytes | None]:
         return self.channel, self.phy, self.before.set
 
-    def overlaps(self, other: "Appointment", later_us: float) -> bool:
-        """Where this one was made `later_us` after the other."""
-        earliest, latest = self.earliest_us + later_us, self.latest_us + later_us
-        return earliest < other.latest_us and other.earliest_us < latest
+    def window(self, made_at: float, per_us: float) -> tuple[float, float]:
+        """In samples, from the position of the packet that made it."""
+        return made_at + self.earliest_us * per_us, made_at + self.latest_us * per_us
 
     def kept_by(self, pdu: bytes, payload: Payload) -> tuple[str, Payload]:
         """The kind of a packet that was heard then, and its payload with what it takes over."""

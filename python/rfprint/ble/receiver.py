@@ -9,7 +9,14 @@ from collections.abc import Callable, Iterator, Sequence
 from numpy.typing import ArrayLike
 
 from .. import _kernels
-from ..core.streams import Record, Samples, Stretch, require_supported_rate, usable_samples
+from ..core.streams import (
+    MIN_RATE,
+    Record,
+    Samples,
+    Stretch,
+    require_supported_rate,
+    usable_samples,
+)
 from . import hardware, packets
 from .auxiliary import Appointment, appointment_after
 from .band import channels_within, holds_channel, require_a_channel
@@ -42,7 +49,8 @@ class PacketReceiver:
     def __init__(self, bad_crc: bool = False) -> None:
         self.counts, self._bad_crc = Counter({SYNCS: 0, VALID: 0}), bad_crc
         self._order = itertools.count()
-        self._stretch = Stretch(2e6)
+        self._stretch = Stretch(MIN_RATE)
+        # By advertising event: each appointment, after the position of the packet that made it.
         self._due: dict[tuple[int, str, bytes | None], list[tuple[float, Appointment]]] = {}
         self.begin(self._stretch)
 
@@ -65,12 +73,11 @@ class PacketReceiver:
         first = stretch.start - self._tail
         self._plan(first, self._search_block(first, channels, sought))
         if before.unix_time and stretch.unix_time:  # A pointer may reach across a gap.
-            for start, appointment in itertools.chain(*due.values()):
-                seconds = (
-                    before.unix_time - stretch.unix_time + (start - before.start) / before.rate
-                )
-                if -appointment.latest_us < seconds * 1e6 < 0:
-                    self._expect(stretch.start + seconds * stretch.rate, appointment)
+            elapsed = stretch.unix_time - before.unix_time
+            for made_at, appointment in itertools.chain(*due.values()):
+                ago = elapsed - (made_at - before.start) / before.rate
+                if 0 < ago * 1e6 < appointment.latest_us:
+                    self._expect(stretch.start - ago * stretch.rate, appointment)
 
     @property
     def settled(self) -> int:
@@ -158,77 +165,84 @@ class PacketReceiver:
         self._busy_until[channel] = reading.start + _SAME_SYNC_US * per_us
         if reading.pdu is None or not (reading.crc_ok or self._bad_crc):
             return
+
         duration_us = len(reading.symbols) * 1e6 / sync.phy.symbol_rate
         last = reading.start + (duration_us + hardware.AFTER_US) * per_us
         yield last
         window, origin = self._history.span(reading.start - hardware.BEFORE_US * per_us, last)
-        pdu, phy, stretch, start = reading.pdu, sync.phy, self._stretch, reading.start - origin
-        sent = (reading.carrier_hz, reading.symbols, phy.symbol_rate)
+        start = reading.start - origin
         pending_fit = hardware.begin_fit(
-            window, stretch.rate, demodulator.offset_hz, dc, start, *sent
+            window,
+            self._stretch.rate,
+            demodulator.offset_hz,
+            dc,
+            start,
+            reading.carrier_hz,
+            reading.symbols,
+            sync.phy.symbol_rate,
         )
-        kind, payload = packets.type_of(pdu), packets.payload_of(pdu)
+        kind, payload = packets.type_of(reading.pdu), packets.payload_of(reading.pdu)
         if appointment:
-            kind, payload = appointment.kept_by(pdu, payload)
+            kind, payload = appointment.kept_by(reading.pdu, payload)
         if reading.crc_ok:
             self.counts[VALID] += 1
             # A payload may itself spell a packet; it is data, not a sender.
             self._busy_until[channel] = reading.start + (duration_us - MARGIN_US) * per_us
-            heard = (kind, payload, channel, phy.name, duration_us)
-            if following := appointment_after(*heard):
+            if following := appointment_after(kind, payload, channel, sync.phy.name, duration_us):
                 self._expect(reading.start, following)
+        unfitted = Packet(
+            stretch=self._stretch,
+            start=origin,
+            window=window,
+            body=slice(0, round(duration_us * per_us)),
+            dc=dc,
+            channel=channel,
+            pdu=reading.pdu,
+            crc_ok=reading.crc_ok,
+            phy=sync.phy.name,
+            coding=reading.coding if sync.phy.coded else None,
+            pdu_type=kind,
+            payload=payload,
+            wrong_crc=reading.wrong_crc,
+        )
+        yield lambda: _with_fit(unfitted, pending_fit(), start)
 
-        def fitted() -> Packet:
-            fit = pending_fit()
-            begin = max(0, round(fit.start if fit else start))
-            return Packet(
-                stretch=stretch,
-                start=origin + begin,
-                window=window,
-                body=slice(begin, begin + round(duration_us * per_us)),
-                dc=dc,
-                channel=channel,
-                pdu=pdu,
-                crc_ok=reading.crc_ok,
-                fit=fit,
-                phy=phy.name,
-                coding=reading.coding if phy.coded else None,
-                pdu_type=kind,
-                payload=payload,
-                wrong_crc=reading.wrong_crc,
-            )
-
-        yield fitted
-
-    def _expect(self, start: float, appointment: Appointment) -> None:
-        """`start` is that of the packet that made the appointment."""
+    def _expect(self, made_at: float, appointment: Appointment) -> None:
         due = self._due.setdefault(appointment.event, [])
-        first = start + appointment.earliest_us * self._per_us
-        end = start + appointment.latest_us * self._per_us
+        first, last = appointment.window(made_at, self._per_us)
         # Each primary channel has a pointer to the same packet.
-        for other_start, other in due[-len(packets.CHANNEL_HZ) :]:
-            lead = (other_start - start) / self._per_us
-            if other.overlaps(appointment, lead):
-                return
-        due.append((start, appointment))
-        tuning, phy = (self._stretch.rate, self._stretch.frequency), PHYS[appointment.phy]
-        audible = holds_channel(*tuning, appointment.channel, phy.symbol_rate)
-        if not audible and start >= self._stretch.start:
+        others = [other.window(at, self._per_us) for at, other in due[-len(packets.CHANNEL_HZ) :]]
+        if any(begin <= first and last <= end for begin, end in others):
+            return
+        due.append((made_at, appointment))
+        is_new = not any(begin < last and first < end for begin, end in others)
+        if is_new and made_at >= self._stretch.start and not self._can_hear(appointment):
             self.counts[OUT_OF_BAND] += 1
+        self._plan(first, self._listen(made_at, appointment))
 
-        def listen() -> Job:
-            yield end + self._tail
-            if audible:
-                search = self._begin_search(
-                    appointment.channel, [phy], int(first), int(end) + 1, self._dc
-                )
-                self._plan_reading(*search, appointment)
-            if end < self._history.end:  # Or else it may yet be kept in the next stretch.
-                due.remove((start, appointment))
-                if not due:
-                    del self._due[appointment.event]
+    def _can_hear(self, appointment: Appointment) -> bool:
+        stretch, symbol_rate = self._stretch, PHYS[appointment.phy].symbol_rate
+        return holds_channel(stretch.rate, stretch.frequency, appointment.channel, symbol_rate)
 
-        self._plan(first, listen())
+    def _listen(self, made_at: float, appointment: Appointment) -> Job:
+        first, last = appointment.window(made_at, self._per_us)
+        yield last + self._tail
+        if self._can_hear(appointment):
+            channel, sought = appointment.channel, [PHYS[appointment.phy]]
+            search = self._begin_search(channel, sought, int(first), int(last) + 1, self._dc)
+            self._plan_reading(*search, appointment)
+        if last < self._history.end:  # Or else it may yet be kept in the next stretch.
+            due = self._due[appointment.event]
+            due.remove((made_at, appointment))
+            if not due:
+                del self._due[appointment.event]
+
+
+def _with_fit(packet: Packet, fit: hardware.HardwareFit | None, guessed_start: float) -> Packet:
+    """`packet` begins where its window does, until the fit has said where it really starts."""
+    begin = max(0, round(fit.start if fit else guessed_start))
+    body = slice(begin, begin + packet.body.stop)
+    return packet._replace(start=packet.start + begin, body=body, fit=fit)
 
 
 def dc_offset(samples: Samples, rate: float) -> complex:
