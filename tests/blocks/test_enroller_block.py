@@ -3,10 +3,16 @@
 import threading
 import time
 
+import numpy as np
 import pytest
+from ble_signals import burst
 from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
 from gnuradio.rfprint.fingerprint.enrolment import background
+from gnuradio.rfprint.fingerprint.enrolment.selection import Selection
+from gnuradio.rfprint.fingerprint.settings import EnrollSettings
+from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
 from gnuradio.rfprint.simulation.story import beacon_scene
 
 RATE = 4e6
@@ -79,8 +85,27 @@ def test_the_stream_flows_while_it_learns(tmp_path, monkeypatch):
 
 
 def test_a_full_spool_is_let_go(tmp_path, monkeypatch):
-    monkeypatch.setattr(background, "MOST_SPOOLED_BYTES", 1)
-    assert not enrol(tmp_path)
+    monkeypatch.setattr(background, "MOST_SPOOLED_BYTES", 100_000)  # A score of packets.
+    graph, block = gr.top_block(), rfprint.enroller(RATE, None, tmp_path, packets=25)
+    graph.connect(source(), block)
+    graph.run()
+    assert block.error is None
+    assert block.counts["CRC-valid packets"] == 90
+    assert block.counts["times that unfinished senders were forgotten"] >= 2
+    assert block.engine._collection.spooled <= background.MOST_SPOOLED_BYTES
+
+
+def test_packets_spread_thinly_over_channels_do_not_make_an_empty_device(tmp_path):
+    rng, receivers = np.random.default_rng(0), [SimulatedReceiver(channel=n) for n in (37, 38, 39)]
+    folder = DeviceFolder(tmp_path)
+    engine = background.BackgroundEnroller(folder, Selection(), None, 9, EnrollSettings(), "keep")
+    for receiver in receivers * 6:
+        engine.begin(Stretch(receiver.rate, receiver.frequency))
+        engine.feed(burst(rng, receiver=receiver)), engine.finish()
+    while engine.conclude() is not None:
+        pass
+    (device,) = DeviceFolder(tmp_path)
+    assert sum(channel.packets for channel in device.channels.values()) >= 9
 
 
 def test_it_says_why_nothing_was_enrolled(tmp_path, caplog):

@@ -97,11 +97,12 @@ def test_one_device_on_a_new_receiver_is_found_within_about_a_minute():
     assert sensor.alerts == ["receiver"]
 
 
-def test_a_far_twin_that_takes_over_while_others_stay_is_reported():
+@pytest.mark.parametrize("interval", [0.5, 2])
+def test_a_far_twin_that_takes_over_while_others_stay_is_reported(interval):
     sensor = fleet(3)
     sensor.listen(0, 2, senders=range(3))
-    for time in np.arange(2, 60, 0.5):
-        sensor.listen(time, time + 0.1, senders=(1, 2))
+    for time in np.arange(2, 60, interval):
+        sensor.listen(time, time + 0.05, senders=(1, 2))
         assert sensor.hear(time + 0.2, shift=15e3) == "inconclusive"
     assert sensor.alerts == ["unverifiable"]
 
@@ -173,3 +174,66 @@ def test_a_flood_of_strangers_takes_bounded_memory_and_moves_nothing():
         sensor.hear(number / 1e3, sender=number, shift=rng.normal(0, 3e4))
     assert len(sensor.engine.trackers.witnesses._tracks) == MOST_WITNESSES
     assert (sensor.hear(3), sensor.alerts) == ("accept", [])
+
+
+def test_a_twin_that_hops_while_the_device_is_silent_is_reported():
+    sensor, rng = Sensor(), np.random.default_rng(0)
+    sensor.listen(0, 2)
+    for time in np.arange(2, 6, 0.1):
+        assert sensor.hear(time, shift=rng.uniform(2e3, 100e3)) == "inconclusive"
+    assert (sensor.alerts, sensor.state) == (["unverifiable"], "unverified")
+
+
+@pytest.mark.parametrize(
+    "disguise", [{"kind": "loud spur"}, {"kind": "long lead", "pdu_type": "SCAN_RSP"}], ids=str
+)
+def test_a_doubt_about_something_else_does_not_excuse_a_twins_carrier(disguise):
+    for shift, alerts in ((0, []), (15e3, ["spoofing"])):
+        sensor = Sensor()
+        for time in np.arange(0, 1.5, 0.1):
+            assert sensor.hear(time) == "accept"
+            assert sensor.hear(time + 0.03, shift=shift, **disguise) != "accept"
+        assert sensor.alerts == alerts
+
+
+def test_a_receiver_that_steps_and_steps_back_raises_no_alert():
+    sensor = fleet(4)
+    for start, shift in ((0, 0), (2, 31e3), (5, 0)):
+        verdicts = sensor.listen(start, start + 3 - 1e-3 - (not start), 0.1, range(4), shift=shift)
+        assert "reject" not in verdicts and set(verdicts[12:]) == {"accept"}
+    assert set(sensor.alerts) == {"receiver"}
+
+
+def test_strangers_that_fake_a_step_cannot_hand_the_track_to_a_twin():
+    sensor = Sensor()
+    sensor.listen(0, 2, senders=(0, 8, 9))
+    sensor.listen(2, 2.4, senders=(8, 9), shift=20e3)
+    sensor.hear(2.5, shift=20e3)
+    for time in np.arange(2.6, 4, 0.1):
+        assert (sensor.hear(time), sensor.hear(time + 0.03, shift=20e3)) == ("accept", "reject")
+    assert sensor.alerts[-1] == "spoofing"
+
+
+def test_a_stranger_that_arrives_after_a_step_does_not_deny_it():
+    sensor, verdicts = fleet(2), []
+    sensor.listen(0, 2, senders=range(2))
+    for time in np.arange(2, 6, 0.1):
+        verdicts += sensor.listen(time, time + 0.05, senders=(0, 1, 9), shift=31e3)[:2]
+    assert (set(verdicts[6:]), sensor.alerts) == ({"accept"}, ["receiver"])
+
+
+def undated(turn, time, shift):
+    packet = timed(turn, 0, shift=shift)
+    return packet._replace(stretch=packet.stretch._replace(time=time, unix_time=None))
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize("resumes", [0.0, 0.5])
+def test_the_time_between_undated_recordings_is_not_known(tmp_path, restart, resumes):
+    sensor = Sensor(state=tmp_path / "state.json")
+    assert {sensor.take(undated(n, n / 10, 0)) for n in range(5)} == {"accept"}
+    if restart:
+        sensor.engine.close()
+        sensor = Sensor(state=tmp_path / "state.json")
+    same_recording = resumes and not restart
+    assert (sensor.take(undated(5, resumes, 1500)) == "accept") != same_recording

@@ -1,9 +1,13 @@
 """Evidence over packets: what makes a device `spoofed`, and what must not."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gnuradio import rfprint
-from timed_packets import Sensor, timed
+from gnuradio.rfprint.ble.hardware import TRAIT_INDEX
+from gnuradio.rfprint.ble.packets import Payload
+from timed_packets import Sensor, device, timed
 
 
 def test_a_clone_between_genuine_packets_raises_one_alert_for_each_episode():
@@ -84,3 +88,65 @@ def test_a_damaged_state_file_is_refused_and_kept(tmp_path):
     with pytest.raises(rfprint.InputError, match="state file"):
         Sensor(state=tmp_path / "state.json")
     assert (tmp_path / "state.json").read_text() == "{"
+
+
+def test_another_chip_cannot_hide_in_directed_adverts():
+    sensor = Sensor()
+    for second in range(5):
+        sensor.hear(second)
+        assert sensor.hear(second + 0.5, "long lead", pdu_type="ADV_DIRECT_IND") == "reject"
+    assert sensor.alerts == ["spoofing"]
+
+
+def with_hidden_edges(packet):
+    traits = packet.fit.traits.copy()
+    traits[TRAIT_INDEX["half_rise_us"] :] = np.nan
+    return packet._replace(fit=packet.fit._replace(traits=traits, obscured=True))
+
+
+@pytest.mark.parametrize(
+    ("own", "hidden", "alerts"),
+    [
+        (lambda n: b"same", lambda n: b"forged", ["unverifiable"]),
+        (lambda n: b"same", lambda n: b"%d" % n, ["unverifiable"]),
+        (lambda n: b"same", lambda n: b"same", []),
+        (lambda n: b"own %d" % n, lambda n: b"%d" % n, []),
+    ],
+    ids=["other data", "ever new data", "its own collisions", "a counter's collisions"],
+)
+def test_data_that_comes_only_in_packets_with_hidden_edges_is_reported(own, hidden, alerts):
+    sensor = Sensor()
+    for n in range(50):
+        assert sensor.hear(n, data=own(n)) == "accept"
+        packet = with_hidden_edges(timed(n, n + 0.5, "long lead", data=hidden(n)))
+        assert sensor.take(packet) == "inconclusive"
+    assert sensor.alerts == alerts
+
+
+def test_a_spoofed_device_that_cannot_be_verified_says_why():
+    sensor = Sensor()
+    sensor.listen(0, 1, kind="clone")
+    events = [e for n in range(20) for e in sensor.engine.verify(timed(n, 2 + n, "clipped"))]
+    (alert,) = [event.record for event in events if event.port == "alerts"]
+    assert (alert["alert"], "clipped" in alert["reason"]) == ("unverifiable", True)
+
+
+@pytest.mark.parametrize("claimed", [False, True])
+def test_a_pointer_that_names_no_sender_is_no_devices_fault(claimed):
+    sensor = Sensor(claim=device().name if claimed else None)
+    for n in range(30):
+        pointer = timed(n, n)._replace(channel=37, pdu_type="ADV_EXT_IND", payload=Payload())
+        assert (sensor.take(pointer), sensor.record["reason_code"]) == ("unenrolled", "no-sender")
+    assert sensor.alerts == []
+
+
+def test_devices_that_swap_names_keep_their_own_states(tmp_path):
+    def named(*names):
+        pair = (replace(device(n), name=name) for n, name in enumerate(names))
+        return Sensor(*pair, state=tmp_path / "state.json")
+
+    sensor = named("door", "lamp")
+    sensor.listen(0, 1, kind="clone"), sensor.hear(1, sender=1)
+    sensor.engine.close()
+    sensor = named("lamp", "door")
+    assert [(sensor.hear(2, sender=n), sensor.state)[1] for n in (1, 0)] == ["trusted", "spoofed"]

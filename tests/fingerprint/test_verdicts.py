@@ -221,3 +221,11 @@ def test_the_three_voting_rules():
     ]
     assert shares == [0.5, 0.8, 0.8]
     assert [thresholds.burst_score(errors, 0.8) for errors in bursts(8, 7)] == [0, 1]
+
+
+def test_auxiliary_packets_heard_by_turns_at_two_tunings_are_two_captures(rng):
+    heard = [
+        packet._replace(channel=10 * turn, stretch=packet.stretch._replace(frequency=2.4e9 + turn))
+        for packet, turn in zip(packets(rng, 40), [1, 2] * 20, strict=True)
+    ]
+    assert [one.packets for one in enrolled(heard).channels["aux-1M"].captures] == [20, 20]

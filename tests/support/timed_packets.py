@@ -11,6 +11,7 @@ from gnuradio.rfprint.ble.packets import make_pdu, payload_of
 from gnuradio.rfprint.fingerprint.devices.folder import Devices
 
 NOON = 1_800_000_000.0
+ADVERT = "ADV_NONCONN_IND"
 POOLS = {
     "genuine": {},
     "clone": {"radio": OTHER_RADIO},
@@ -18,6 +19,8 @@ POOLS = {
     "spur": {"radio": replace(RADIO, spur_dbc=-28)},
     "weak clone": {"radio": OTHER_RADIO, "snr_db": 6},
     "clipped clone": {"radio": OTHER_RADIO, "snr_db": 46},
+    "loud spur": {"radio": replace(RADIO, spur_dbc=-28), "snr_db": 33},
+    "long lead": {"radio": replace(RADIO, lead_us=20)},
 }
 
 
@@ -31,14 +34,15 @@ def address_of(number):
     return f"{ADDRESS[:-5]}{number >> 8:02x}:{number & 255:02x}"
 
 
-def timed(turn, time, kind="genuine", shift=0.0, sender=0, data=b"same"):
+def timed(turn, time, kind="genuine", shift=0.0, sender=0, data=b"same", pdu_type=ADVERT):
     packet = pool(kind)[turn % len(pool(kind))]
-    traits, pdu = packet.fit.traits.copy(), make_pdu("ADV_NONCONN_IND", address_of(sender), data)
+    traits, pdu = packet.fit.traits.copy(), make_pdu(pdu_type, address_of(sender), data)
     traits[CARRIER] += shift
     return packet._replace(
         stretch=packet.stretch._replace(start=packet.start, unix_time=NOON + time),
         fit=packet.fit._replace(traits=traits),
         pdu=pdu,
+        pdu_type=pdu_type,
         payload=payload_of(pdu),
     )
 
@@ -54,9 +58,12 @@ class Sensor:
         self.engine = rfprint.Authenticator(Devices(devices or [device()]), **options)
         self.alerts, self.sent, self.state = [], 0, None
 
-    def hear(self, time, kind="genuine", shift=0.0, sender=0, data=b"same"):
+    def hear(self, time, *details, **options):
+        return self.take(timed(self.sent + 1, time, *details, **options))
+
+    def take(self, packet):
         self.sent += 1
-        verdict, *rest = self.engine.verify(timed(self.sent, time, kind, shift, sender, data))
+        verdict, *rest = self.engine.verify(packet)
         self.alerts += [event.record["alert"] for event in rest if event.port == "alerts"]
         self.record, self.state = verdict.record, verdict.record["state"]
         return verdict.record["verdict"]

@@ -3,7 +3,7 @@
 import statistics
 from collections import deque
 
-from ..core.streams import Record
+from ..core.streams import Record, time_of
 from .packets import REQUESTS
 
 MOST_ADVERTISERS = 4096
@@ -39,7 +39,7 @@ class _Advertiser:
         if packet["power_db"] is not None:
             self._levels.append((packet["power_db"], packet["snr_db"]))
         if packet["pdu_type"] not in _OPENS_NO_EVENT:
-            self._time_event(packet.get("unix_time") or packet["time"])
+            self._time_event(time_of(packet))
 
     def _time_event(self, now: float) -> None:
         if self._event_time is not None:

@@ -111,7 +111,8 @@ def _verify_bursts(
 ) -> tuple[Authenticator, Counter[str]]:
     engine = Authenticator(devices, arguments.claim, arguments.false_reject, arguments.state)
     for packet, label in marked_bursts(arguments.source, arguments):
-        for event in engine.verify(packet, label):
+        timed = arguments.bursts != "files" or packet.stretch.unix_time is not None
+        for event in engine.verify(packet, label, timed):
             show(event)
     engine.close()
     return engine, Counter({"bursts": engine.counts.total(), **engine.counts})

@@ -1,6 +1,6 @@
 """The contract between a sample stream and an engine that works on it.
 
-An engine is plain Python on arrays. `blocks.engine_block` turns any of them into a block.
+An engine is plain Python on arrays. `blocks.runtime.engine_block` turns any of them into a block.
 """
 
 from collections import Counter
@@ -19,6 +19,7 @@ BURST_STREAM = "stream"  # Not a port: the samples of these events leave by the 
 MIN_RATE = 2e6
 MAX_RATE = 125e6
 EARLIEST_UNIX_TIME = 1e9  # Below this, rx_time counts from when the radio was switched on.
+_ABSURD = 1e15  # Sums of squares of larger samples would overflow a float32.
 
 
 def require_supported_rate(rate: float) -> None:
@@ -33,9 +34,9 @@ def usable_samples(iq: ArrayLike) -> Samples:
     samples = np.ascontiguousarray(iq, np.complex64)
     require(samples.ndim == 1, f"iq must have 1 dimension, not {samples.ndim}")
     components = samples.view(np.float32)
-    if not len(samples) or (components.max() < 1e15 and components.min() > -1e15):
+    if not len(samples) or (components.max() < _ABSURD and components.min() > -_ABSURD):
         return samples
-    usable = (np.abs(components) < 1e15).reshape(-1, 2).all(axis=1)
+    usable = (np.abs(components) < _ABSURD).reshape(-1, 2).all(axis=1)
     return np.where(usable, samples, np.complex64(0))
 
 
@@ -59,6 +60,11 @@ class Stretch(NamedTuple):
         if self.unix_time is not None:
             place["unix_time"] = self.unix_time + elapsed
         return place
+
+
+def time_of(place: Record) -> float:
+    """Of a located record: its Unix time, or else its seconds from the start of the source."""
+    return place.get("unix_time") or place["time"]
 
 
 class Event(NamedTuple):

@@ -76,13 +76,14 @@ class Authenticator:
     def close(self) -> None:
         self.trackers.close()
 
-    def verify(self, packet: Packet, label: str | None = None) -> list[Event]:
+    def verify(self, packet: Packet, label: str | None = None, timed: bool = True) -> list[Event]:
         """The verdict first, then any change of state, then any alert.
 
         A burst that carries no address claims to be the device named by its `label`.
+        `timed` is False where its time says nothing of how long it came after the others.
         """
         device, result = self._scorer.score(packet, label)
-        events = self._states.follow(packet, device, result, self._scorer.false_reject)
+        events = self._states.follow(packet, device, result, self._scorer.false_reject, timed)
         # A clone cannot stand in for the device.
         if device and self.silence and events[0].record["verdict"] != "reject":
             self.silence.heard(device.name)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..ble.received import Packet
 from ..core.errors import require
-from .devices.device import Device
+from .devices.device import NOT_BLE, Device, model_key
 from .devices.folder import DeviceFolder, Devices
 from .reasons import Reason
 from .verdicts import PacketVerdict, score_packet, warm_up
@@ -67,6 +67,10 @@ class PacketScorer(FollowedDevices):
             device = self.devices.owner_of(address, packet.address_type)
         else:
             device = self.devices.by_name.get(label or "")
+        # Such as a pointer to an auxiliary packet. It is judged only where it could be accepted.
+        anonymous = packet.pdu and not packet.address
+        if anonymous and not (device and {model_key(packet), NOT_BLE} & device.channels.keys()):
+            return None, _ANONYMOUS
         if device is None:
             return None, UNENROLLED if packet.pdu or label else _UNNAMED
         return device, score_packet(device, packet, self.false_reject)

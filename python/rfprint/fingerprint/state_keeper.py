@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from ..ble.received import Packet
-from ..core.streams import Event, Record
+from ..core.streams import Event, Record, time_of
 from .devices.device import Device
 from .devices.folder import Devices
 from .scorer import FollowedDevices
@@ -66,17 +66,18 @@ class StateKeeper(FollowedDevices):
         device: Device | None,
         result: PacketVerdict,
         false_reject: float | None,
+        timed: bool = True,
     ) -> list[Event]:
         """The verdict first, then any change of state, then any alert."""
         record, trackers = packet.record(), self.trackers
-        now, events = record.get("unix_time") or record["time"], []
+        now, events = time_of(record), []
         if device is None:
-            trackers.witnesses.hear(now, packet)
+            trackers.witnesses.hear(now, packet, timed)
             state = None
         else:
             tracker = trackers.of(device, false_reject)
             before = tracker.kept.evidence.state if tracker.verdicts else None
-            result, alert = tracker.follow(now, packet, result)
+            result, alert = tracker.follow(now, packet, result, timed)
             trackers.tick(now)
             state = tracker.kept.evidence.state
             if before is None and state == "spoofed":  # Still, since before a restart.

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ..ble.hardware import CARRIER, TRAIT_INDEX, TRAITS, HardwareFit
-from ..ble.packets import ALL_CHANNELS_HZ
+from ..ble.packets import ALL_CHANNELS_HZ, OPENERS
 from ..ble.received import Packet
 from ..core.units import megahertz
 from .devices.device import NOT_BLE, ChannelModel, Device, model_key
@@ -17,8 +17,7 @@ from .flaws import LEAST_SNR_DB, flaw_of, readable_traits
 from .reasons import Code, Reason
 from .tracking.carrier import Placement, place_once
 from .tracking.other_chips import TELLING, Oddity, oddity_of
-from .tracking.rhythm import ADVERTS
-from .traits.model import TraitModel, Vector, difference, threshold
+from .traits.model import Comparison, TraitModel, Vector, difference, threshold
 from .traits.residual import FRAMING, bank_weights
 
 Verdict = Literal["accept", "reject", "inconclusive", "unenrolled"]
@@ -31,6 +30,9 @@ _EDGES = [TRAIT_INDEX["half_rise_us"], TRAIT_INDEX["half_fall_us"]]
 _MATCH = Reason("match", "matches the enrolled radio")
 _ENOUGH_PACKETS = 20
 _TOO_FEW = Reason("few-packets", "it differs a little, and too few packets were enrolled to tell")
+_RESPONSE = Reason(
+    "response", "it starts up unlike the device's adverts, and no such response was enrolled"
+)
 _RESIDUALS = (
     "its phase has a spur or noise that the enrolled radio's has not",
     "its edges have another shape than the enrolled radio's",
@@ -44,7 +46,7 @@ class PacketVerdict(NamedTuple):
     threshold: float | None = None
     differences: dict[str, float] | None = None  # The traits that a reject names, in sd.
     oddity: Oddity | None = None
-    # Where all else matches: its carrier, less the latest enrolled one, and the variance of that.
+    # Where the named traits match: its carrier, less the latest enrolled one, and its variance.
     carrier: tuple[float, float] | None = None
 
 
@@ -67,7 +69,7 @@ def verify_packet(
 ) -> PacketVerdict:
     """For a packet on its own: the carrier is expected near where some capture found it."""
     result = score_packet(device, packet, false_reject)
-    if result.carrier is None:
+    if result.carrier is None or result.verdict == "reject":
         return result
     return with_carrier(
         result, place_once(device.channels[model_key(packet)].homes, *result.carrier)
@@ -104,26 +106,28 @@ def _by_hardware(
     model, limit = channel.traits, threshold(false_reject)
     traits, covariance = readable_traits(packet, fit, flaw)
     comparison = model.compare(traits, covariance)
-    score = comparison.score(false_reject)
+    score, near_miss = comparison.score(false_reject), limit * _want_of_packets(channel)
+    if limit < score <= near_miss:
+        return PacketVerdict("inconclusive", _TOO_FEW, score, limit)
     if score > limit:
-        if score <= limit * _want_of_packets(channel):
-            return PacketVerdict("inconclusive", _TOO_FEW, score, limit)
-        if _only_starts_otherwise(model, packet, traits, covariance, false_reject):
-            words = "it starts up unlike the device's adverts, and no such response was enrolled"
-            return PacketVerdict("inconclusive", Reason("response", words), score, limit)
+        if _may_start_otherwise(model, packet):
+            rest = model.compare(np.where(_AT_THE_RISE, np.nan, traits), covariance)
+            if rest.score(false_reject) <= limit:
+                carrier = _carrier_of(rest, model, packet)
+                return PacketVerdict("inconclusive", _RESPONSE, score, limit, carrier=carrier)
         return _rejection(model, traits, covariance, flaw, false_reject)
 
+    carrier = _carrier_of(comparison, model, packet)
     if channel.residuals and not flaw:
         left = min((one.scores(fit, false_reject) for one in channel.residuals), key=max)
         score = max(score, *left)
-        if limit < score <= limit * _want_of_packets(channel):
-            return PacketVerdict("inconclusive", _TOO_FEW, score, limit)
-        if score > limit:
+        if score > near_miss:
             reason = Reason("residual", _RESIDUALS[left.index(score)])
-            return PacketVerdict("reject", reason, score, limit)
+            return PacketVerdict("reject", reason, score, limit, carrier=carrier)
+        if score > limit:
+            return PacketVerdict("inconclusive", _TOO_FEW, score, limit, carrier=carrier)
 
     flaw = flaw or _doubt_about(model, fit)
-    carrier = comparison.carrier_hz, comparison.carrier_variance + _further_variance(model, packet)
     verdict: Verdict = "inconclusive" if flaw else "accept"
     return PacketVerdict(verdict, flaw or _MATCH, score, limit, carrier=carrier)
 
@@ -134,13 +138,14 @@ def with_carrier(result: PacketVerdict, placement: Placement) -> PacketVerdict:
     score, named = max(score, limit * placement.share_of_reach**2), None
     if placement.status != "placed":
         away = difference(CARRIER, placement.error_hz, "expected")
-        verdict, reason = "inconclusive", Reason("unplaced", f"carrier not yet placed: {away}")
         if placement.status == "rival":
             verdict, reason = (
                 "reject",
                 Reason("carrier", f"{away}, where the device is still heard"),
             )
             named = {"carrier_hz": round(placement.error_hz / carrier[1] ** 0.5, 1)}
+        else:
+            verdict, reason = "inconclusive", Reason("unplaced", f"carrier not yet placed: {away}")
     return PacketVerdict(verdict, reason, score, limit, named, None, carrier)
 
 
@@ -148,7 +153,7 @@ def _as_another_chip(device: Device, packet: Packet, false_reject: float) -> Pac
     """A chip starts and stops alike on every primary channel, so any of them can show a forger."""
     enrolled = [one for key, one in device.channels.items() if key.isdigit() and one.captures]
     fit, flaw = packet.fit, flaw_of(packet, LEAST_SNR_DB)
-    if not (fit and enrolled and model_key(packet).isdigit() and packet.pdu_type in ADVERTS):
+    if not (fit and enrolled and model_key(packet).isdigit() and packet.pdu_type in OPENERS):
         return None
     model, (traits, covariance) = enrolled[0].traits, readable_traits(packet, fit, flaw)
     traits = np.where(TELLING, traits, np.nan)
@@ -171,22 +176,17 @@ def _want_of_packets(channel: ChannelModel) -> float:
     return max(1.0, _ENOUGH_PACKETS / channel.packets) ** 0.5
 
 
-def _only_starts_otherwise(
-    model: TraitModel, packet: Packet, traits: Vector, covariance: Vector, false_reject: float
-) -> bool:
-    if packet.pdu_type in ADVERTS or any(one.responses_match for one in model.captures):
-        return False
-    rest = model.compare(np.where(_AT_THE_RISE, np.nan, traits), covariance)
-    return rest.score(false_reject) <= threshold(false_reject)
+def _may_start_otherwise(model: TraitModel, packet: Packet) -> bool:
+    return packet.pdu_type not in OPENERS and not any(one.responses_match for one in model.captures)
 
 
-def _further_variance(model: TraitModel, packet: Packet) -> float:
-    variance = 0.0 if packet.pdu_type in ADVERTS else _RESPONSE_SD_HZ**2
+def _carrier_of(comparison: Comparison, model: TraitModel, packet: Packet) -> tuple[float, float]:
+    further = 0.0 if packet.pdu_type in OPENERS else _RESPONSE_SD_HZ**2
     heard_on = model.latest.heard_on
     if packet.channel is not None and heard_on and packet.channel not in heard_on:
         here = ALL_CHANNELS_HZ[packet.channel]
-        variance += (_ACROSS_CHANNELS * min(abs(here - ALL_CHANNELS_HZ[n]) for n in heard_on)) ** 2
-    return variance
+        further += (_ACROSS_CHANNELS * min(abs(here - ALL_CHANNELS_HZ[n]) for n in heard_on)) ** 2
+    return comparison.carrier_hz, comparison.carrier_variance + further
 
 
 def _doubt_about(model: TraitModel, fit: HardwareFit) -> Reason | None:

@@ -25,7 +25,7 @@ _learner = ThreadPoolExecutor(1, "rfprint-learner")
 
 
 class BackgroundEnroller:
-    """Each address is tried once: at its `packets`-th usable packet, or when the input ends."""
+    """Each address is tried once: when it has `packets` to learn from, or the input ends."""
 
     def __init__(
         self,
@@ -84,7 +84,7 @@ class BackgroundEnroller:
             if not sender or sender.name in self._tried or len(self._tried) >= MAX_DEVICES:
                 continue
             self._collection.add(packet)
-            if sender.packets >= self._packets:
+            if sum(map(len, sender.usable.values())) >= self._packets:
                 self._submit(sender)
         if self._collection.spooled > MOST_SPOOLED_BYTES:  # Passers-by, over days.
             self._collection = Collection(self._selection, self._whole)

@@ -12,12 +12,13 @@ import numpy as np
 
 from ...ble.addresses import IdentityKey
 from ...ble.hardware import HardwareFit
+from ...ble.packets import ADVERTS
 from ...ble.received import Packet
 from ...ble.receiver import PacketReceiver
-from ...core.streams import Event, Samples, Stretch
+from ...core.streams import Event, Samples, Stretch, time_of
 from ..devices.device import Origin, model_key
 from ..flaws import flaw_of
-from ..tracking.rhythm import ADVERTS, SetKey, keys_of
+from ..tracking.rhythm import SetKey, keys_of
 from .selection import Selection
 
 LEAST_PACKETS = 5
@@ -51,6 +52,11 @@ class Sender:
     @property
     def packets(self) -> int:
         return sum(map(len, self.channels.values()))
+
+    @property
+    def usable(self) -> dict[str, list[Heard]]:
+        """The channels that have enough packets to learn from."""
+        return {key: heard for key, heard in self.channels.items() if len(heard) >= LEAST_PACKETS}
 
     def copy(self) -> "Sender":
         channels = {number: list(heard) for number, heard in self.channels.items()}
@@ -116,7 +122,7 @@ class Collection:
             self._put(fit.residual if fit else _NOTHING),
             self._put(packet.conditioned() if whole else _NOTHING),
             packet.channel,
-            place.get("unix_time") or place["time"],
+            time_of(place),
             keys_of(kind, packet.pdu) if packet.pdu and kind in ADVERTS else (),
         )
         sender.channels.setdefault(channel, []).append(heard)

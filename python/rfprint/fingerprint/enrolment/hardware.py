@@ -1,6 +1,7 @@
 """Learns the hardware fingerprint and the rhythm of one sender on one channel."""
 
 from itertools import compress, groupby
+from operator import attrgetter
 
 from ...ble.hardware import HardwareFit
 from ...core.errors import InputError, require
@@ -21,7 +22,8 @@ def learn_hardware(
     """Also gives the fits that it learned from. It refuses packets that are not of one radio."""
     channel = ChannelModel()
     learned: list[HardwareFit] = []
-    for capture, group in groupby(packets, lambda packet: packet.capture):
+    capture_of = attrgetter("capture")  # Those of a cycling radio take turns.
+    for capture, group in groupby(sorted(packets, key=capture_of), capture_of):
         heard = [packet for packet in group if packet.fit]
         # A response may start up otherwise, so adverts set the model where there are enough.
         adverts = [packet for packet in heard if packet.set_keys]

@@ -32,11 +32,12 @@ class Enrolment:
 
     def ready(self) -> list[Sender]:
         """The senders that were heard often enough, the most often first."""
-        senders = [sender for sender in self._collection.senders.values() if _usable(sender)]
+        senders = [sender for sender in self._collection.senders.values() if sender.usable]
         return sorted(senders, key=lambda sender: -sender.packets)
 
     def learn(self, sender: Sender, name: str | None = None, known: Device | None = None) -> Device:
         """With `known`, the result is that device with this capture added."""
+        require(sender.usable, f"no channel has {LEAST_PACKETS} usable packets")
         method = self._method_for(sender, known)
         kept = known.false_reject if known else DEFAULT_FALSE_REJECT
         false_reject = self._settings.false_reject or kept
@@ -48,9 +49,7 @@ class Enrolment:
             before = channels.get(key)
             learned = self._learn_channel(sender, key, method, before, false_reject)
             channels[key] = before.joined(learned) if before else learned
-        captures = sorted(
-            {packet.capture for heard in _usable(sender).values() for packet in heard}
-        )
+        captures = sorted({packet.capture for heard in sender.usable.values() for packet in heard})
         origins = [self._collection.origins[capture] for capture in captures]
         return Device(
             name or (known.name if known else sender.name),
@@ -145,7 +144,3 @@ class Enrolment:
             bursts = map(self._collection.samples, packets[:_BURSTS_FOR_A_SPECTRUM])
             self._spectra[place] = mean_spectrum(bursts, framing)
         return self._spectra[place]
-
-
-def _usable(sender: Sender) -> dict[str, list[Heard]]:
-    return {n: heard for n, heard in sender.channels.items() if len(heard) >= LEAST_PACKETS}

@@ -7,37 +7,26 @@ again: then there are two radios. If the old one stays silent, the track moves.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from .carrier_filter import CarrierFilter
-from .receiver_shift import ACROSS_THE_BAND, ReceiverShift, Shift, Vote, seconds_between
+from .other_carriers import OtherCarrier, OtherCarriers
+from .receiver_shift import ACROSS_THE_BAND, ReceiverShift, Shift, Vote
+from .wander import WANDER_IN_UNKNOWN_TIME_HZ, seconds_between, wander
 
 GATE = 3.2  # Standard deviations.
-WANDER_IN_UNKNOWN_TIME_HZ, MOST_WANDER_HZ = 2e3, 5e3
-_WANDER_HZ_PER_SECOND, _WANDER_SCALE_HZ, _WANDER_POWER = 400.0, 600.0, 0.2
+# In gates. Beyond the first, a packet may be nearer to a rival. Within the second, a rival cannot
+# be told from the device. Beyond the third, none of the device's strays comes half way.
+_CLEARLY_OWN, _NEAR, _CLEARLY_APART = 0.6, 2.0, 4.0
 _CONTINUOUS_SECONDS, _GAPS_AVERAGED = 30.0, 8
 
 _LEAST_PACKETS_TO_MOVE, _PACKETS_TO_MOVE_WITHOUT_TIME, _PACKETS_TO_VOTE = 5, 50, 3
 _PATIENCE_SECONDS, _PATIENCE_GAPS = 2.0, 5
 _ORDINARY_JUMP_HZ = 7.3e3  # 3 ppm. Beyond it, a track moves at one of these speeds:
 _SLEW_HZ_PER_SECOND, _SLEW_WHEN_DOUBTED, _LONGEST_WAIT_SECONDS = 400.0, 30.0, 300.0
-
-_CLEARLY_OWN = 0.6  # Of the gate. Further out, a packet may be nearer to a rival.
-_NEAR = 2.0  # Times the gate.
-_MOST_RIVALS = 16
-_NEAR_RIVAL_TURNS, _NEAR_RIVAL_IDLE_PACKETS = 10, 20  # Near ones may be the device's own strays.
-_RIVAL_SECONDS, _FORMER_SECONDS, _ATTACKER_SECONDS = 60.0, 600.0, 3600.0
-
-
-def wander(seconds: float) -> float:
-    """How far a carrier may go, in Hz, while nobody hears it."""
-    if seconds != seconds:
-        return WANDER_IN_UNKNOWN_TIME_HZ
-    slow = _WANDER_SCALE_HZ * seconds**_WANDER_POWER
-    return min(_WANDER_HZ_PER_SECOND * seconds, slow, MOST_WANDER_HZ)
+_MOST_HOPS = 5  # New carriers in a row. One that never settles would never be placed.
 
 
 class Track(Struct):
@@ -57,7 +46,7 @@ class Home(NamedTuple):
 
 
 class Placement(NamedTuple):
-    # `doubted` is unplaced, and too far from where other senders say that it should be.
+    # `doubted` is unplaced and will stay so: it hops, or other senders say that it is too far off.
     status: Literal["placed", "unplaced", "doubted", "rival"]
     error_hz: float
     share_of_reach: float
@@ -71,21 +60,27 @@ def place_once(homes: Sequence[Home], offset: float, variance: float) -> Placeme
     return Placement("placed" if share <= 1 else "unplaced", error, share)
 
 
-@dataclass
-class _Elsewhere:
+class Sighting(NamedTuple):
+    """One packet's carrier."""
+
+    time: float
     offset: float
-    last: float
-    near: bool = False  # So near that either could be the device. Then neither is rejected.
-    former: bool = False  # The track itself was here until it moved.
-    since: float = 0.0
-    run: int = 0  # Its packets since the track was last confirmed.
-    idle: int = 0  # The track's packets since it was last heard.
-    turns: int = 0
-    beside_at: float = 0.0  # When the two last took turns.
+    variance: float
+    timed: bool = True  # False where the source's times say nothing of the gaps between packets.
+
+    def wander_in(self, seconds: float) -> float:
+        return wander(seconds if self.timed else math.nan)
+
+
+class _Expectation(NamedTuple):
+    offset: float
+    gate: float  # What noise allows,
+    slack: float  # and what the silence and the receiver's shift add.
+    silence: float  # Seconds since the track was confirmed, or NaN.
 
     @property
-    def is_rival(self) -> bool:
-        return self.turns > 0 and not self.near
+    def is_tight(self) -> bool:
+        return self.slack < self.gate
 
 
 class CarrierTrack:
@@ -95,80 +90,49 @@ class CarrierTrack:
         self, sender: str, track: Track, homes: Sequence[Home], receiver: ReceiverShift
     ) -> None:
         self.track, self._sender, self._homes, self._receiver = track, sender, homes, receiver
+        self.vouches = True  # While it stays where it is, it shows that the receiver has too.
         self._origin = homes[-1].origin
         self._running = False  # It has been confirmed since the program started.
-        self._filter, self._gap = CarrierFilter(track.shift, 0.0), 0.0
-        self._elsewhere: list[_Elsewhere] = []
+        self._filter, self._usual_gap = CarrierFilter(track.shift, 0.0), 0.0
+        self._others, self._hops = OtherCarriers(), 0
 
-    def place(
-        self, now: float, offset: float, variance: float, attacked: bool = False
-    ) -> Placement:
+    def place(self, seen: Sighting, attacked: bool = False) -> Placement:
         """`attacked` says that the device is known to have a rival."""
+        expected = self._expect(seen)
+        error = seen.offset - expected.offset
+        share = abs(error) / (expected.gate + expected.slack)
+        other = self._other_at(seen) if abs(error) > _CLEARLY_OWN * expected.gate else None
+        # Slack must not let in a carrier that is known to be another radio's.
+        attacker = bool(other and attacked and other.was_lately_a_rival(seen.time))
+        contested = bool(other and other.turns > 1 and expected.is_tight)
+        if share <= 1 and not attacker and not contested:
+            stayed = expected.is_tight or self._is_continuous(expected)
+            self._follow(seen, expected)
+            self._tell_receiver(seen.time, stayed, expected.is_tight)
+            return Placement("placed", error, share, self._others.end_turns(seen.time, attacked))
+        if other and other.former:
+            return self._return_to(other, seen, attacked)
+
+        other = self._note_elsewhere(other, seen, expected)
+        if attacker:
+            return Placement("rival", error, max(share, abs(error) / expected.gate))
+        has_fallen_silent = expected.silence >= self._patience
+        if other.is_rival and not has_fallen_silent:
+            return Placement("rival", error, share)
+        return self._await(other, seen, Placement("unplaced", error, share))
+
+    @property
+    def _patience(self) -> float:
+        return max(_PATIENCE_SECONDS, _PATIENCE_GAPS * self._usual_gap)
+
+    def _expect(self, seen: Sighting) -> _Expectation:
         track = self.track
-        silence = seconds_between(track.heard, now)
-        slack, exact = wander(silence), GATE * math.sqrt(variance + self._filter.variance)
-        expected = track.shift
+        silence = seconds_between(track.heard, seen.time)
+        gate = GATE * math.sqrt(seen.variance + self._filter.variance)
+        offset, doubt = track.shift, 0.0
         if not track.placed or track.receiver_hz != self._receiver.hertz(self._origin):
-            expected, further = min(self._places(), key=lambda place: abs(offset - place[0]))
-            slack += further
-        error = offset - expected
-        share = abs(error) / (exact + slack)
-        other = self._find(now, offset, variance) if abs(error) > _CLEARLY_OWN * exact else None
-        known = other and attacked and other.is_rival and now - other.beside_at < _ATTACKER_SECONDS
-        contested = other and other.turns > 1
-        if share <= 1 and not known and not (contested and slack < exact):
-            self._follow(now, expected, offset, variance, slack, silence)
-            return Placement("placed", error, share, self._confirm(now, slack < exact, attacked))
-
-        other = other or self._add(_Elsewhere(offset, now))
-        if other.former:
-            self._move_to(other, now, offset, variance)
-            self._elsewhere[-1].former, self._elsewhere[-1].run = False, 1
-            return Placement("placed", 0.0, 0.0, self._confirm(now, True, attacked))
-        other.since = other.since if other.run else now
-        other.offset += (offset - other.offset) / 2
-        other.last, other.idle, other.run = now, 0, other.run + 1
-        other.near = abs(other.offset - expected) < _NEAR * exact
-        if other.near:
-            self._filter.notice(offset, variance, slack)
-        patience = max(_PATIENCE_SECONDS, _PATIENCE_GAPS * self._gap)
-        if known or (other.is_rival and silence < patience):
-            return Placement("rival", error, max(share, abs(error) / exact if known else 0))
-        return self._await(
-            other, now, offset, variance, Placement("unplaced", error, share), patience
-        )
-
-    def _await(
-        self,
-        other: _Elsewhere,
-        now: float,
-        offset: float,
-        variance: float,
-        unplaced: Placement,
-        patience: float,
-    ) -> Placement:
-        """Other senders may explain the jump at once. Otherwise it has to last."""
-        receiver, jump = self._receiver, unplaced.error_hz
-        origin = None if self._running else self._origin
-        own = wander(seconds_between(self.track.heard, other.since))
-        may_vote = not other.turns and (other.run >= _PACKETS_TO_VOTE or not self._running)
-        if may_vote and receiver.vote(self._sender, Vote(jump, own, other.since, origin)):
-            return self._move_to(other, now, offset, variance)
-        others_stay = receiver.steady_since(other.since, origin)
-        beyond = min(abs(offset - place) for place in (offset - jump, *self._enrolled_places()))
-        beyond -= _ORDINARY_JUMP_HZ
-        doubted = others_stay and beyond > 2 * own
-        slew = _SLEW_WHEN_DOUBTED if doubted else _SLEW_HZ_PER_SECOND
-        wait = max(patience * (1 + others_stay), min(beyond / slew, _LONGEST_WAIT_SECONDS))
-        lasted = abs(now - other.since) >= wait and other.run >= _LEAST_PACKETS_TO_MOVE
-        if not lasted and (beyond > 0 or other.run < _PACKETS_TO_MOVE_WITHOUT_TIME):
-            return unplaced._replace(status="doubted") if doubted else unplaced
-        if not others_stay:
-            receiver.step(jump, origin, witnesses=1)
-        return self._move_to(other, now, offset, variance)
-
-    def _enrolled_places(self) -> list[float]:
-        return [home.offset_hz + self._receiver.hertz(home.origin) for home in self._homes]
+            offset, doubt = min(self._places(), key=lambda place: abs(seen.offset - place[0]))
+        return _Expectation(offset, gate, seen.wander_in(silence) + doubt, silence)
 
     def _places(self) -> list[tuple[float, float]]:
         """Where the carrier may be, each with the doubt that the receiver's shift adds."""
@@ -179,63 +143,100 @@ class CarrierTrack:
         unmoved = [(home.offset_hz, 0.0) for home in self._homes]
         return unmoved + [(place, doubt) for place in self._enrolled_places()]
 
-    def _follow(
-        self, now: float, expected: float, offset: float, variance: float, slack: float, gap: float
-    ) -> None:
-        track = self.track
-        if self._running and gap < _CONTINUOUS_SECONDS and expected == track.shift:
-            self._gap += (gap - self._gap) / _GAPS_AVERAGED
-            shift = self._filter.follow(expected, offset, variance, slack, gap)
-            self._receiver.creep(now, (self._sender, id(self)), shift - expected)
-        else:
-            self._filter, shift = CarrierFilter(offset, variance), offset
-        self._settle(now, shift)
+    def _enrolled_places(self) -> list[float]:
+        return [home.offset_hz + self._receiver.hertz(home.origin) for home in self._homes]
+
+    def _other_at(self, seen: Sighting) -> OtherCarrier | None:
+        if (other := self._others.nearest(seen.offset)) is None:
+            return None
+        reach = GATE * math.sqrt(2 * seen.variance) + seen.wander_in(abs(seen.time - other.last))
+        from_the_track = abs(seen.offset - self.track.shift)
+        return other if abs(seen.offset - other.offset) <= min(reach, from_the_track) else None
+
+    def _note_elsewhere(
+        self, other: OtherCarrier | None, seen: Sighting, expected: _Expectation
+    ) -> OtherCarrier:
+        if other is None:
+            other = self._others.add(OtherCarrier(seen.offset, seen.time))
+            self._hops += 1
+        other.hear(seen.time, seen.offset)
+        other.near = abs(other.offset - expected.offset) < _NEAR * expected.gate
+        if other.near:
+            self._filter.notice(seen.offset, seen.variance, expected.slack)
+        return other
+
+    def _await(self, other: OtherCarrier, seen: Sighting, unplaced: Placement) -> Placement:
+        """Other senders may explain the jump at once. Otherwise it has to last."""
+        receiver, jump = self._receiver, unplaced.error_hz
+        own_wander = seen.wander_in(seconds_between(self.track.heard, other.since))
+        vote = Vote(jump, own_wander, other.since, None if self._running else self._origin)
+        may_vote = not other.turns and (other.run >= _PACKETS_TO_VOTE or not self._running)
+        if may_vote and receiver.vote(self._sender, vote):
+            return self._move_to(other, seen)
+
+        others_stay = receiver.denies(vote)
+        nearest = min(abs(jump), *(abs(seen.offset - place) for place in self._enrolled_places()))
+        excess = nearest - _ORDINARY_JUMP_HZ
+        doubted = others_stay and excess > 2 * own_wander
+        slew = _SLEW_WHEN_DOUBTED if doubted else _SLEW_HZ_PER_SECOND
+        wait = max(self._patience * (1 + others_stay), min(excess / slew, _LONGEST_WAIT_SECONDS))
+        lasted = abs(seen.time - other.since) >= wait and other.run >= _LEAST_PACKETS_TO_MOVE
+        if lasted or (excess <= 0 and other.run >= _PACKETS_TO_MOVE_WITHOUT_TIME):
+            if not others_stay:
+                receiver.step(jump, vote.origin, witnesses=1)
+            return self._move_to(other, seen)
+        return (
+            unplaced._replace(status="doubted") if doubted or self._hops > _MOST_HOPS else unplaced
+        )
+
+    def _follow(self, seen: Sighting, expected: _Expectation) -> None:
+        if self._is_continuous(expected) and expected.offset == self.track.shift:
+            gap, slack = expected.silence, expected.slack
+            self._usual_gap += (gap - self._usual_gap) / _GAPS_AVERAGED
+            shift = self._filter.follow(expected.offset, seen.offset, seen.variance, slack, gap)
+            self._receiver.creep(seen.time, (self._sender, id(self)), shift - expected.offset)
+            self._settle(seen.time, shift)
+            return
+        # The receiver may step back, and its step may have been faked.
+        if (
+            abs(expected.offset - self.track.shift)
+            > _CLEARLY_APART * expected.gate + expected.slack
+        ):
+            self._leave()
+        self._restart_at(seen)
+
+    def _is_continuous(self, expected: _Expectation) -> bool:
+        return self._running and expected.silence < _CONTINUOUS_SECONDS
+
+    def _tell_receiver(self, now: float, stayed: bool, tightly: bool) -> None:
+        self._receiver.confirm(now, self._sender, self._origin)
+        if stayed and self.vouches:
+            self._receiver.stayed(now, tightly)
+
+    def _move_to(self, other: OtherCarrier, seen: Sighting) -> Placement:
+        self._others.remove(other)
+        self._leave()
+        self._restart_at(seen)
+        return Placement("placed", 0.0, 0.0)
+
+    def _return_to(self, former: OtherCarrier, seen: Sighting, attacked: bool) -> Placement:
+        """What the track followed meanwhile has taken a turn, like any rival."""
+        self._others.remove(former)
+        self._others.add(OtherCarrier(self.track.shift, self.track.heard, run=1))
+        self._restart_at(seen)
+        self._tell_receiver(seen.time, stayed=True, tightly=True)
+        return Placement("placed", 0.0, 0.0, self._others.end_turns(seen.time, attacked))
+
+    def _leave(self) -> None:
+        if self._running:
+            self._others.add(OtherCarrier(self.track.shift, self.track.heard, former=True))
+
+    def _restart_at(self, seen: Sighting) -> None:
+        self._filter = CarrierFilter(seen.offset, seen.variance)
+        self._settle(seen.time, seen.offset)
 
     def _settle(self, now: float, shift: float) -> None:
         track = self.track
-        track.heard, track.shift, track.placed, self._running = now, shift, True, True
+        track.heard, track.shift, track.placed = now, shift, True
         track.receiver_hz = self._receiver.hertz(self._origin)
-
-    def _move_to(self, other: _Elsewhere, now: float, offset: float, variance: float) -> Placement:
-        self._elsewhere.remove(other)
-        if self._running:
-            self._add(_Elsewhere(self.track.shift, self.track.heard, former=True))
-        self._filter = CarrierFilter(offset, variance)
-        self._settle(now, offset)
-        return Placement("placed", 0.0, 0.0)
-
-    def _confirm(self, now: float, exact: bool, attacked: bool) -> bool:
-        """Returns whether some packet since the last confirmation was another radio's, and
-        has not been rejected."""
-        self._receiver.confirm(now, self._sender, self._origin, exact)
-        if not self._elsewhere:
-            return False
-        proved = False
-        for other in self._elsewhere:
-            other.idle += 1
-            if other.run:
-                proved |= other.turns >= _NEAR_RIVAL_TURNS if other.near else not other.turns
-                other.run, other.turns, other.beside_at = 0, other.turns + 1, now
-        self._elsewhere = [one for one in self._elsewhere if self._is_kept(one, now, attacked)]
-        return proved
-
-    @staticmethod
-    def _is_kept(other: _Elsewhere, now: float, attacked: bool) -> bool:
-        if other.near:
-            return other.idle <= _NEAR_RIVAL_IDLE_PACKETS
-        usual = _ATTACKER_SECONDS if attacked else _RIVAL_SECONDS
-        return abs(now - other.last) < (_FORMER_SECONDS if other.former else usual)
-
-    def _find(self, now: float, offset: float, variance: float) -> _Elsewhere | None:
-        other = min(self._elsewhere, key=lambda one: abs(offset - one.offset), default=None)
-        if other is None:
-            return None
-        apart, silence = abs(offset - other.offset), abs(now - other.last)
-        reach = GATE * math.sqrt(2 * variance) + wander(silence)
-        return other if apart <= min(reach, abs(offset - self.track.shift)) else None
-
-    def _add(self, other: _Elsewhere) -> _Elsewhere:
-        if len(self._elsewhere) >= _MOST_RIVALS:
-            self._elsewhere.remove(min(self._elsewhere, key=lambda one: (one.former, one.last)))
-        self._elsewhere.append(other)
-        return other
+        self._running, self._hops = True, 0

@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .receiver_shift import seconds_between
+from .wander import seconds_between
 
 State = Literal["unverified", "trusted", "suspect", "spoofed"]
 
@@ -44,14 +44,15 @@ class StateEstimator:
         self._for_far = math.log(far / (false_reject * _GENUINE_FAR_SHARE))
         self._inconclusive, self._gross = 0, False
 
-    def inconclusive(self, reason: str) -> bool:
-        """True at the packet that completes a long run of them."""
+    def inconclusive(self, reason: str) -> str | None:
+        """At the packet that completes a long run of them, words that say so."""
         self._inconclusive += 1
-        if self._inconclusive == MOST_INCONCLUSIVE and self.evidence.state != "spoofed":
-            self._enter(
-                "unverified", f"its last {MOST_INCONCLUSIVE} packets were inconclusive ({reason})"
-            )
-        return self._inconclusive == MOST_INCONCLUSIVE
+        if self._inconclusive != MOST_INCONCLUSIVE:
+            return None
+        words = f"its last {MOST_INCONCLUSIVE} packets were inconclusive ({reason})"
+        if self.evidence.state != "spoofed":
+            self._enter("unverified", words)
+        return words
 
     def accepted(self, now: float) -> None:
         evidence = self.evidence

@@ -7,25 +7,16 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from ...core.streams import EARLIEST_UNIX_TIME
-
 LEAST_SHARED_NOTICE_HZ = 4e3
-LEAST_LONE_NOTICE_HZ = (
-    12.5e3  # 5 ppm. One sender may well move by less, and so may a cold receiver.
-)
-ACROSS_THE_BAND = (
-    0.04  # A shift is a share of the frequency, so channels differ by this much of it.
-)
+# 5 ppm. One sender may well move by less, and so may a cold receiver.
+LEAST_LONE_NOTICE_HZ = 12.5e3
+# A shift is a share of the frequency, so channels differ by this much of it.
+ACROSS_THE_BAND = 0.04
+_BEYOND_ANY_SLACK_HZ = 4e3  # Even a sender that is heard every half minute would show such a step.
 _ROUND_SECONDS = 30.0
 _VOTES_AGREE_HZ = 1e3
 _MOST_VOTES = 256
 Shift = Annotated[float, Meta(ge=-1e9, le=1e9)]  # In Hz. A file that holds more is damaged.
-
-
-def seconds_between(earlier: float, later: float) -> float:
-    """NaN between a date and a recording's own clock, which cannot be compared."""
-    comparable = (earlier > EARLIEST_UNIX_TIME) == (later > EARLIEST_UNIX_TIME)
-    return abs(later - earlier) if comparable else math.nan
 
 
 class KeptShift(Struct):
@@ -53,23 +44,31 @@ class ReceiverShift:
         self.kept = kept or KeptShift()
         self.notices: list[tuple[float, int]] = []  # Each a step and its witnesses, until taken.
         self._votes: dict[str, Vote] = {}
-        self._steady_at: dict[str | None, float] = {}
+        self._placed_at: dict[str, float] = {}  # By origin.
+        self._stayed_at = self._stayed_tightly_at = -math.inf
         self._moved: dict[tuple[str, Hashable], float] = {}
         self._round_began: float | None = None
 
     def hertz(self, origin: str) -> float:
         return self.kept.common + self.kept.by_origin.get(origin, 0.0)
 
-    def steady_since(self, time: float, origin: str | None) -> bool:
-        """Whether some sender has since been heard just where it was expected."""
-        return self._steady_at.get(origin, -math.inf) > time
+    def denies(self, vote: Vote) -> bool:
+        """Whether some sender has since been heard where it was expected."""
+        if vote.origin is not None:
+            return self._placed_at.get(vote.origin, -math.inf) > vote.since
+        is_large = abs(vote.jump_hz) >= _BEYOND_ANY_SLACK_HZ
+        return (self._stayed_at if is_large else self._stayed_tightly_at) > vote.since
 
-    def confirm(self, now: float, sender: str, origin: str, exact: bool) -> None:
+    def confirm(self, now: float, sender: str, origin: str) -> None:
         if self._votes:
             self._votes.pop(sender, None)
-        self._steady_at[origin] = now
-        if exact:
-            self._steady_at[None] = now
+        self._placed_at[origin] = now
+
+    def stayed(self, now: float, tightly: bool) -> None:
+        """A sender that was heard lately is still in its place; `tightly`, to within its noise."""
+        self._stayed_at = now
+        if tightly:
+            self._stayed_tightly_at = now
 
     def creep(self, now: float, track: tuple[str, Hashable], step_hz: float) -> None:
         """The median of each round's small steps is applied to the senders that are silent."""
@@ -86,14 +85,14 @@ class ReceiverShift:
         if len(self._votes) >= _MOST_VOTES:
             self._votes.clear()
         self._votes[sender] = vote
-        if self.steady_since(vote.since, vote.origin):
+        if self.denies(vote):
             return False
         within = _VOTES_AGREE_HZ + ACROSS_THE_BAND * abs(vote.jump_hz)
         jumps = [
             other.jump_hz
             for other in self._votes.values()
             if other.origin == vote.origin
-            and not self.steady_since(other.since, other.origin)
+            and not self.denies(other)
             and abs(other.jump_hz - vote.jump_hz) <= within + max(other.slack_hz, vote.slack_hz)
         ]
         if len(jumps) > 1:

@@ -15,8 +15,6 @@ from msgspec import Meta, Struct
 from . import rhythm_odds as odds
 from .rhythm_odds import DELAY, LEAST_INTERVAL, SLOP
 
-# Requests and responses follow other radios, and high-duty directed adverts have no random delay.
-ADVERTS = {"ADV_IND", "ADV_NONCONN_IND", "ADV_SCAN_IND", "AUX_ADV_IND"}
 MOST_SETS = 32
 _LEAST_PACKETS, _MOST_LEARNED_GAPS = 9, 128
 _LEAST_NATS, _LEAST_NATS_A_GAP, _MOST_TOO_SOON = 8.0, 0.2, 0.02

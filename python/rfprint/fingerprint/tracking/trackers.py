@@ -3,18 +3,21 @@
 import math
 from collections import Counter
 
+from ...ble.packets import ADVERTS
 from ...ble.received import Packet
 from ...core.streams import Record
 from ..devices.device import Device, model_key
 from ..devices.folder import identity_of
 from ..reasons import Reason
 from ..verdicts import PacketVerdict, with_carrier
-from .carrier import CarrierTrack, Placement, Track
+from .carrier import CarrierTrack, Placement, Sighting, Track
 from .evidence import MOST_INCONCLUSIVE, Evidence, StateEstimator
 from .other_chips import ENOUGH_PACKETS, OtherChips
 from .receiver_shift import ReceiverShift
-from .rhythm import ADVERTS, SPOOFED_NATS, SUSPECT_NATS, RhythmCheck
+from .rhythm import SPOOFED_NATS, SUSPECT_NATS, RhythmCheck
 from .state_file import KeptState, KeptStates, StateFile
+from .unvouched import UnvouchedData
+from .wander import is_dated
 from .witnesses import Witnesses
 
 _SAVE_SECONDS = 30.0
@@ -23,6 +26,11 @@ _GROSS = 5  # Times the threshold.
 _AS_NOISY = 1.6  # 2 dB.
 _TWO_RHYTHMS = "its adverts keep two rhythms at once, so two transmitters use its address"
 _TWO_CARRIERS = "two carriers take turns"
+_UNVOUCHED = f"{MOST_INCONCLUSIVE} inconclusive packets carry data that no accepted one does"
+
+
+def _is_clear_match(result: PacketVerdict) -> bool:
+    return result.verdict == "accept" and 2 * (result.score or 0) < (result.threshold or 0)
 
 
 class DeviceTracker:
@@ -34,6 +42,8 @@ class DeviceTracker:
         self._carriers, self._rhythms = {}, {}
         for key, channel in device.channels.items():
             track = kept.tracks.setdefault(key, Track(kept.enrolled[-1], placed=False))
+            if not is_dated(track.heard):  # By the clock of an earlier recording.
+                track.heard = kept.enrolled[-1]
             if channel.captures:
                 self._carriers[key] = CarrierTrack(device.name, track, channel.homes, receiver)
             if channel.rhythms:
@@ -42,40 +52,45 @@ class DeviceTracker:
         self._estimator = StateEstimator(kept.evidence, false_reject)
         self._other_chips, self._clear_noise = OtherChips(), math.inf
         self._on_other_channels: Counter[Reason] = Counter()
+        self._unvouched = UnvouchedData()
 
     def follow(
-        self, now: float, packet: Packet, result: PacketVerdict
+        self, now: float, packet: Packet, result: PacketVerdict, timed: bool
     ) -> tuple[PacketVerdict, Record | None]:
         """From what `score_packet` gave: the final verdict, and any alert that it raises."""
         key, was_spoofed = model_key(packet), self.kept.evidence.state == "spoofed"
         track, placement = self._carriers.get(key), None
-        if track and result.carrier:
-            placement = track.place(now, *result.carrier, attacked=was_spoofed)
-            result = with_carrier(result, placement)
-        elif result.carrier:  # The device was enrolled anew since it was scored.
-            result = result._replace(verdict="inconclusive")
-        if packet.fit:
+        if packet.fit and result.verdict == "reject" and result.reason.code == "residual":
             result = self._unless_the_receivers(result, packet.fit.noise)
+        if result.carrier and result.verdict != "reject":
+            if track:
+                placement = track.place(Sighting(now, *result.carrier, timed), was_spoofed)
+                result = with_carrier(result, placement)
+            else:  # The device was enrolled anew since it was scored.
+                result = result._replace(verdict="inconclusive")
+        if packet.fit and _is_clear_match(result):
+            self._clear_noise = packet.fit.noise
         self.verdicts[result.verdict] += 1
         self._last_channel = key if track else self._last_channel
+
         unverifiable = self._weigh_verdict(now, result, placement)
-        if (rhythm := self._rhythms.get(key)) and packet.pdu and packet.pdu_type in ADVERTS:
+        if self._unvouched.hear(packet, result) and self.kept.evidence.state != "unverified":
+            unverifiable = f"{_UNVOUCHED} ({result.reason.words})"
+        rhythm = self._rhythms.get(key)
+        if rhythm and timed and packet.pdu and packet.pdu_type in ADVERTS:
             self._weigh_rhythm(now, rhythm.hear(now, str(packet.pdu_type), packet.pdu))
         if self.kept.evidence.state == "spoofed" and not was_spoofed:
             return result, {"alert": "spoofing"}
         return result, {"alert": "unverifiable", "reason": unverifiable} if unverifiable else None
 
-    def _unless_the_receivers(self, result: PacketVerdict, noise: float) -> PacketVerdict:
+    def _unless_the_receivers(self, rejection: PacketVerdict, noise: float) -> PacketVerdict:
         """A receiver's own spur or filter shows in every packet that is strong enough. So the
         residual rejects only straight after a packet, no weaker, that was clear of it."""
-        if result.verdict == "accept" and 2 * (result.score or 0) < (result.threshold or 0):
-            self._clear_noise = noise
-        elif result.reason.code == "residual" and result.verdict == "reject":
-            clear_noise, self._clear_noise = self._clear_noise, math.inf
-            if clear_noise > _AS_NOISY * noise:
-                words = f"{result.reason.words}, which may be the receiver's doing"
-                return result._replace(verdict="inconclusive", reason=Reason("residual", words))
-        return result
+        clear_noise, self._clear_noise = self._clear_noise, math.inf
+        if clear_noise <= _AS_NOISY * noise:
+            return rejection
+        words = f"{rejection.reason.words}, which may be the receiver's doing"
+        return rejection._replace(verdict="inconclusive", reason=Reason("residual", words))
 
     def _weigh_verdict(
         self, now: float, result: PacketVerdict, placement: Placement | None
@@ -102,7 +117,7 @@ class DeviceTracker:
             if count == MOST_INCONCLUSIVE:
                 return f"{count} of its packets were inconclusive ({reason.words})"
         elif not placement or placement.status != "unplaced":  # That ends by itself, either way.
-            return self.kept.evidence.reason if estimator.inconclusive(reason.words) else None
+            return estimator.inconclusive(reason.words)
         return None
 
     def _weigh_rhythm(self, now: float, nats: float) -> None:
@@ -166,8 +181,13 @@ class DeviceTrackers:
             self.file.close()
 
     def _follow_rename(self, name: str, identity: str) -> None:
+        """A state that loses its name may be another renamed device's, so it waits for that one."""
         states = self._kept.devices
-        if name not in states or states[name].identity not in ("", identity):
-            for former in [n for n, kept in states.items() if kept.identity == identity]:
-                states[name] = states.pop(former)
-                self.by_name.pop(former, None)
+        if name in states and states[name].identity in ("", identity):
+            return
+        displaced = states.pop(name, None)
+        for former in [n for n, kept in states.items() if kept.identity == identity]:
+            states[name] = states.pop(former)
+            self.by_name.pop(former, None)
+        if displaced:
+            states.setdefault(displaced.identity, displaced)

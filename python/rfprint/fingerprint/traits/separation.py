@@ -8,7 +8,7 @@ from scipy.special import chndtr
 
 from ...ble.hardware import CARRIER
 from ..devices.device import Device
-from ..tracking.carrier import WANDER_IN_UNKNOWN_TIME_HZ
+from ..tracking.wander import WANDER_IN_UNKNOWN_TIME_HZ
 from .model import FULL_FREEDOM, threshold
 
 TOO_ALIKE = 0.02
