@@ -16,7 +16,7 @@ from .guarded import WORK_DONE, GuardedBlock, log
 from .internals import end_together
 from .message_hier import MessageHier
 from .messages import Outlet, message_of
-from .recording_batches import RecordingBatches
+from .recording_batches import Pace, RecordingBatches
 from .stretch_finder import StretchFinder
 from .tagged_output import TaggedOutput
 
@@ -201,9 +201,13 @@ class EngineBlock(MessageHier):
         self._worker.drain()
         self._worker.stop()
 
-    def read_directly(self, recording: Recording, span: range, conjugate: bool = False) -> None:
+    def read_directly(
+        self, recording: Recording, span: range, conjugate: bool = False, pace: Pace | None = None
+    ) -> None:
         """Before the flowgraph starts: take these samples, and not those of the input."""
-        self._worker.intake = RecordingBatches(recording, span, conjugate, _DIRECT_BATCH)
+        self._worker.intake = RecordingBatches(
+            recording, span, conjugate, _DIRECT_BATCH, pace or Pace()
+        )
 
     def set_sample_rate(self, sample_rate: float) -> None:
         require_supported_rate(sample_rate)

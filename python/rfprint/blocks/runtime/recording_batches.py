@@ -1,12 +1,15 @@
 """A recording as the batcher would give it, without the stream's two copies and two threads."""
 
 import math
+import threading
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...core.streams import Samples
 from ...io.recordings.recording import Recording
+
+_MOST_BATCHES_AHEAD = 4
 
 
 @dataclass
@@ -26,14 +29,36 @@ class ReadBatch:
         return len(self.samples)
 
 
+class Pace:
+    """Keeps the readers of one recording in step, so that their results come about in order."""
+
+    def __init__(self) -> None:
+        self._positions: dict[int, int] = {}
+        self._moved = threading.Condition()
+
+    def reach(self, reader: int, position: int) -> None:
+        with self._moved:
+            self._positions[reader] = position
+            self._moved.notify_all()
+
+    def wait_until_all_reach(self, position: int, seconds: float) -> bool:
+        with self._moved:
+            return self._moved.wait_for(lambda: min(self._positions.values()) >= position, seconds)
+
+
 class RecordingBatches:
-    def __init__(self, recording: Recording, span: range, conjugate: bool, size: int) -> None:
+    def __init__(
+        self, recording: Recording, span: range, conjugate: bool, size: int, pace: Pace
+    ) -> None:
         self._recording, self._conjugate, self._size = recording, conjugate, size
         self._position, self._end = span.start, span.stop
+        self._pace = pace
+        pace.reach(id(self), span.start)
         self._clock: tuple[int, float] = (0, math.nan)  # The last capture that stated a time.
 
     def take(self, seconds: float) -> ReadBatch | None:
-        if self.exhausted():
+        behind = self._position - _MOST_BATCHES_AHEAD * self._size
+        if self.exhausted() or not self._pace.wait_until_all_reach(behind, seconds):
             return None
         recording, start = self._recording, self._position
         capture, end = recording.capture_at(start)
@@ -45,6 +70,7 @@ class RecordingBatches:
             self._clock = capture.start, capture.unix_time
         time = self._clock[1] + (start - self._clock[0]) / recording.rate
         self._position += len(samples)
+        self._pace.reach(id(self), self._position)
         return ReadBatch(
             samples, start, invalid, recording.rate, capture.frequency or math.nan, time
         )

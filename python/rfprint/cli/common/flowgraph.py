@@ -9,6 +9,7 @@ from gnuradio import gr
 from gnuradio.blocks import conjugate_cc, head, vector_source_c
 
 from ...blocks.runtime.engine_block import EngineBlock
+from ...blocks.runtime.recording_batches import Pace
 from ...core.progress import progress
 from .sources import Source
 
@@ -73,10 +74,11 @@ def run_flowgraph(
 def _connect(graph: gr.top_block, source: Source, blocks: list[EngineBlock]) -> None:
     for block in blocks:
         block.set_ppm(source.ppm)
-    # Several blocks share the stream, which keeps them in step.
-    if source.recording and source.span and len(blocks) == 1:
-        blocks[0].read_directly(source.recording, source.span, source.swap_iq)
-        graph.connect(vector_source_c([]), blocks[0])
+    if source.recording and source.span:
+        pace = Pace()
+        for block in blocks:
+            block.read_directly(source.recording, source.span, source.swap_iq, pace)
+            graph.connect(vector_source_c([]), block)
         return
     stages = [head(gr.sizeof_gr_complex, source.limit)] if source.limit else []
     if source.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.

@@ -77,12 +77,14 @@ class SensorHistory:
         self._offset += event.clock_step
         if (shown := event.unix_time if self._live else event.time) is not None:
             self._advance(shown - self._offset, event, restarted)
+        own = self._now if shown is None else shown - self._offset  # One branch may lag another.
         if event.event == "heartbeat":
             self._take_heartbeat(event, restarted)
         elif event.event == "state" and event.device and event.state:
-            self._changes.setdefault(event.device, []).append((self._now, event.state))
+            changes = self._changes.setdefault(event.device, [])
+            changes.append((max(own, changes[-1][0] if changes else self._start or 0), event.state))
         elif event.event in ("alert", "end"):
-            self._take_episode(event, self._now if shown is None else shown - self._offset)
+            self._take_episode(event, own)
 
     def _begins_a_run(self, beat: LoggedEvent) -> bool:
         fell = beat.uptime is not None and self._uptime is not None and beat.uptime < self._uptime

@@ -118,7 +118,9 @@ class KeptBand:
             samples = samples.copy()
         self._pieces.append(_Piece(stretch, position, samples))
         self._bytes += samples.nbytes
-        limit = min(self._most_bytes, _BAND_SECONDS * stretch.rate * samples.itemsize)
+        limit = min(
+            self._most_bytes, (_BAND_SECONDS * stretch.rate + len(samples)) * samples.itemsize
+        )
         while self._bytes > limit and len(self._pieces) > 1:
             self._bytes -= self._pieces.popleft().samples.nbytes
         while self._segments and self._segments[0]["start_sample"] < self._pieces[0].position:
