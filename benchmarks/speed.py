@@ -9,7 +9,7 @@ import sys
 from importlib import import_module
 
 TOPICS = ["filter_bank", "iq_statistics", "ble_speed", "classify_speed", "blocks", "monitor"]
-SLOW_TOPICS = ["large_inputs"]
+SLOW_TOPICS = ["large_inputs", "readers"]
 
 
 def main():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint import InputError, open_recording
+from gnuradio.rfprint.io.recordings import slabs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.io import savemat
@@ -174,3 +175,13 @@ def test_a_matlab_element_of_no_known_type_is_refused_in_words(tmp_path):
     path.write_bytes(content)
     with pytest.raises(InputError, match="not a whole MATLAB file"):
         open_recording(path, RATE, FREQUENCY)
+
+
+@pytest.mark.parametrize("save", [save_hdf5, save_matlab_7_3])
+@pytest.mark.parametrize("shape", [(40, 100), (1, 10, 4, 100)])
+def test_bursts_on_disk_are_read_many_at_a_time(tmp_path, monkeypatch, save, shape):
+    save(tmp_path / "a", iq=BURSTS.reshape(shape))
+    monkeypatch.setattr(slabs, "SLAB_BYTES", BURSTS[:12].nbytes)
+    slabs._slab.cache_clear()
+    np.testing.assert_allclose(rows_of(tmp_path / "a"), BURSTS, atol=1e-6)
+    assert slabs._slab.cache_info().misses == 4

@@ -16,6 +16,7 @@ from .containers import Variables, variables_in
 from .iq_arrays import I_AND_Q, IqArray, by_column, interpret, oriented
 from .recording import Annotation, Capture, Given, Recording
 from .samples import SampleFormat
+from .slabs import slab_around
 from .storage import Interleaved, Storage
 
 MOST_BURSTS = 5_000_000
@@ -38,7 +39,8 @@ class _InArrays:
         array = self._arrays[index]
         burst, first = divmod(start - self.starts[index], array.length)
         samples = out[: array.length - first]
-        array.read_into(variables_in(self._path, self._kind), burst, first, samples)
+        array, variables, burst = slab_around(array, variables_in(self._path, self._kind), burst)
+        array.read_into(variables, burst, first, samples)
         return len(SampleFormat.of(array.component).to_full_scale(samples))
 
 

@@ -23,6 +23,7 @@ _HEADER = re.compile(
     rb"(?:[\0\x01]|%s|\x0c\0\0\0\x02(?:%s){2})){8}\x06" % (_NUMBER, _NUMBER),
     re.DOTALL,
 )
+_KEYS = ("strt", "size", "type", "cplx", "bytes", "version", "rx_rate", "rx_time")
 _FREQUENCY = re.compile(rb"\x07\x02\0\x07rx_freq(%s)" % _NUMBER, re.DOTALL)
 _FORMATS = {"bytes": "ci8", "short": "ci16", "int": "ci32", "float": "cf32", "double": "cf64"}
 
@@ -114,7 +115,7 @@ def _header_at(file: BinaryIO, place: int) -> dict[str, Any]:
         if not is_header(text):
             return {}
         parsed = pmt.deserialize_str(text)
-        if pmt.length(pmt.dict_keys(parsed)) != len(pmt.to_python(parsed)):
+        if not all(pmt.dict_has_key(parsed, pmt.intern(key)) for key in _KEYS):
             return {}  # A key came twice, so one is missing, and the parser would exit.
         header = parse_file_metadata.parse_header(parsed)
     except (ArithmeticError, KeyError, OSError, RuntimeError, ValueError):

@@ -15,6 +15,13 @@ _SAMPLES_TRIED, _BURSTS_TRIED = 1024, 8
 _PLAINLY_SMOOTHER = 0.25
 
 
+def values_at(name: str, stored: Any, index: tuple[Any, ...]) -> Any:
+    try:
+        return stored[index]
+    except OSError as error:
+        raise InputError(f"{name} cannot be read ({error})") from None
+
+
 class IqArray(NamedTuple):
     names: tuple[str, ...]  # One variable, or one for I and one for Q.
     shape: tuple[int, ...]
@@ -42,10 +49,7 @@ class IqArray(NamedTuple):
             burst, index[axis] = divmod(burst, self.shape[axis])
         width = 2 if self.pair_axis == self.time_axis else 1
         index[self.time_axis] = slice(width * start, width * (start + len(out)))
-        try:
-            parts = [variables[name][tuple(index)] for name in self.names]
-        except OSError as error:
-            raise InputError(f"{self.names[0]} cannot be read ({error})") from None
+        parts = [values_at(name, variables[name], tuple(index)) for name in self.names]
         with np.errstate(over="ignore", invalid="ignore"):
             if self.fields:
                 parts = [parts[0][field] for field in self.fields]
