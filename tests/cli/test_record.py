@@ -58,3 +58,15 @@ def test_clipping_in_a_stream_is_counted(tmp_path, rfprint_command):
     words = ("-", "--format", "cf32", *TUNING, "--datatype", "ci16", "--out", tmp_path / "b")
     said = rfprint_command("record", *words, stdin=loud.tobytes()).stderr
     assert "samples clipped in converting: 7" in said and "--scale 0.3" in said
+
+
+def test_a_file_with_thousands_of_captures_is_converted_whole(tmp_path, rfprint_command):
+    captures = [
+        {"core:sample_start": start, "core:frequency": FREQUENCY + 1e6 * (start % 2)}
+        for start in range(2500)
+    ]
+    path = write_sigmf(tmp_path, captures=captures)
+    rfprint_command("record", path, "--datatype", "ci16", "--out", tmp_path / "b")
+    converted = open_recording(tmp_path / "b")
+    assert converted.captures == open_recording(path).captures
+    assert converted.sample_count == len(SIGNAL)

@@ -57,7 +57,9 @@ def run(arguments: argparse.Namespace) -> None:
         )
     fields = {"core:hw": source.receiver} if source.receiver else {}
     with ExitStack() as files:
-        recorder = Recorder(arguments.out, datatype, fields, files, arguments.scale)
+        recorder = Recorder(
+            arguments.out, datatype, fields, files, arguments.scale, bool(source.recording)
+        )
         if source.live and not arguments.duration:
             note("recording; Ctrl-C ends it")
         block = EngineBlock("record", recorder, [], source.rate, source.frequency, source.live)

@@ -13,7 +13,8 @@ from ...core.units import megahertz
 from .samples import SampleFormat
 from .sigmf_writer import SigmfWriter, unused_paths
 
-MOST_CAPTURES = 2_000  # The metadata is written anew for each.
+MOST_CAPTURES = 1_000_000
+MOST_SAVED_CAPTURES = 2_000
 CLIPPED = "samples clipped in converting"
 
 
@@ -23,7 +24,11 @@ def peak_of(samples: Samples) -> float:
 
 
 class Recorder:
-    """The files appear with the first samples, whose tags may correct the rate."""
+    """The files appear with the first samples, whose tags may correct the rate.
+
+    Unless the source is `repeatable`, the metadata is written anew for each capture, so that a kill
+    loses nothing.
+    """
 
     def __init__(
         self,
@@ -32,10 +37,11 @@ class Recorder:
         fields: dict[str, Any],
         files: ExitStack,
         scale: float = 1.0,
+        repeatable: bool = False,
     ) -> None:
         self.meta_path, _ = unused_paths(path)
         self._datatype, self._fields, self._files = datatype, fields, files
-        self._scale = np.float32(scale)
+        self._scale, self._repeatable = np.float32(scale), repeatable
         self.writer: SigmfWriter | None = None
         self.counts = Counter({"captures": 0})
         self.settled = 0
@@ -54,9 +60,10 @@ class Recorder:
             ending = f"so {self.meta_path} ends there"
             changed = f"the rate changed to {megahertz(rate, 'MS/s')} and SigMF holds only one"
             require(rate == self._rate, f"{changed}, {ending}")
-            full = f"the limit is {MOST_CAPTURES:,} gaps and retunes"
-            require(self.counts["captures"] < MOST_CAPTURES, f"{full}, {ending}")
-            self.writer.begin_capture(frequency, unix_time)
+            most = MOST_CAPTURES if self._repeatable else MOST_SAVED_CAPTURES
+            full = f"the limit is {most:,} gaps and retunes"
+            require(self.counts["captures"] < most, f"{full}, {ending}")
+            self.writer.begin_capture(frequency, unix_time, save=not self._repeatable)
         self.counts["captures"] += 1
 
     def feed(self, samples: Samples) -> list[Event]:
