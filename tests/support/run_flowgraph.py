@@ -6,6 +6,7 @@ A radio's source block is replaced by one that plays the file in $STAND_IN. A wi
 the stream ends. The report holds the calls to the radio, and what the window showed.
 """
 
+import ctypes
 import importlib.util
 import json
 import os
@@ -55,6 +56,9 @@ class Windowed(Flowgraph):
             if sink[0] is vars(self).get(name):
                 probe = blocks.vector_sink_f(sink[0].input_signature().sizeof_stream_item(0) // 4)
                 report["plotted"][name] = probe
+                # GNU Radio 3.10.5's Qt sinks close their widget when they are destroyed. At exit Qt
+                # has already deleted it, which now and then crashes, so they are never destroyed.
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(sink[0]))
                 super().connect(source, probe)
 
     def start(self):
