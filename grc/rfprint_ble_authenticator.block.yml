@@ -54,6 +54,18 @@ parameters:
     dtype: raw
     default: '[]'
     hide: ${ 'part' if silence or expect else 'all' }
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if ppm else 'part' }
 
 inputs:
 -   domain: stream
@@ -80,6 +92,7 @@ asserts:
 - ${ false_reject == 0 or 1e-6 <= false_reject <= 0.2 }
 - ${ silence > 0 or (silence == 0 and not expect) }
 - ${ isinstance(expect, (list, tuple)) }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
@@ -95,11 +108,15 @@ templates:
             tag_stream=${tag_stream},
             silence=${silence},
             expect=${expect},
+            swap_iq=${swap_iq},
+            ppm=${ppm},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
     - set_claim(${claim})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Receives BLE advertising packets and judges whether each came from the enrolled radio whose address it carries.
@@ -119,5 +136,7 @@ documentation: |-
     Tagged Output: passes the input on, with a verdicts tag at the start of each packet.
 
     Silence Alert: a device that is not heard for this long raises an alert; 0 is off. Expected Devices, a list of names or addresses, limits that to them.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

@@ -32,6 +32,18 @@ parameters:
     options: ['False', 'True']
     option_labels: [Leave out, Send too]
     hide: part
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if ppm else 'part' }
 
 inputs:
 -   domain: stream
@@ -52,6 +64,7 @@ outputs:
 asserts:
 - ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
@@ -62,10 +75,14 @@ templates:
             burst_stream=${burst_stream},
             live=${live},
             bad_crc=${bad_crc},
+            swap_iq=${swap_iq},
+            ppm=${ppm},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Receives advertising packets on the channels (37, 38, 39) inside the band, on the 1M and Coded PHYs, and follows their pointers to auxiliary packets on any PHY.
@@ -79,5 +96,7 @@ documentation: |-
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with, so the flowgraph's other branches never stall.
 
     Burst Stream: the packets also leave back to back on a stream, tagged packet_len and burst, and ready for Pre-emphasis and Framer.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

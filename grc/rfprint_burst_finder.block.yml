@@ -18,6 +18,18 @@ parameters:
     default: 'False'
     options: ['False', 'True']
     option_labels: [Recording (wait), Radio (drop and count)]
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if ppm else 'part' }
 
 inputs:
 -   domain: stream
@@ -33,13 +45,16 @@ outputs:
 asserts:
 - ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
-    make: rfprint.burst_finder(${sample_rate}, ${center_frequency}, live=${live})
+    make: rfprint.burst_finder(${sample_rate}, ${center_frequency}, live=${live}, swap_iq=${swap_iq}, ppm=${ppm})
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Cuts every transmission out of the band, retuned to 0 Hz and at 4 MS/s. Of a wider signal it gives the middle 4 MHz.
@@ -49,5 +64,7 @@ documentation: |-
     Sample Rate and Center Frequency describe the input. rx_rate and rx_freq tags override them. A frequency of 0 means unknown: results then hold offsets only.
 
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

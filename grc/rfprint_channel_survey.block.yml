@@ -27,6 +27,18 @@ parameters:
     default: 'False'
     options: ['False', 'True']
     option_labels: [Recording (wait), Radio (drop and count)]
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if ppm else 'part' }
 
 inputs:
 -   domain: stream
@@ -41,13 +53,16 @@ asserts:
 - ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ 0.1 <= interval <= 1e9 }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
-    make: rfprint.channel_survey(${sample_rate}, ${center_frequency}, ${interval}, ${model}, ${live})
+    make: rfprint.channel_survey(${sample_rate}, ${center_frequency}, ${interval}, ${model}, ${live}, swap_iq=${swap_iq}, ppm=${ppm})
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Ranks the ZigBee, WiFi and BLE channels, as rfprint survey does. Retune the radio, and it gathers the whole band.
@@ -59,5 +74,7 @@ documentation: |-
     Model File is from rfprint train; leave it empty for the bundled model.
 
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

@@ -45,8 +45,8 @@ parameters:
 -   id: false_reject
     label: False-Reject Rate
     dtype: real
-    default: '0.01'
-    hide: part
+    default: '0'
+    hide: ${ 'none' if false_reject else 'part' }
 -   id: existing
     label: If Already Enrolled
     dtype: enum
@@ -58,6 +58,23 @@ parameters:
     dtype: file_open
     default: ''
     hide: ${ 'none' if irk_file else 'part' }
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if ppm else 'part' }
+-   id: settings
+    label: Settings File
+    dtype: file_open
+    default: ''
+    hide: ${ 'none' if settings else 'part' }
 
 inputs:
 -   domain: stream
@@ -73,9 +90,10 @@ asserts:
 - ${ center_frequency >= 0 }
 - ${ len(devices) > 0 }
 - ${ 5 <= packets <= 500 }
-- ${ 1e-6 <= false_reject <= 0.2 }
+- ${ false_reject == 0 or 1e-6 <= false_reject <= 0.2 }
 - ${ not (addresses and irk_file) }
 - ${ not device_name or bool(irk_file) or len(addresses.replace(',', ' ').split()) == 1 }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
@@ -92,10 +110,15 @@ templates:
             existing='${existing}',
             live=${live},
             irk_file=${irk_file},
+            swap_iq=${swap_iq},
+            ppm=${ppm},
+            settings=${settings},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Learns BLE advertisers from the stream, and stores each as a file in Devices Folder for BLE Authenticator. Whoever uses an address now is taken to be its owner, so enrol where you trust the air.
@@ -110,8 +133,12 @@ documentation: |-
 
     If Already Enrolled: Keep leaves the stored device alone, Update adds these packets to it, and Replace discards it.
 
-    Method: the default is Fused. Fused and Spectral need PyTorch.
+    Method: the default is Fused. Only Spectral needs PyTorch. Settings File is YAML for that method, such as the best.yaml of `rfprint evaluate`.
+
+    False-Reject Rate: the share of genuine packets that may be rejected. 0 keeps an updated device's own, and is otherwise 0.01.
 
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with, so the flowgraph's other branches never stall.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

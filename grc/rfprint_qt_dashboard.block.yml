@@ -33,6 +33,18 @@ parameters:
     dtype: real
     default: '0.05'
     hide: ${ 'part' if waterfall == 'True' else 'all' }
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'all' if waterfall != 'True' else 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'all' if waterfall != 'True' else 'none' if ppm else 'part' }
 
 inputs:
 -   domain: stream
@@ -59,17 +71,20 @@ asserts:
 - ${ waterfall != 'True' or 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ 0.005 <= sweep <= 1 }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
     make: |-
-        rfprint.qt_dashboard(${span}, ${sample_rate if waterfall == 'True' else None}, ${center_frequency}, ${sweep})
+        rfprint.qt_dashboard(${span}, ${sample_rate if waterfall == 'True' else None}, ${center_frequency}, ${sweep}, swap_iq=${swap_iq}, ppm=${ppm})
         ${gui_hint() % ('self.%s.widget' % id)}
     callbacks:
     - set_span(${span})
     - set_sample_rate(${sample_rate if waterfall == 'True' else None})
     - set_center_frequency(${center_frequency})
     - set_sweep(${sweep})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Shows the latest alerts, each device's state, a timeline of labels and verdicts, and the selected device's scores against its threshold, with the traits that differ.
@@ -79,5 +94,7 @@ documentation: |-
     Connect verdicts, states and alerts from BLE Authenticator, and segments and jamming from Signal Classifier's segments and alerts. An Aggregator in Labels mode can feed segments too. Any may be left open.
 
     It keeps the 256 devices heard last, 16 labels and 100 alerts. Times are seconds from the start of the source.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

@@ -52,6 +52,18 @@ parameters:
     options: ['False', 'True']
     option_labels: ['No', 'Yes']
     hide: part
+-   id: swap_iq
+    label: Swap I and Q
+    dtype: bool
+    default: 'False'
+    options: ['False', 'True']
+    option_labels: ['No', 'Yes']
+    hide: ${ 'none' if swap_iq else 'part' }
+-   id: ppm
+    label: Tuning Error (ppm)
+    dtype: real
+    default: '0'
+    hide: ${ 'none' if ppm else 'part' }
 
 inputs:
 -   domain: stream
@@ -72,7 +84,8 @@ asserts:
 - ${ 2e6 <= sample_rate <= 125e6 }
 - ${ center_frequency >= 0 }
 - ${ 0.01 <= jamming_airtime <= 0.99 }
-- ${ not channel or channel.lower().split(':')[0] in ('zigbee', 'ble', 'bluetooth', 'wifi') }
+- ${ all(name.split(':')[0] in ('zigbee', 'ble', 'bluetooth', 'wifi') for name in (channel + ',' + watch).lower().replace(',', ' ').split() if not name.strip(':').isdigit()) }
+- ${ -1000 <= ppm <= 1000 }
 
 templates:
     imports: from gnuradio import rfprint
@@ -87,12 +100,16 @@ templates:
             tag_stream=${tag_stream},
             watch=(${watch}).replace(',', ' ').split(),
             jamming_airtime=${jamming_airtime},
+            swap_iq=${swap_iq},
+            ppm=${ppm},
         )
     callbacks:
     - set_sample_rate(${sample_rate})
     - set_center_frequency(${center_frequency})
     - set_channel(${channel})
     - set_noise(${noise})
+    - set_swap_iq(${swap_iq})
+    - set_ppm(${ppm})
 
 documentation: |-
     Finds every transmission in the band and labels it wifi_ofdm, wifi_dsss, bluetooth, zigbee, microwave, cw or unknown.
@@ -110,5 +127,7 @@ documentation: |-
     Source Is: behind a recording the block makes the stream wait and loses nothing. Behind a radio, choose Radio: it then drops and counts what it cannot keep up with.
 
     Report Noise also sends the idle time, labelled noise. Tagged Output passes the input on, with a segments tag at the start of each.
+
+    Swap I and Q, and Tuning Error, mend a receiver's faults, as --swap-iq and --ppm do. Tuning Error is how much higher it is tuned than it says.
 
 file_format: 1

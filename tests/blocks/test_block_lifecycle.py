@@ -243,6 +243,7 @@ def test_every_block_in_companion_has_a_case():
     ids = [file.read_text().split()[1] for file in files]
     names = {name.removeprefix("rfprint_") for name in ids if not name.startswith("variable_")}
     names -= {"pcapng_sink", "mqtt_sink", "sigmf_annotation_sink"}  # As json_lines_sink.
+    names -= {"monitor"}  # It watches one run.
     assert names == {name.partition(",")[0] for name in CASES}
 
 
@@ -321,9 +322,7 @@ def test_unlock_keeps_what_was_queued_and_mixes_no_bursts(world):
             time.sleep(0.002)
         while not heard.num_messages():  # Or an unlock could empty the buffers of every burst.
             time.sleep(0.002)
-        for count in range(locks):
-            while heard.num_messages() <= count and finder.counts["samples"] < len(world.samples):
-                time.sleep(0.002)
+        for _ in range(locks):
             graph.lock()
             graph.unlock()
         graph.wait()

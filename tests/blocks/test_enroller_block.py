@@ -108,6 +108,14 @@ def test_packets_spread_thinly_over_channels_do_not_make_an_empty_device(tmp_pat
     assert sum(channel.packets for channel in device.channels.values()) >= 9
 
 
+def test_an_update_keeps_the_rate_of_a_settings_file(tmp_path):
+    (settings := tmp_path / "best.yaml").write_text("false_reject: 0.05")
+    one = {"addresses": ADDRESSES[:1], "name": "door", "packets": 15}
+    enrol(tmp_path, settings=settings, **one)
+    updated = enrol(tmp_path, existing="update", false_reject=0, **one)[ADDRESSES[0]]
+    assert updated["packets"] > 15 and rfprint.load_device(updated["file"]).false_reject == 0.05
+
+
 def test_it_says_why_nothing_was_enrolled(tmp_path, caplog):
     assert not enrol(tmp_path, source(0.04), addresses=ADDRESSES[:1])
     assert f"too few usable packets came from {ADDRESSES[0]}" in caplog.text

@@ -40,7 +40,7 @@ def test_each_packet_is_fitted_once():
     assert (verdicts(), fits.call_count) == (["accept", "reject", "accept"], 3)
 
 
-def test_a_pdu_from_elsewhere_or_with_changed_samples_is_received_afresh():
+def test_a_pdu_from_elsewhere_or_with_changed_samples_is_received_afresh(caplog):
     rng, graph, store = np.random.default_rng(1), gr.top_block(), blocks.message_debug()
     receiver = rfprint.ble_receiver(**TUNING)
     graph.connect(blocks.vector_source_c(burst(rng)), receiver)
@@ -57,3 +57,4 @@ def test_a_pdu_from_elsewhere_or_with_changed_samples_is_received_afresh():
     fit.to_basic_block()._post(pmt.intern("system"), pmt.cons(pmt.intern("done"), pmt.from_long(1)))
     graph.wait()
     assert (verdicts(), fit.counts["malformed messages"]) == (["accept", "reject"], 1)
+    assert "hardware_fit cannot use a message" in caplog.text

@@ -149,6 +149,8 @@ def test_sinks(run, band, tmp_path):
     assert {(record["event"], record["sensor"]) for record in records} == {("packet", "hall")}
     assert len(rfprint.open_recording(meta).annotations) == before + len(records)
     assert bytes.fromhex(records[-1]["pdu"]) in (tmp_path / "air.pcapng").read_bytes()
+    last = json.loads((tmp_path / "events").read_text().splitlines()[-1])
+    assert last["reason"] == "the input ended" and "wifi_ofdm" in last["airtime"]
 
 
 def test_authenticate_recording(run, band):

@@ -34,7 +34,9 @@ class ble_authenticator(EngineBlock):
         live: bool = False,
         tag_stream: bool = False,
         silence: float | None = None,
-        expect: Sequence[str] = (),
+        expect: str | Sequence[str] = (),
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         super().__init__(
             "ble_authenticator",
@@ -44,10 +46,14 @@ class ble_authenticator(EngineBlock):
             center_frequency,
             live,
             "tagged" if tag_stream else "none",
+            swap_iq,
+            ppm,
         )
         require(silence or not expect, "expect needs a silence, in seconds")
         if silence:
-            self.engine.alert_on_silence(silence, expect)
+            self.engine.alert_on_silence(
+                silence, [expect] if expect and isinstance(expect, str) else expect
+            )
         warn_when_deaf(self)
 
     def set_claim(self, claim: str | None) -> None:

@@ -57,6 +57,8 @@ class ble_receiver(EngineBlock):
         burst_stream: bool = False,
         live: bool = False,
         bad_crc: bool = False,
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         engine, ports = _PacketEvents(burst_stream, bad_crc), ["packets", "pdus"]
         super().__init__(
@@ -67,6 +69,8 @@ class ble_receiver(EngineBlock):
             center_frequency,
             live,
             "bursts" if burst_stream else "none",
+            swap_iq,
+            ppm,
         )
         # Not an event of its own, or listeners would hear of each packet twice.
         pdus = self._worker.outlets["pdus"]

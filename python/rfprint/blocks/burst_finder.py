@@ -11,7 +11,12 @@ class burst_finder(EngineBlock):
     """
 
     def __init__(
-        self, sample_rate: float, center_frequency: float | None = None, live: bool = False
+        self,
+        sample_rate: float,
+        center_frequency: float | None = None,
+        live: bool = False,
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         super().__init__(
             "burst_finder",
@@ -21,4 +26,6 @@ class burst_finder(EngineBlock):
             center_frequency,
             live,
             "bursts",
+            swap_iq,
+            ppm,
         )

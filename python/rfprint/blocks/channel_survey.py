@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..classifier.model import Classifier, load_classifier
 from ..classifier.survey.engine import SurveyEngine
+from ..core.streams import Stretch
 from .runtime.engine_block import EngineBlock
 
 
@@ -18,9 +19,27 @@ class channel_survey(EngineBlock):
         interval: float = 5,
         model: str | Path | Classifier | None = None,
         live: bool = False,
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         engine = SurveyEngine(load_classifier(model), interval)
         super().__init__(
-            "channel_survey", engine, ["channels"], sample_rate, center_frequency, live
+            "channel_survey",
+            engine,
+            ["channels"],
+            sample_rate,
+            center_frequency,
+            live,
+            "none",
+            swap_iq,
+            ppm,
         )
-        self.on_stretch(lambda stretch: None if stretch.start else engine.forget())  # A new run.
+        latest = -1
+
+        def forget_the_last_run(stretch: Stretch) -> None:
+            nonlocal latest
+            if stretch.start <= latest:
+                engine.forget()
+            latest = stretch.start
+
+        self.on_stretch(forget_the_last_run)

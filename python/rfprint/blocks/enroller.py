@@ -15,7 +15,7 @@ from ..fingerprint.enrolment.background import PORT, BackgroundEnroller
 from ..fingerprint.enrolment.collection import LEAST_PACKETS, MOST_PACKETS
 from ..fingerprint.enrolment.selection import Selection
 from ..fingerprint.enrolment.storing import Existing
-from ..fingerprint.settings import EnrollSettings, Method
+from ..fingerprint.settings import EnrollSettings, Method, read_settings
 from .runtime.ble_tuning import warn_when_deaf
 from .runtime.engine_block import EngineBlock
 
@@ -26,6 +26,7 @@ class enroller(EngineBlock):
     A sender is learned, off the stream's thread, once it has given `packets` usable packets or
     the input ends. `addresses` picks some senders, and `irk_file` the one whose key it holds.
     A device that is enrolled already is left alone, unless `existing` is "update" or "replace".
+    `settings` is a file as `enroll --settings` takes; `method` and `false_reject` override it.
     """
 
     def __init__(
@@ -41,6 +42,9 @@ class enroller(EngineBlock):
         existing: Existing = "keep",
         live: bool = False,
         irk_file: str | Path | None = None,
+        swap_iq: bool = False,
+        ppm: float = 0.0,
+        settings: str | Path | None = None,
     ) -> None:
         require(devices, "name a folder for the devices")
         require(
@@ -50,9 +54,10 @@ class enroller(EngineBlock):
         require(existing in get_args(Existing), "existing must be keep, update or replace")
         if isinstance(addresses, str):
             addresses = addresses.replace(",", " ").split()
+        base = read_settings(Path(settings).expanduser()) if settings else EnrollSettings()
+        given = {"method": method or base.method, "false_reject": false_reject or base.false_reject}
         try:
-            chosen = {"method": method or None, "false_reject": false_reject or None}
-            settings = msgspec.convert(chosen, EnrollSettings)
+            chosen = msgspec.convert(msgspec.to_builtins(base) | given, EnrollSettings)
         except msgspec.ValidationError as error:
             raise InputError(str(error)) from None
         require(not (addresses and irk_file), "give addresses or a key, not both")
@@ -62,9 +67,11 @@ class enroller(EngineBlock):
             Selection(map(parse_address, addresses), key, folder.keys),
             parse_name(name) if name else None,
             packets,
-            settings,
+            chosen,
             existing,
         )
         folder.path.mkdir(parents=True, exist_ok=True)  # Fail before a capture is spent.
-        super().__init__("enroller", engine, [PORT], sample_rate, center_frequency, live)
+        super().__init__(
+            "enroller", engine, [PORT], sample_rate, center_frequency, live, "none", swap_iq, ppm
+        )
         warn_when_deaf(self)

@@ -22,6 +22,8 @@ class qt_dashboard(RecordSink):
         sample_rate: float | None = None,
         center_frequency: float | None = None,
         sweep: float = 0.05,
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         board = self.board = Board(span, keeps_boxes=bool(sample_rate))
         takers = {
@@ -35,7 +37,15 @@ class qt_dashboard(RecordSink):
         self._sweeps, self._band = SweepEngine(sweep, board.add_sweep), None
         if sample_rate:
             self._band = EngineBlock(
-                "waterfall", self._sweeps, [], sample_rate, center_frequency, True
+                "waterfall",
+                self._sweeps,
+                [],
+                sample_rate,
+                center_frequency,
+                True,
+                "none",
+                swap_iq,
+                ppm,
             )
             self.connect(self, self._band)
         self.widget = Dashboard(board, waterfall=bool(sample_rate))
@@ -49,6 +59,14 @@ class qt_dashboard(RecordSink):
     def set_sample_rate(self, sample_rate: float | None) -> None:
         if self._band and sample_rate:
             self._band.set_sample_rate(sample_rate)
+
+    def set_swap_iq(self, swap_iq: bool) -> None:
+        if self._band:
+            self._band.set_swap_iq(swap_iq)
+
+    def set_ppm(self, ppm: float) -> None:
+        if self._band:
+            self._band.set_ppm(ppm)
 
     def set_center_frequency(self, center_frequency: float | None) -> None:
         if self._band:

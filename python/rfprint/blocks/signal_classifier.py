@@ -6,7 +6,7 @@ from pathlib import Path
 from ..classifier.engine import ClassifierEngine
 from ..classifier.jamming import DEFAULT_AIRTIME, JammingDetector
 from ..classifier.model import Classifier, load_classifier
-from ..core.channels import Channel, channels_named
+from ..core.channels import channels_named
 from .runtime.engine_block import EngineBlock
 
 
@@ -33,11 +33,14 @@ class signal_classifier(EngineBlock):
         noise: bool = False,
         live: bool = False,
         tag_stream: bool = False,
-        watch: Sequence[str] = (),
+        watch: str | Sequence[str] = (),
         jamming_airtime: float = DEFAULT_AIRTIME,
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         classifier = load_classifier(model)
-        jamming = JammingDetector([Channel.named(name) for name in watch], jamming_airtime)
+        watched = channels_named(watch if isinstance(watch, str) else ",".join(watch))
+        jamming = JammingDetector(watched, jamming_airtime)
         super().__init__(
             "signal_classifier",
             ClassifierEngine(classifier, channels_named(channel or ""), noise, jamming),
@@ -46,6 +49,8 @@ class signal_classifier(EngineBlock):
             center_frequency,
             live,
             "tagged" if tag_stream else "none",
+            swap_iq,
+            ppm,
         )
 
     def set_channel(self, channel: str | None) -> None:

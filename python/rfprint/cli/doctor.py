@@ -89,7 +89,7 @@ def _findings() -> Iterator[Finding]:
     )
     missing = [name for name in ("torch", "sklearn", "xgboost", "jinja2") if not find_spec(name)]
     yield Finding(
-        "enrolment and training",
+        "training and evaluation",
         not missing,
         f"no {', '.join(missing)}" if missing else "torch, scikit-learn and XGBoost are there",
         f"in gr-rfprint's source, run: {_PIP} '.[train]'",

@@ -37,7 +37,7 @@ def _receiver_notice(shift_hz: float, witnesses: int) -> Record:
         reason = (
             f"the only sender's carrier {moved}: the receiver has changed, or else the radio has"
         )
-    return {"alert": "receiver", "shift_hz": round(shift_hz), "reason": reason}
+    return {"alert": "receiver", "device": None, "shift_hz": round(shift_hz), "reason": reason}
 
 
 class StateKeeper(FollowedDevices):

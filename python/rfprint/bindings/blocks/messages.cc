@@ -21,6 +21,12 @@ pmt::pmt_t to_pmt(const py::handle& value) {
             dict = pmt::dict_add(dict, to_pmt(key), to_pmt(item));
         return dict;
     }
+    if (py::isinstance<py::list>(value)) {
+        const auto items = value.cast<py::list>();
+        const pmt::pmt_t vector = pmt::make_vector(items.size(), pmt::PMT_NIL);
+        for (std::size_t i = 0; i < items.size(); ++i) pmt::vector_set(vector, i, to_pmt(items[i]));
+        return vector;
+    }
     if (py::isinstance<py::array>(value)) {
         if (value.cast<py::array>().dtype().kind() == 'c') {
             const auto samples = value.cast<Samples>();

@@ -10,6 +10,7 @@ import pmt
 from gnuradio import blocks, gr
 
 from ... import _blocks
+from ...core.errors import require
 from ...core.streams import BURST_STREAM, Engine, Event, Samples, Stretch, require_supported_rate
 from ...io.recordings.recording import Recording
 from .guarded import WORK_DONE, GuardedBlock, log
@@ -27,6 +28,7 @@ BatchListener = Callable[[Stretch, int, Samples], None]
 
 BATCH_SECONDS = 0.004
 QUEUED_BATCHES = 64
+MOST_PPM = 1000
 _LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
 _FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
 _DIRECT_BATCH = 480_000  # Long enough for an engine to work ahead on a second core.
@@ -51,12 +53,12 @@ class _Worker(GuardedBlock):
         self.listeners: list[Listener] = []
         self.stretch_listeners: list[Callable[[Stretch], None]] = []
         self.batch_listeners: list[BatchListener] = []
-        self.ppm, self._stretch = 0.0, Stretch(rate)
+        self.swap_iq, self._stretch = False, Stretch(rate)
         self._engine, self._output = engine, output
         self.outlets = {port: Outlet(self, port, live) for port in ports}
         self.carriers: dict[str, Callable[[Event], bytes]] = {}  # See messages.CARRIED.
         self._stream = TaggedOutput(self)
-        self._begun = self._run_is_new = False
+        self._begun = self._run_is_new = self.ended = False
         self._drops_to_report = 1
 
     def start(self) -> bool:
@@ -65,7 +67,7 @@ class _Worker(GuardedBlock):
         return super().start()
 
     def begin_run(self) -> None:
-        self._run_is_new = True
+        self._run_is_new, self.ended = True, False
 
     def process(self, inputs: list[Any], outputs: list[Any]) -> int:
         if self._run_is_new:
@@ -79,6 +81,7 @@ class _Worker(GuardedBlock):
             elif self.intake.exhausted():
                 self._finish_stretch()
                 if not self._stream.ready and self._concluded():
+                    self.ended = True
                     return WORK_DONE
         return self._stream.write(outputs[0])
 
@@ -111,7 +114,10 @@ class _Worker(GuardedBlock):
         self._engine.begin(stretch)
         self._begun = True
         if self._output == "tagged":
-            for key, value in {"rx_rate": stretch.rate, "rx_freq": stretch.frequency}.items():
+            for key, value in {
+                "rx_rate": stretch.rate,
+                "rx_freq": self.stretches.frequency,
+            }.items():
                 if value is not None:
                     self._stream.tag(stretch.start, key, pmt.from_double(value))
         if (dropped := self.batcher.dropped_samples()) >= self._drops_to_report:
@@ -126,14 +132,17 @@ class _Worker(GuardedBlock):
 
     def _feed(self, batch: Any) -> None:
         if stretch := self.stretches.begun_by(batch):
-            self._stretch = stretch.corrected(self.ppm)
-            self._begin_stretch(self._stretch)
+            self._stretch = stretch
+            self._begin_stretch(stretch)
         self.counts["samples"] += batch.count
         if batch.invalid:
             self.counts["NaN or infinite samples"] += batch.invalid
-        self._emit(self._engine.feed(batch.samples))
+        samples = batch.samples
+        if self.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
+            samples = np.conjugate(samples, out=None if self._output == "tagged" else samples)
+        self._emit(self._engine.feed(samples))
         for listener in self.batch_listeners:
-            listener(self._stretch, batch.start, batch.samples)
+            listener(self._stretch, batch.start, samples)
         if self._output == "tagged":
             self._stream.add(batch.start, batch.samples)
             self._stream.released = max(self._stream.released, self._engine.settled)
@@ -172,6 +181,8 @@ class EngineBlock(MessageHier):
         center_frequency: float | None,
         live: bool = False,
         output: Output = "none",
+        swap_iq: bool = False,
+        ppm: float = 0.0,
     ) -> None:
         require_supported_rate(sample_rate)
         outputs = int(output != "none")
@@ -179,6 +190,8 @@ class EngineBlock(MessageHier):
         self.engine = engine
         self._worker = _Worker(name, engine, ports, sample_rate, live, output)
         self.set_center_frequency(center_frequency)
+        self.set_swap_iq(swap_iq)
+        self.set_ppm(ppm)
         self.connect(self, self._worker.batcher)
         self.connect(self._worker, self if outputs else blocks.null_sink(gr.sizeof_gr_complex))
         for port in ports:
@@ -201,13 +214,9 @@ class EngineBlock(MessageHier):
         self._worker.drain()
         self._worker.stop()
 
-    def read_directly(
-        self, recording: Recording, span: range, conjugate: bool = False, pace: Pace | None = None
-    ) -> None:
+    def read_directly(self, recording: Recording, span: range, pace: Pace | None = None) -> None:
         """Before the flowgraph starts: take these samples, and not those of the input."""
-        self._worker.intake = RecordingBatches(
-            recording, span, conjugate, _DIRECT_BATCH, pace or Pace()
-        )
+        self._worker.intake = RecordingBatches(recording, span, _DIRECT_BATCH, pace or Pace())
 
     def set_sample_rate(self, sample_rate: float) -> None:
         require_supported_rate(sample_rate)
@@ -216,9 +225,18 @@ class EngineBlock(MessageHier):
     def set_center_frequency(self, center_frequency: float | None) -> None:
         self._worker.stretches.frequency = center_frequency or None  # Companion's 0 is unknown.
 
+    def set_swap_iq(self, swap_iq: bool) -> None:
+        self._worker.swap_iq = swap_iq
+
     def set_ppm(self, ppm: float) -> None:
-        """Before the flowgraph starts: the receiver is tuned this much higher than it says."""
-        self._worker.ppm = ppm
+        """The receiver is tuned this much higher than it says."""
+        require(abs(ppm) <= MOST_PPM, f"ppm must lie between -{MOST_PPM} and {MOST_PPM}")
+        self._worker.stretches.ppm = ppm
+
+    @property
+    def ended(self) -> bool:
+        """It has judged the whole of its input, or failed."""
+        return self._worker.ended or self.error is not None
 
     @property
     def error(self) -> Exception | None:

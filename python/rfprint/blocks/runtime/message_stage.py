@@ -4,7 +4,7 @@ from typing import Any
 
 import pmt
 
-from .guarded import GuardedBlock
+from .guarded import GuardedBlock, log
 
 
 class MessageStage(GuardedBlock):
@@ -23,7 +23,9 @@ class MessageStage(GuardedBlock):
                 self.take(message)
         except OSError as error:
             self.fail(error)
-        except Exception:  # Whatever a message holds, the next one must still be handled.
+        except Exception as error:  # Whatever a message holds, the next one must still be handled.
+            if not self.counts["malformed messages"]:
+                log.warning("%s cannot use a message (%r); check what feeds it", self.name(), error)
             self.counts["malformed messages"] += 1
 
     def stop(self) -> bool:

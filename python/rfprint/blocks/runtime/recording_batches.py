@@ -47,10 +47,8 @@ class Pace:
 
 
 class RecordingBatches:
-    def __init__(
-        self, recording: Recording, span: range, conjugate: bool, size: int, pace: Pace
-    ) -> None:
-        self._recording, self._conjugate, self._size = recording, conjugate, size
+    def __init__(self, recording: Recording, span: range, size: int, pace: Pace) -> None:
+        self._recording, self._size = recording, size
         self._position, self._end = span.start, span.stop
         self._pace = pace
         pace.reach(id(self), span.start)
@@ -64,8 +62,6 @@ class RecordingBatches:
         capture, end = recording.capture_at(start)
         samples = np.empty(min(self._size, end - start, self._end - start), np.complex64)
         invalid = recording.read_into(start, samples)
-        if self._conjugate:
-            np.conjugate(samples, out=samples)
         if capture.unix_time is not None:
             self._clock = capture.start, capture.unix_time
         time = self._clock[1] + (start - self._clock[0]) / recording.rate

@@ -8,10 +8,10 @@ from ...core.streams import EARLIEST_UNIX_TIME, Stretch
 
 
 class StretchFinder:
-    """`rate` and `frequency` may be set at any time. A later tag overrides them."""
+    """`rate`, `frequency` and `ppm` may be set at any time. A later tag overrides the first two."""
 
     def __init__(self, rate: float, frequency: float | None, live: bool) -> None:
-        self.rate, self.frequency = rate, frequency
+        self.rate, self.frequency, self.ppm = rate, frequency, 0.0
         self._clock = LiveClock() if live else None
         self._tagged_rate = self._tagged_frequency = math.nan
         self._stretch: Stretch | None = None
@@ -42,7 +42,7 @@ class StretchFinder:
             return False
         expected = self._tag_time_at_start + (start - stretch.start) / stretch.rate
         on_time = math.isnan(tag_time) or abs(tag_time - expected) < 1e-5
-        return on_time and (stretch.rate, stretch.frequency) == (self.rate, self.frequency)
+        return on_time and stretch[:2] == Stretch(self.rate, self.frequency).corrected(self.ppm)[:2]
 
     def _begin(self, start: int, tag_time: float) -> Stretch:
         before = self._stretch
@@ -51,4 +51,4 @@ class StretchFinder:
         else:
             elapsed = before.time + (start - before.start) / before.rate
         unix_time = tag_time if tag_time > EARLIEST_UNIX_TIME else None
-        return Stretch(self.rate, self.frequency, start, elapsed, unix_time)
+        return Stretch(self.rate, self.frequency, start, elapsed, unix_time).corrected(self.ppm)

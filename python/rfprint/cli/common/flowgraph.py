@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from gnuradio import gr
-from gnuradio.blocks import conjugate_cc, head, vector_source_c
+from gnuradio.blocks import head, vector_source_c
 
 from ...blocks.runtime.engine_block import EngineBlock
 from ...blocks.runtime.recording_batches import Pace
@@ -73,20 +73,18 @@ def run_flowgraph(
 
 def _connect(graph: gr.top_block, source: Source, blocks: list[EngineBlock]) -> None:
     for block in blocks:
+        block.set_swap_iq(source.swap_iq)
         block.set_ppm(source.ppm)
     if source.recording and source.span:
         pace = Pace()
         for block in blocks:
-            block.read_directly(source.recording, source.span, source.swap_iq, pace)
+            block.read_directly(source.recording, source.span, pace)
             graph.connect(vector_source_c([]), block)
         return
-    stages = [head(gr.sizeof_gr_complex, source.limit)] if source.limit else []
-    if source.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
-        stages.append(conjugate_cc())
     tail = source.block
-    for stage in stages:
-        stage.set_min_output_buffer(0, 1 << 18)
-        graph.connect(tail, stage)
-        tail = stage
+    if source.limit:
+        tail = head(gr.sizeof_gr_complex, source.limit)
+        tail.set_min_output_buffer(0, 1 << 18)
+        graph.connect(source.block, tail)
     for block in blocks:
         graph.connect(tail, block)

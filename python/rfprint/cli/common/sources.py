@@ -13,6 +13,7 @@ from ...ble.packets import CHANNEL_HZ
 from ...blocks.pipe_source import PipeSource
 from ...blocks.radio_source import RadioSource
 from ...blocks.recording_source import recording_source
+from ...blocks.runtime.engine_block import MOST_PPM
 from ...core.channels import Channel, tunings_for
 from ...core.errors import require
 from ...core.units import megahertz
@@ -97,7 +98,7 @@ def add_source_options(parser: argparse.ArgumentParser, channel: bool = True) ->
     faults.add_argument("--swap-iq", action="store_true", help="I and Q are swapped")
     faults.add_argument(
         "--ppm",
-        type=between(-1000, 1000, float),
+        type=between(-MOST_PPM, MOST_PPM, float),
         default=0.0,
         help="it is tuned this many parts per million higher than it says",
     )

@@ -1,24 +1,19 @@
 """`evaluate` as a Python call. Its keywords go through the command's parser, so the two agree."""
 
-import argparse
 import inspect
 import logging
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from ...core.errors import InputError, require
+from ...core.errors import require
 from ...evaluation.conclusion import Evaluation
 from ...evaluation.plugins import Plugin
+from ..common.keywords import as_list, parse_keywords
 from .command import KINDS
 
 _TAKE_OBJECTS = ("detector", "features", "method")
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(message)
 
 
 def evaluate(
@@ -30,22 +25,14 @@ def evaluate(
     """
     require(kind in KINDS, f"{kind!r} is not one of {', '.join(KINDS)}")
     require("estimate" not in options, "estimate is for the command")
-    module, parser = KINDS[kind][0], _Parser(allow_abbrev=False, add_help=False)
-    module.add_arguments(parser)
-    plugins: dict[str, Plugin] = {}
-    words = [f"--out={out}", "--yes"]
+    module, plugins = KINDS[kind][0], dict[str, Plugin]()
     for key, value in options.items():
-        flag = f"--{key.replace('_', '-')}"
-        if value is True:
-            words.append(flag)
-        elif value is not None and value is not False:
-            items = list(value) if isinstance(value, list | tuple) else [value]
-            if key in _TAKE_OBJECTS:
-                items = [_name_for(item, plugins) for item in items]
-            texts = [",".join(map(str, items))] if key == "alphas" else items
-            words += [f"{flag}={text}" for text in texts]
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    arguments = parser.parse_args([*words, "--", *map(str, paths)])
+        if key in _TAKE_OBJECTS and value is not None:
+            options[key] = [_name_for(item, plugins) for item in as_list(value)]
+    if options.get("alphas") is not None:
+        options["alphas"] = ",".join(map(str, as_list(options["alphas"])))
+    paths = [data] if isinstance(data, str | os.PathLike) else list(data)
+    arguments = parse_keywords(module.add_arguments, options | {"out": out, "yes": True}, paths)
     return module.evaluate(arguments, logging.getLogger("rfprint").info, plugins)
 
 

@@ -46,11 +46,15 @@ def _mqtt(arguments: argparse.Namespace) -> Output:
 _OUTPUTS = {"mqtt": _mqtt, "log": _log, "evidence": _evidence, "pcapng": _capture}
 
 
-def add_outputs(dispatcher: Dispatcher, arguments: argparse.Namespace, snapshot: Snapshot) -> Lane:
-    """Returns the lane of standard output."""
+def add_named_outputs(dispatcher: Dispatcher, arguments: argparse.Namespace) -> None:
     for option, make in _OUTPUTS.items():
         if getattr(arguments, option):
             dispatcher.add(make(arguments))
+
+
+def add_outputs(dispatcher: Dispatcher, arguments: argparse.Namespace, snapshot: Snapshot) -> Lane:
+    """Returns the lane of standard output."""
+    add_named_outputs(dispatcher, arguments)
     if arguments.json:
         shown: Output = LineOutput(STDOUT, arguments.events or EVENTS, json_line)
     elif os.isatty(STDOUT):
