@@ -30,6 +30,7 @@ def test_a_moment_is_cut_out_with_its_time_tunings_and_labels(tmp_path, rfprint_
     ]
     notes = [
         {"core:sample_start": start, "core:sample_count": 300, "core:label": str(start)}
+        | {"core:comment": "by the door"}
         for start in (0, 900, 1500)
     ]
     path = write_sigmf(tmp_path, captures=captures, annotations=notes)
@@ -39,6 +40,7 @@ def test_a_moment_is_cut_out_with_its_time_tunings_and_labels(tmp_path, rfprint_
     assert [capture[:2] for capture in cut.captures] == [(0, FREQUENCY), (1000, 2402e6)]
     assert cut.captures[0].unix_time == pytest.approx(2e9 + 1000 / RATE, abs=1e-6)
     assert [note[:3] for note in cut.annotations] == [(0, 200, "900"), (500, 300, "1500")]
+    assert {note.comment for note in cut.annotations} == {"by the door"}
 
 
 @pytest.mark.parametrize(("level", "effect"), [(2048, "clips them"), (1e-3, "rounds them away")])

@@ -86,11 +86,11 @@ def _damage(peak: float, datatype: SampleFormat, scale: float) -> str | None:
 
 
 def _copy_annotations(recording: Recording, span: range, writer: SigmfWriter) -> None:
-    for start, length, label, lower, upper, generator in recording.annotations:
+    for start, length, label, lower, upper, generator, comment in recording.annotations:
         first, end = max(start, span.start), min(start + length, span.stop)
         if first < end:
             more = {"freq_lower_edge": lower, "freq_upper_edge": upper, "generator": generator}
-            writer.annotate(first - span.start, end - first, label, **more)
+            writer.annotate(first - span.start, end - first, label, comment=comment, **more)
 
 
 def _own_datatype(source: Source, arguments: argparse.Namespace) -> SampleFormat:

@@ -185,3 +185,10 @@ def test_bursts_on_disk_are_read_many_at_a_time(tmp_path, monkeypatch, save, sha
     slabs._slab.cache_clear()
     np.testing.assert_allclose(rows_of(tmp_path / "a"), BURSTS, atol=1e-6)
     assert slabs._slab.cache_info().misses == 4
+
+
+def test_the_number_of_labels_tells_columns_from_rows(tmp_path):
+    noise = np.random.default_rng(0).normal(size=(40, 200)).view(complex)  # Smooth neither way.
+    for name, iq in (("rows", noise), ("columns", noise.T)):
+        save_npz(tmp_path / name, iq=iq, who=np.arange(40))
+        np.testing.assert_allclose(rows_of(tmp_path / name, labels="who"), noise, atol=1e-6)

@@ -48,11 +48,13 @@ def open_arrays(path: Path, kind: str, given: Given) -> Recording:
     variables = variables_in(path, kind)
     wanted = (given.variable or "").removesuffix(_BY_COLUMN)
     arrays = _choose(variables, wanted if kind != "npy" else "", given)
-    if wanted != (given.variable or ""):
-        arrays = [by_column(array) or array for array in arrays]
-    else:
+    columns = [by_column(array) or array for array in arrays]
+    labelled = _count_labels(variables, given.labels)
+    if wanted != (given.variable or "") or _bursts_in(arrays) != labelled == _bursts_in(columns):
+        arrays = columns
+    elif not _bursts_in(arrays) == labelled != _bursts_in(columns):
         arrays = [oriented(array, variables) for array in arrays]
-    count = sum(array.bursts for array in arrays)
+    count = _bursts_in(arrays)
     require(count <= MOST_BURSTS, f"it holds over {MOST_BURSTS:,} bursts")
     in_arrays = _InArrays(path, kind, arrays)
     spans = (
@@ -68,6 +70,10 @@ def open_arrays(path: Path, kind: str, given: Given) -> Recording:
     rate = given.rate or _hertz(variables, _RATE_NAME) or 0.0
     capture = Capture(0, given.frequency or _hertz(variables, _FREQUENCY_NAME))
     return Recording(path, storage, rate, in_arrays.starts[-1], [capture], notes, is_rows=is_rows)
+
+
+def _bursts_in(arrays: list[IqArray]) -> int:
+    return sum(array.bursts for array in arrays)
 
 
 def _choose(variables: Variables, wanted: str, given: Given) -> list[IqArray]:
@@ -125,13 +131,21 @@ def _described(name: str, variables: Variables) -> str:
     return f"{name} {'x'.join(map(str, value.shape))} {value.dtype.name}".strip()
 
 
+def _holders(variables: Variables, name: str) -> list[str]:
+    holders = sorted((one for one in variables if _matches(one, name.lstrip("/"))), key=natural)
+    require(holders, f"it has no variable {name}, only {listed(list(variables))}")
+    return holders
+
+
+def _count_labels(variables: Variables, name: str | None) -> int:
+    holders = [] if name is None else _holders(variables, name)
+    return sum(math.prod(variables[one].shape) for one in holders)
+
+
 def _labels(variables: Variables, name: str | None, count: int) -> list[str | None]:
     if name is None:
         return [None] * count
-    name = name.lstrip("/")
-    holders = sorted((one for one in variables if _matches(one, name)), key=natural)
-    require(holders, f"it has no variable {name}, only {listed(list(variables))}")
-    size = sum(math.prod(variables[one].shape) for one in holders)
+    holders, size = _holders(variables, name), _count_labels(variables, name)
     require(size == count, f"{name} holds {size:,} labels, for {count:,} bursts")
     values = (value for one in holders for value in np.ravel(variables[one][()]).tolist())
     return [_text(value) for value in values]

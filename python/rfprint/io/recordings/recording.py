@@ -41,6 +41,7 @@ class Annotation(NamedTuple):
     lower_edge: float | None = None  # In Hz, absolute where the capture has a frequency.
     upper_edge: float | None = None
     generator: str | None = None
+    comment: str | None = None
 
 
 @dataclass

@@ -45,6 +45,7 @@ class AnnotationEntry(msgspec.Struct, rename=_core):
     freq_lower_edge: Any = None
     freq_upper_edge: Any = None
     generator: Any = None
+    comment: Any = None
 
 
 class Meta(msgspec.Struct):

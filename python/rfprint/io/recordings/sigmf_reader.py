@@ -171,6 +171,6 @@ def _annotations(
             end = start + round(entry.sample_count)
         start = max(0, start)
         edges = metadata.number(entry.freq_lower_edge), metadata.number(entry.freq_upper_edge)
-        label, generator = metadata.words(entry.label), metadata.words(entry.generator)
-        notes.append(Annotation(start, max(0, end - start), label, *edges, generator))
+        label, *texts = map(metadata.words, (entry.label, entry.generator, entry.comment))
+        notes.append(Annotation(start, max(0, end - start), label, *edges, *texts))
     return notes
