@@ -150,3 +150,13 @@ def test_devices_that_swap_names_keep_their_own_states(tmp_path):
     sensor.engine.close()
     sensor = named("lamp", "door")
     assert [(sensor.hear(2, sender=n), sensor.state)[1] for n in (1, 0)] == ["trusted", "spoofed"]
+
+
+def test_a_burst_of_scan_requests_is_no_alert_but_nothing_else_for_long_is():
+    sensor, requests = Sensor(), {"kind": "long lead", "pdu_type": "SCAN_REQ"}
+    for second in range(3):
+        assert sensor.hear(second) == "accept"
+        assert set(sensor.listen(second + 0.1, second + 0.9, 0.02, **requests)) == {"inconclusive"}
+    assert (sensor.alerts, sensor.state) == ([], "trusted")
+    sensor.listen(3, 30, 0.5, **requests)
+    assert sensor.alerts == ["unverifiable"]

@@ -28,7 +28,8 @@ class Trait(NamedTuple):
     scale: float = 1.0
 
     def show(self, value: float) -> str:
-        return self.shown_as.format(value * self.scale)
+        text = self.shown_as.format(value * self.scale)
+        return text if set(text) & set("123456789") else text.removeprefix("-")
 
 
 _KILOHERTZ, _MICROSECONDS, _PERCENT = ("{:.1f} kHz", 1e-3), ("{:.1f} us", 1.0), ("{:.1f}%", 100.0)

@@ -1,6 +1,7 @@
 """A received packet."""
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from ..core.streams import Record, Samples, Stretch
 from . import packets
-from .addresses import address_type
+from .addresses import RESOLVABLE, address_type
 from .contents import name_in
 from .hardware import HardwareFit
 from .packets import Payload
@@ -75,6 +76,10 @@ class Packet(NamedTuple):
             **({} if self.wrong_crc is None else {"wrong_crc": self.wrong_crc}),
             "pdu": self.pdu,
         }
+
+
+def resolvable_addresses(heard: Iterable[Packet]) -> Iterator[str]:
+    return (p.address for p in heard if p.address and p.address_type == RESOLVABLE)
 
 
 @lru_cache(maxsize=16)

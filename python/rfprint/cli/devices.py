@@ -65,7 +65,7 @@ def _list(folder: DeviceFolder, as_json: bool) -> None:
 
 
 def _history(device: Device) -> Record:
-    times = [datetime.fromtimestamp(origin.unix_time, timezone.utc) for origin in device.origins]
+    times = [datetime.fromtimestamp(time, timezone.utc) for time in device.enrolled_at]
     receivers = (origin.receiver or "not stated" for origin in device.origins)
     return {
         "enrolled": times[0].isoformat(timespec="seconds"),
@@ -88,8 +88,7 @@ def _states(folder: DeviceFolder) -> dict[str, list[KeptState]]:
 
 
 def _state(device: Device, states: list[KeptState]) -> Record:
-    enrolled = [origin.unix_time for origin in device.origins]
-    found = [state.evidence for state in states if state.enrolled == enrolled]
+    found = [state.evidence for state in states if state.enrolled == device.enrolled_at]
     if not found:
         return {"state": "unverified", "reason": "no live run has heard it"}
     worst = min(found, key=lambda evidence: _WORST_FIRST.index(evidence.state))

@@ -19,6 +19,7 @@ _MOST_WIDENING = 9.0  # Of the variances, in a packet whose noise is uneven.
 _LOST_TO_CLIPPING = [
     TRAIT_INDEX[key] for key in ("gaussian_bt", "leakage", "image", "ramp_us", "fall_us")
 ]
+_CLIPPED_WIDENING, _MOST_ON_RAILS = 4.0, 0.99  # At 1, the overdrive would be infinite.
 _CLIPPED_SD = {"carrier_hz": 100, "modulation_index": 0.002, "lead_hz": 20e3}
 _CLIPPED_EDGE_US, _CLIPPED_EDGE_US_A_NEPER = 0.3, 0.7  # An overdriven edge crosses half way early.
 
@@ -48,11 +49,13 @@ def readable_traits(packet: Packet, fit: HardwareFit, flaw: Reason | None) -> tu
     if fit.burstiness > MOST_BURSTINESS:
         covariance = covariance * min(max(fit.worst_noise / fit.noise, 1), _MOST_WIDENING)
     if flaw and flaw.code == "clipped":
-        share = min(_kernels.share_on_rails(packet.samples), 0.99)
+        share = min(_kernels.share_on_rails(packet.samples), _MOST_ON_RAILS)
         overdrive = -math.log(math.cos(math.pi / 2 * share))
         edge_sd = _CLIPPED_EDGE_US + _CLIPPED_EDGE_US_A_NEPER * overdrive
         added = _CLIPPED_SD | {"half_rise_us": edge_sd, "half_fall_us": edge_sd}
-        covariance = 4 * covariance + np.diag([added.get(key, 0) ** 2 for key in TRAIT_INDEX])
+        covariance = _CLIPPED_WIDENING * covariance + np.diag(
+            [added.get(key, 0) ** 2 for key in TRAIT_INDEX]
+        )
         traits = traits.copy()
         traits[_LOST_TO_CLIPPING] = np.nan
     return traits, covariance

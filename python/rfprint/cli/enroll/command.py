@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..._kernels import plan_repeatably
+from ...ble.receiver import VALID
 from ...blocks.runtime.engine_block import EngineBlock
 from ...core.errors import InputError, require
 from ...core.progress import progress
@@ -125,11 +126,11 @@ def _why_none(
     collection: Collection, counts: Counter[str], arguments: argparse.Namespace, hint: Hint
 ) -> str:
     if not collection.senders:
-        if collection.selection.key and (counts["CRC-valid packets"] or counts["bursts"]):
+        if collection.selection.key and (counts[VALID] or counts["bursts"]):
             return "no address that was heard was made by this key, in either byte order"
         if counts["requests from passers-by"]:
             return "the senders only scanned or connected; name one with --address to enrol it"
-        if arguments.address and (counts["CRC-valid packets"] or counts["bursts"]):
+        if arguments.address and (counts[VALID] or counts["bursts"]):
             return f"no packet came from {', '.join(arguments.address)}; scan lists those heard"
         if counts["bursts"]:
             return "the bursts are not BLE and have no labels; give --name"

@@ -16,7 +16,7 @@ from ..common.output import note, printable
 from ..common.sources import Source
 
 OPEN_SECONDS, PATIENT_SECONDS = 120, 600
-_MOST_SHOWN = 4
+_MARGIN_SECONDS, _MOST_SHOWN = 30, 4
 
 
 class Tally:
@@ -35,7 +35,7 @@ class Tally:
         self._channels = {n for at in source.frequencies for n in channels_within(source.rate, at)}
         seconds = arguments.duration or (PATIENT_SECONDS if chosen else OPEN_SECONDS)
         # The source counts --duration in samples. The margin only matters if those stop coming.
-        self._deadline = time.monotonic() + seconds + (30 if arguments.duration else 0)
+        self._deadline = time.monotonic() + seconds + (_MARGIN_SECONDS if arguments.duration else 0)
         self._shown = -math.inf
         self._pace = 0.3 if sys.stderr.isatty() else 2.0
         until = f"until each device has given {self._enough} packets, or " * chosen

@@ -70,8 +70,14 @@ def _traits(axis: Any, channel: ChannelModel, where: str) -> None:
         for trait, mean, deviation in zip(TRAITS, model.mean, deviations, strict=True)
         if not np.isnan(mean)
     ]
-    titles, widths = ["trait", "enrolled", "sd per packet"], [0.46, 0.27, 0.27]
-    axis.table(cells, colLabels=titles, colWidths=widths, bbox=[0, 0, 1, 1], edges="horizontal")
+    titles, widths = ["trait", "enrolled", "sd per packet"], [0.46, 0.25, 0.29]
+    table = axis.table(
+        cells, colLabels=titles, colWidths=widths, colLoc="right", bbox=[0, 0, 1, 1], edges="open"
+    )
+    table.auto_set_font_size(False)
+    table.set_fontsize(9)
+    for column in range(len(titles)):
+        table[0, column].visible_edges = "B"
     axis.set_title(f"{where}hardware traits")
     axis.set_axis_off()
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...ble.packets import parse_address
+from ...ble.receiver import VALID
 from ...blocks.ble_receiver import ble_receiver
 from ...core.errors import require
 from ...core.streams import Event, Record
@@ -86,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
         else:
             counts = run_flowgraph(source, [receiver])
     report_counts(counts)
-    if not counts["CRC-valid packets"]:
+    if not counts[VALID]:
         note(hint.words(counts))
     elif not (summary.printer if summary else printer).printed:
         note("no packet passed the filters" if wanted else "no packet named an advertiser")

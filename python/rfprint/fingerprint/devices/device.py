@@ -20,7 +20,7 @@ from ..traits.residual import ResidualModel
 
 NOT_BLE = "not BLE"
 MAX_NAME = 64
-MAX_UPDATES = 16
+MAX_UPDATES, MAX_CAPTURES = 16, 4096
 
 
 class Origin(Struct, frozen=True):
@@ -79,9 +79,13 @@ class Device:
     channels: dict[str, ChannelModel]  # By `model_key`.
     origins: list[Origin]
     address_type: str | None = None
-    key: IdentityKey | None = (
-        None  # With one, `address` is only the first that it was heard to use.
-    )
+    # With a key, `address` is only the first that it was heard to use.
+    key: IdentityKey | None = None
+
+    @property
+    def enrolled_at(self) -> list[float]:
+        """The time of each capture."""
+        return [origin.unix_time for origin in self.origins]
 
     @property
     def will_vanish(self) -> bool:

@@ -15,13 +15,13 @@ from ..spectral.model import SpectralManifest, SpectralModel
 from ..tracking.rhythm import MOST_SETS, Rhythm
 from ..traits.model import CaptureTraits
 from ..traits.residual import BANDS, SHAPE_POINTS, ResidualModel
-from .device import MAX_NAME, MAX_UPDATES, ChannelModel, Device, Origin
+from .device import MAX_CAPTURES, MAX_NAME, MAX_UPDATES, ChannelModel, Device, Origin
 
 KIND, SUFFIX = "device", ".rfdevice"
 # How many of each array's axes run over the traits.
 _SUMMARY_AXES = {"mean": 1, "mean_covariance": 2, "packet_covariance": 2, "scatter": 1}
 _RESIDUAL_LENGTHS = {"excess": BANDS, "shapes": SHAPE_POINTS, "shape_variances": SHAPE_POINTS}
-_MOST_CAPTURES, _MOST_CHANNELS = 4096, 16
+_MOST_CHANNELS = 16
 _LARGEST_VALUE = 1e15
 
 
@@ -32,9 +32,12 @@ def save_device(device: Device, path: Path, replace: bool = False) -> None:
         channels[key], own = _pack(channel)
         arrays |= prefixed(key, own)
     manifest = _Manifest(
-        device.name, device.address, device.method, device.false_reject, channels, device.origins
-    )
-    manifest.address_type, manifest.key = (
+        device.name,
+        device.address,
+        device.method,
+        device.false_reject,
+        channels,
+        device.origins,
         device.address_type,
         device.key.secret if device.key else None,
     )
@@ -85,7 +88,7 @@ class _Capture(Struct):
 
 
 class _Channel(Struct):
-    captures: Annotated[list[_Capture], Meta(max_length=_MOST_CAPTURES)]
+    captures: Annotated[list[_Capture], Meta(max_length=MAX_CAPTURES)]
     residuals: Annotated[int, Meta(ge=0, le=MAX_UPDATES)]
     spectra: Annotated[list[SpectralManifest], Meta(max_length=MAX_UPDATES)]
     rhythms: Annotated[list[Rhythm], Meta(max_length=MOST_SETS)]

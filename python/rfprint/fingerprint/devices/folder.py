@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from ...ble.addresses import RESOLVABLE, IdentityKey, Resolver
 from ...ble.packets import parse_address
-from ...ble.received import Packet
+from ...ble.received import Packet, resolvable_addresses
 from ...core.errors import InputError, require
 from .device import Device
 from .device_file import SUFFIX, load_device, save_device
@@ -84,9 +84,7 @@ class Devices:
 
     def prepare(self, packets: list[Packet]) -> None:
         """Resolves their addresses together, which is far cheaper than one by one."""
-        self._resolver.prepare(
-            p.address for p in packets if p.address and p.address_type == RESOLVABLE
-        )
+        self._resolver.prepare(resolvable_addresses(packets))
 
     @property
     def keys(self) -> list[IdentityKey]:

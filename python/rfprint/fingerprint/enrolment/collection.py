@@ -28,7 +28,7 @@ _NOTHING = np.empty(0, np.complex64)
 
 
 class Heard(NamedTuple):
-    """One packet. Its samples and its fit's residual wait on disk."""
+    """One packet. Its samples and its fit's residual wait on disk, each at an offset and count."""
 
     capture: int
     fit: HardwareFit | None
@@ -91,14 +91,14 @@ class Collection:
         self._receiver.begin(stretch)
 
     def feed(self, samples: Samples) -> list[Event]:
-        packets = self._receiver.feed(samples)
-        self.selection.prepare(packets)
-        for packet in packets:
-            self.add(packet)
-        return []
+        return self._add_all(self._receiver.feed(samples))
 
     def finish(self) -> list[Event]:
-        for packet in self._receiver.finish():
+        return self._add_all(self._receiver.finish())
+
+    def _add_all(self, packets: list[Packet]) -> list[Event]:
+        self.selection.prepare(packets)
+        for packet in packets:
             self.add(packet)
         return []
 
@@ -179,4 +179,6 @@ class Collection:
 
     def _get(self, place: tuple[int, int]) -> Samples:
         self._spool.flush()
-        return np.frombuffer(os.pread(self._spool.fileno(), 8 * place[1], place[0]), np.complex64)
+        offset, count = place
+        stored = os.pread(self._spool.fileno(), count * _NOTHING.itemsize, offset)
+        return np.frombuffer(stored, np.complex64)

@@ -5,13 +5,13 @@ from operator import attrgetter
 
 from ...ble.hardware import HardwareFit
 from ...core.errors import InputError, require
-from ..devices.device import ChannelModel
+from ..devices.device import MAX_CAPTURES, ChannelModel
 from ..tracking.rhythm import learn_rhythms
 from ..traits import training
 from ..traits.model import CaptureTraits, TraitModel, threshold
 from .collection import LEAST_PACKETS, Collection, Heard
 
-_MOST_STRAYS = 0.2
+_MOST_STRAYS, _ALWAYS_ALLOWED_STRAYS = 0.2, 2  # A share, and a count.
 _MOST_SCORES = 200
 _RESPONSE_FALSE_REJECT, _RESPONSES_THAT_MATCH = 1e-3, 0.75
 
@@ -20,6 +20,10 @@ def learn_hardware(
     collection: Collection, key: str, packets: list[Heard], known: list[CaptureTraits]
 ) -> tuple[ChannelModel, list[HardwareFit]]:
     """Also gives the fits that it learned from. It refuses packets that are not of one radio."""
+    require(
+        len(known) + len({packet.capture for packet in packets}) <= MAX_CAPTURES,
+        f"a channel holds at most {MAX_CAPTURES:,} captures",
+    )
     channel = ChannelModel()
     learned: list[HardwareFit] = []
     capture_of = attrgetter("capture")  # Those of a cycling radio take turns.
@@ -54,7 +58,7 @@ def _of_one_radio(fits: list[HardwareFit], key: str, one_channel: bool) -> list[
     usual = list(compress(fits, training.usual(fits, one_channel)))
     strays = len(fits) - len(usual)
     require(
-        strays <= max(2, _MOST_STRAYS * len(fits)),
+        strays <= max(_ALWAYS_ALLOWED_STRAYS, _MOST_STRAYS * len(fits)),
         f"more than one radio may use this address on channel {key}: "
         f"{strays} of {len(fits)} packets are unlike the rest",
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...ble.addresses import RESOLVABLE, IdentityKey, Resolver
 from ...ble.packets import REQUESTS
-from ...ble.received import Packet
+from ...ble.received import Packet, resolvable_addresses
 
 
 class Identity(NamedTuple):
@@ -31,21 +31,17 @@ class Selection:
         self._first_address: dict[IdentityKey, str] = {}
 
     def prepare(self, packets: list[Packet]) -> None:
-        self._resolver.prepare(p.address for p in packets if p.address and _is_resolvable(p))
+        self._resolver.prepare(resolvable_addresses(packets))
 
     def identify(self, packet: Packet) -> Identity | None:
         """None where the packet's sender is not wanted."""
         address = packet.address
         if address is None or (self.addresses and address not in self.addresses):
             return None
-        if key := _is_resolvable(packet) and self._resolver.owner_of(address):
+        if key := packet.address_type == RESOLVABLE and self._resolver.owner_of(address):
             return Identity(self._first_address.setdefault(key, address), RESOLVABLE, key)
         return None if self.key else Identity(address, packet.address_type)
 
     def is_passing_by(self, packet: Packet) -> bool:
         """Of a sender that has not advertised: it only scans or connects, and nobody named it."""
         return packet.pdu_type in REQUESTS and not (self.addresses or self.key)
-
-
-def _is_resolvable(packet: Packet) -> bool:
-    return packet.address_type == RESOLVABLE

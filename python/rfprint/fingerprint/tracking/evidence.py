@@ -19,6 +19,8 @@ _SPOOFED, _SUSPECT = -math.log(FALSE_ALARM), -math.log(1e-7)
 _SUSPICION = _SPOOFED / 3  # The least weight of a device that something else made `suspect`.
 _CEILING = _SPOOFED + 5  # So that an episode ends soon after the clone leaves.
 _FORGED_NEAR, _FORGED_FAR = 0.11, 0.04  # Rejections within twice the threshold, and beyond.
+# Forgeries must outnumber false rejects, so above this rate their shares are scaled up.
+_LOOSE_FALSE_REJECT, _MOST_SCALE = 0.03, 5.0
 _GENUINE_FAR_SHARE = 0.1
 MOST_INCONCLUSIVE = 20
 
@@ -37,7 +39,7 @@ class Evidence(Struct):
 class StateEstimator:
     def __init__(self, evidence: Evidence, false_reject: float) -> None:
         self.evidence = evidence
-        scale = max(1.0, min(false_reject / 0.03, 5.0))  # Forgeries must outnumber false rejects.
+        scale = max(1.0, min(false_reject / _LOOSE_FALSE_REJECT, _MOST_SCALE))
         near, far = _FORGED_NEAR * scale, _FORGED_FAR * scale
         self._for_accept = math.log((1 - near - far) / (1 - false_reject))
         self._for_near = math.log(near / (false_reject * (1 - _GENUINE_FAR_SHARE)))

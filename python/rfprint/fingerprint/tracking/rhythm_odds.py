@@ -20,11 +20,13 @@ _CHANGE_OF_PACE = 6.0  # In nats.
 _MOST_BETWEEN = 12  # Packets of one transmitter between two of the other's.
 _RARE_GAPS = 16  # The rarest second transmitter that is tried sends once in this many.
 _FURTHER_INTERVALS = 2
+_ABSENT_GAPS, _ABSENT_INTERVALS = 8, 4  # A gap longer than both of these is an absence.
 
 
 def without_absences(gaps: Values, interval: float = 0.0) -> Values:
     """A retune or an absence says nothing, and must not sway the typical gap."""
-    return np.clip(gaps, 1e-3, max(8 * float(np.median(gaps)), 4 * interval))
+    longest = max(_ABSENT_GAPS * float(np.median(gaps)), _ABSENT_INTERVALS * interval)
+    return np.clip(gaps, 1e-3, longest)
 
 
 def _on_the_beat(gaps: Values, interval: Values, loss: Values | float) -> Values:

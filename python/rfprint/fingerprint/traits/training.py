@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ...ble.hardware import CARRIER, TRAIT_INDEX, TRAITS, HardwareFit
@@ -15,6 +16,9 @@ _LEAST_GROUP = 3
 _SD_PER_MAD = 1.4826
 _UNMEASURED = 1e8  # A variance, in those of a typical packet.
 _CLEAR_GROUPS = 6.0  # Standard deviations apart.
+_FEW_FOR_GROUPS, _FEW_FOR_OUTLIERS = 5, 10  # With so few packets, each of those limits doubles.
+_NEIGHBOURS, _STEADY_DEVIATIONS = 3, 3.0  # To each side in time, and how near a carrier is to them.
+_LARGEST_STEP = 20.0  # Of a carrier, squared and over the median. One step is not jitter.
 _ANOTHER_RADIO_RATE = 1e-5
 # A ramp's width is too easily reshaped on the way to prove that there are two radios.
 _SHAPED = [TRAIT_INDEX["ramp_us"], TRAIT_INDEX["fall_us"]]
@@ -54,7 +58,7 @@ def two_radios(fits: Sequence[HardwareFit], one_channel: bool = True) -> str | N
         gaps = (a.mean(axis=0) - b.mean(axis=0)) ** 2 / spread
         if np.count_nonzero(np.diff(upper)) == 1:
             gaps[CARRIER] = 0  # One step in the carrier alone is drift.
-        if np.sqrt(gaps.sum()) > _CLEAR_GROUPS * (1 + 5 / len(fits)):
+        if np.sqrt(gaps.sum()) > _CLEAR_GROUPS * (1 + _FEW_FOR_GROUPS / len(fits)):
             worst = int(gaps.argmax())
             trait = TRAITS[worst]
             gap = abs(table.values[upper, worst].mean() - table.values[~upper, worst].mean())
@@ -77,11 +81,13 @@ def usual(fits: Sequence[HardwareFit], one_channel: bool = True) -> list[bool]:
     variances = np.maximum(table.variances, table.floor)
     variances = np.maximum(variances, (_SD_PER_MAD * np.median(errors, axis=0)) ** 2)
     # With few packets the typical error is itself uncertain.
-    near = errors <= _OUTLIER_DEVIATIONS * (1 + 10 / len(fits)) * np.sqrt(variances)
+    limit = _OUTLIER_DEVIATIONS * (1 + _FEW_FOR_OUTLIERS / len(fits))
+    near = errors <= limit * np.sqrt(variances)
     # A carrier may creep, so it need only lie near its neighbours in time.
-    carriers = np.pad(table.values[:, CARRIER], 3, "reflect" if len(fits) > 3 else "edge")
-    local = np.median(np.lib.stride_tricks.sliding_window_view(carriers, 7), axis=1)
-    steady = np.abs(table.values[:, CARRIER] - local) <= 3 * np.sqrt(table.floor[CARRIER])
+    carriers = table.values[:, CARRIER]
+    padded = np.pad(carriers, _NEIGHBOURS, "reflect" if len(fits) > _NEIGHBOURS else "edge")
+    local = np.median(sliding_window_view(padded, 2 * _NEIGHBOURS + 1), axis=1)
+    steady = np.abs(carriers - local) <= _STEADY_DEVIATIONS * np.sqrt(table.floor[CARRIER])
     near[:, CARRIER] |= steady | (not one_channel)
     return list(near.all(axis=1))
 
@@ -125,7 +131,7 @@ def _carrier_jitter(model: TraitModel, fits: Sequence[HardwareFit]) -> float:
     """As a variance, from the steps between neighbours, so that slow drift does not count."""
     compared = [model.compare(fit.traits, fit.covariance) for fit in fits]
     steps = np.diff([one.carrier_hz for one in compared]) ** 2 / 2
-    observed = np.minimum(steps, 20 * np.median(steps)).mean() if len(steps) else 0
+    observed = np.minimum(steps, _LARGEST_STEP * np.median(steps)).mean() if len(steps) else 0
     excess = max(observed - np.median([one.carrier_variance for one in compared]), 0)
     mixed = np.average([excess, _USUAL_JITTER_HZ**2], weights=[len(steps), _PRIOR_PACKETS])
     return max(float(mixed), _LEAST_JITTER_HZ**2)
