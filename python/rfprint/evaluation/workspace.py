@@ -21,7 +21,7 @@ from ..core.errors import InputError, require
 from ..core.model_file import Arrays
 from ..core.text import printable
 from ..io.datasets.data_set import DataFile
-from ..io.recordings.sigmf_reader import DATA, with_suffix
+from ..io.recordings.formats import files_behind
 
 OUTPUTS = (
     "index.html",
@@ -44,8 +44,8 @@ def identity(files: Sequence[DataFile], *options: Any) -> str:
     stamps = [
         (str(path), *map(str, file[1:]), status.st_size, status.st_mtime_ns)
         for file in files
-        for path in (file.path, with_suffix(file.path.with_suffix(""), DATA))
-        if path and path.exists() and (status := path.stat())
+        for path in files_behind(file.path)
+        if (status := path.stat())
     ]
     return hashlib.sha256(repr((__version__, stamps, options)).encode()).hexdigest()
 

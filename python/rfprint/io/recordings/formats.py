@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -109,6 +110,19 @@ def _open(path: Path, given: Given) -> Recording:
 def detached_headers(path: Path) -> Path | None:
     headers = Path(f"{path}{DETACHED_HEADERS}")
     return headers if headers.is_file() and signatures.kind_of(headers) == "file-meta" else None
+
+
+def files_behind(path: Path) -> list[Path]:
+    """Those that a recording's samples and their description are read from."""
+    suffix, other = path.suffix.lower(), None
+    with suppress(InputError, OSError):  # Opening it will say what is wrong.
+        if suffix == sigmf_reader.META:
+            other = sigmf_reader.data_file_of(path)
+        elif suffix == sigmf_reader.DATA:
+            other = sigmf_reader.with_suffix(path.with_suffix(""), sigmf_reader.META)
+        else:
+            other = path.with_suffix("") if suffix == DETACHED_HEADERS else detached_headers(path)
+    return [file for file in (path, other) if file and file.is_file()]
 
 
 def _supplied(recording: Recording, given: Given) -> Recording:

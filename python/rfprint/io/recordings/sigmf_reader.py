@@ -44,6 +44,14 @@ def _read(path: Path, shape: type[metadata.Shape]) -> metadata.Shape:
     return metadata.parse(path.read_bytes(), shape)
 
 
+def data_file_of(meta_path: Path) -> Path | None:
+    """The metadata is read only where no data file has its name."""
+    if usual := with_suffix(meta_path.with_suffix(""), DATA):
+        return usual
+    dataset = _read(meta_path, metadata.Meta).overall.dataset
+    return meta_path.parent / dataset if dataset else None
+
+
 def collected(path: Path) -> dict[str, Path]:
     """The metadata file of each recording in a collection."""
     found = {}
