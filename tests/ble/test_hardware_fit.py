@@ -110,6 +110,22 @@ def test_a_packet_that_ends_during_the_lead_is_not_taken_for_a_long_lead(level):
         assert fit.obscured or fit.record()["lead_us"] == pytest.approx(RADIO.lead_us, abs=1.5)
 
 
+def test_a_collision_over_a_long_lead_neither_cuts_it_short_nor_prolongs_it():
+    rng, radio, leads = np.random.default_rng(8), replace(RADIO, lead_us=67), []
+    for _ in range(250):
+        level = rng.uniform(0.4, 1)
+        stranger = replace(RADIO, carrier_hz=rng.normal(0, 1e4))
+        other = burst(rng, stranger, pdu=make_pdu("ADV_IND", "c0:00:00:00:00:01", rng.bytes(31)))
+        own = burst(rng, radio, snr_db=rng.choice([9, 25]))
+        samples = np.r_[RECEIVER.silence(len(other), rng), own, RECEIVER.silence(len(other), rng)]
+        shift = int(20 * rng.uniform(2 * QUIET_US, 2 * QUIET_US + 400))
+        samples[shift : shift + len(other)] += level * (other - RECEIVER.dc)
+        fits = [one.fit for one in received(samples) if one.address == ADDRESS]
+        leads += [fit.record()["lead_us"] for fit in fits]
+    assert len(leads) > 30
+    assert [lead for lead in leads if lead is not None and abs(lead - 67) > 10] == []
+
+
 def rounded_tone(counts, noise=0.3):
     rng = np.random.default_rng(9)
     tone = counts * np.exp(0.7j * np.arange(4000)) + noise * rng.standard_normal(8000).view(complex)

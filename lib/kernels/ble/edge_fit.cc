@@ -9,9 +9,9 @@ using Complex = std::complex<float>;
 
 constexpr double alike_samples = 1.7;  // The channel's filter makes this many share their noise.
 constexpr double sure_nats = 14;
-constexpr double least_silence_us = 1, quiet_watched_us = 8;
+constexpr double least_silence_us = 1, quiet_watched_us = 8, watched_us_for_noise = 40;
 // A radio may leak a little before it keys up, and its level may overshoot.
-constexpr double busy_power = 0.1, uneven_power = 0.06;
+constexpr double busy_power = 0.1, surely_busy_power = 0.3, uneven_power = 0.06;
 constexpr double usual_width_us = 1.8, width_spread = 0.9;  // The spread is of its logarithm.
 constexpr double narrowest_us = 0.3, widest_us = 12;
 
@@ -111,10 +111,14 @@ bool is_bare_carrier(const EdgeSamples& in, int end) {
             uneven_power + 2 * in.noise)
             return false;
     if (end - in.modulated < long_us * in.per_us) return true;
-    Complex echo = 0;
-    for (int n = in.modulated + lag; n < end; ++n)
-        echo += in.samples[n] * std::conj(in.samples[n - lag]);
-    return std::abs(echo) > least_coherence * (end - in.modulated - lag);
+    const auto is_tone = [&](int first) {
+        Complex echo = 0;
+        for (int n = first + lag; n < end; ++n)
+            echo += in.samples[n] * std::conj(in.samples[n - lag]);
+        return std::abs(echo) > least_coherence * (end - first - lag);
+    };
+    // A long lead would outweigh a packet that only prolongs it.
+    return is_tone(in.modulated) && is_tone(end - long_us * in.per_us);
 }
 
 }  // namespace
@@ -129,14 +133,24 @@ Edge fit_edge(const EdgeSamples& in) {
     const auto corner = [&](int side) {
         return std::clamp<int>(edge.half_way.value + side * edge.width.value / 2, 0, in.count);
     };
-    const int quiet_end = std::min<int>(in.count, corner(1) + quiet_watched_us * in.per_us);
+    // Where the noise is another packet, the two may cancel for a moment and look like an edge.
+    const double watched_us = quiet_watched_us + watched_us_for_noise * in.noise;
+    const int quiet_end = std::min<int>(in.count, corner(1) + watched_us * in.per_us);
     const double beyond = mean_square(in.envelope, corner(1), quiet_end, 0);
-    if (beyond > busy_power + 2 * in.noise || !is_bare_carrier(in, corner(-1)))
-        return {Edge::obscured};
+    const double busy = in.noise + std::min(busy_power + in.noise, surely_busy_power);
+    if (beyond > busy || !is_bare_carrier(in, corner(-1))) return {Edge::obscured};
     // Something faint lies beside the packet, and may lie under its edge too.
     if (beyond > 2 * in.noise)
         edge.half_way.variance += beyond * edge.width.value * edge.width.value / 8;
     return edge;
+}
+
+bool is_quieter_outside(const EdgeSamples& in) {
+    constexpr double window_us = 8, most_share = 0.2;
+    const int window = window_us * in.per_us;
+    for (int first = in.modulated; first + window <= in.count; first += window / 2)
+        if (mean_square(in.envelope, first, first + window, 0) < most_share * in.noise) return true;
+    return false;
 }
 
 std::optional<Estimate> bare_frequency(const EdgeSamples& in, const Edge& edge) {

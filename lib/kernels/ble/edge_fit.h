@@ -35,4 +35,7 @@ Edge fit_edge(const EdgeSamples& outward);
 // Of the bare carrier beside a packet, in radians a sample going outward.
 std::optional<Estimate> bare_frequency(const EdgeSamples& outward, const Edge& edge);
 
+// Whether the packet's noise is far above that beside it, and so is another signal.
+bool is_quieter_outside(const EdgeSamples& in);
+
 }  // namespace gr::rfprint

@@ -65,7 +65,7 @@ class HardwareFit(NamedTuple):
     phase_walk: float  # rad^2 per microsecond.
     worst_noise: float  # As `noise`, in the worst 24 symbols.
     burstiness: float  # That, over the lower quartile.
-    obscured: bool  # Another signal hides an edge that was recorded.
+    obscured: bool  # Another signal hides an edge that was recorded, or may mislead its fit.
     leakage: complex  # With their angles, which are no traits.
     image: complex
     edge_shapes: NDArray[np.float32]  # What a straight ramp leaves of the rise, then of the fall.

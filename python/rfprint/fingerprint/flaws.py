@@ -12,7 +12,7 @@ from .traits.model import Vector
 
 LEAST_SNR_DB, LEAST_SNR_TO_ENROL_DB = 7.0, 10.0
 MOST_CLIPPED = 0.02
-MOST_BURSTINESS = 4.0
+MOST_BURSTINESS, _EVEN_NOISE = 4.0, 2.2
 _HARMLESS_INTERFERENCE = 10 ** (-14 / 10)  # Of the packet's power.
 _MOST_WIDENING = 9.0  # Of the variances, in a packet whose noise is uneven.
 # Clipping keeps the phase and the moments of the edges, and spoils the rest.
@@ -41,6 +41,12 @@ def flaw_of(packet: Packet, least_snr_db: float = LEAST_SNR_TO_ENROL_DB) -> Reas
             "weak", f"too weak: {fit.snr_db:.1f} dB, where {least_snr_db:.0f} dB is needed"
         )
     return None
+
+
+def may_have_collided(fit: HardwareFit) -> bool:
+    """Two packets can cancel so as to forge an edge, so such a one proves no other chip."""
+    uneven = fit.burstiness > _EVEN_NOISE and fit.worst_noise > _HARMLESS_INTERFERENCE
+    return fit.obscured or uneven
 
 
 def readable_traits(packet: Packet, fit: HardwareFit, flaw: Reason | None) -> tuple[Vector, Vector]:

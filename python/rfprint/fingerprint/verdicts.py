@@ -13,7 +13,7 @@ from ..ble.packets import ALL_CHANNELS_HZ, OPENERS
 from ..ble.received import Packet
 from ..core.units import megahertz
 from .devices.device import NOT_BLE, ChannelModel, Device, model_key
-from .flaws import LEAST_SNR_DB, flaw_of, readable_traits
+from .flaws import LEAST_SNR_DB, flaw_of, may_have_collided, readable_traits
 from .reasons import Code, Reason
 from .tracking.carrier import Placement, place_once
 from .tracking.other_chips import TELLING, Oddity, oddity_of
@@ -115,7 +115,7 @@ def _by_hardware(
             if rest.score(false_reject) <= limit:
                 carrier = _carrier_of(rest, model, packet)
                 return PacketVerdict("inconclusive", _RESPONSE, score, limit, carrier=carrier)
-        return _rejection(model, traits, covariance, flaw, false_reject)
+        return _rejection(model, traits, covariance, fit, false_reject)
 
     carrier = _carrier_of(comparison, model, packet)
     if channel.residuals and not flaw:
@@ -157,16 +157,16 @@ def _as_another_chip(device: Device, packet: Packet, false_reject: float) -> Pac
         return None
     model, (traits, covariance) = enrolled[0].traits, readable_traits(packet, fit, flaw)
     traits = np.where(TELLING, traits, np.nan)
-    result = _rejection(model, traits, covariance, flaw, false_reject)
+    result = _rejection(model, traits, covariance, fit, false_reject)
     return result if result.oddity else None
 
 
 def _rejection(
-    model: TraitModel, traits: Vector, covariance: Vector, flaw: Reason | None, false_reject: float
+    model: TraitModel, traits: Vector, covariance: Vector, fit: HardwareFit, false_reject: float
 ) -> PacketVerdict:
     words, named = model.differences(traits, covariance)
-    collided = flaw and flaw.code == "collided"
-    oddity = None if collided else oddity_of(traits - model.mean, model.deviations(covariance))
+    errors = traits - model.mean
+    oddity = None if may_have_collided(fit) else oddity_of(errors, model.deviations(covariance))
     score, limit = model.compare(traits, covariance).score(false_reject), threshold(false_reject)
     return PacketVerdict("reject", Reason("traits", words), score, limit, named, oddity)
 

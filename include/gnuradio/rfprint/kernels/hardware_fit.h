@@ -61,7 +61,7 @@ struct HardwareFit {
     double phase_walk;   // In rad^2 per microsecond.
     double worst_noise;  // As `noise`, in the worst 24 symbols.
     double burstiness;   // That, over the lower quartile.
-    bool obscured;       // Another signal hides an edge that was recorded.
+    bool obscured;       // Another signal hides an edge that was recorded, or may mislead its fit.
     // With their angles, which follow the modulator's starting phase.
     std::complex<double> leakage, image;
     // Relative to the signal, twice a symbol: all the amplitude errors, then all the phase errors.

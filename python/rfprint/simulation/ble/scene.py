@@ -14,6 +14,7 @@ from .radios import SimulatedRadio, SimulatedReceiver
 
 IMPOSTORS = 10
 DAY_SECONDS = 86_400
+LATER_SECONDS = 3600
 _ENROLMENT_SNR_DB = (22, 28)
 _LATER_HZ, _CREEP_HZ_PER_SECOND = 1.5e3, 5
 _WARM_UP_SECONDS = 60
@@ -83,14 +84,15 @@ class BleScene:
         """How far its carrier seems to have moved since enrolment."""
         condition, ppm = self.condition, ALL_CHANNELS_HZ[self.receiver.channel] / 1e6
         if condition.daily:
-            own, receiver = self._swing_phases[[device.number, -1]] + 2 * np.pi * time / DAY_SECONDS
-            return ppm * (
-                _DEVICE_SWING_PPM * math.sin(own) + _RECEIVER_SWING_PPM * math.sin(receiver)
-            )
+            return ppm * (self._swing_ppm(device, time) - self._swing_ppm(device, -LATER_SECONDS))
         cold = math.exp(-time / _WARM_UP_SECONDS)
         warming = ppm * condition.warm_up_ppm * (cold if self._starts_cold else 1 - cold)
         later = (_LATER_HZ + _CREEP_HZ_PER_SECOND * time) * condition.later
         return later + condition.receiver_hz + warming
+
+    def _swing_ppm(self, device: Transmitter, time: float) -> float:
+        own, receiver = self._swing_phases[[device.number, -1]] + 2 * np.pi * time / DAY_SECONDS
+        return _DEVICE_SWING_PPM * math.sin(own) + _RECEIVER_SWING_PPM * math.sin(receiver)
 
     def _draw(self, kind: str, number: int, chip: SimulatedRadio) -> Transmitter:
         rng, condition = self.rng, self.condition
@@ -118,7 +120,7 @@ class BleScene:
             named = named._replace(data=self.rng.bytes(len(named.data)))
         sent = self._send(replace(radio, carrier_hz=radio.carrier_hz + shift_hz), named)
         if self.condition.daily and self.rng.random() < _COLLIDING:
-            self._add_collider(sent)
+            sent = self._with_collider(sent)
         return self._heard(sent, snr_db)
 
     def _heard(self, sent: Samples, snr_db: tuple[float, float] | None = None) -> Samples:
@@ -127,12 +129,13 @@ class BleScene:
         room = Room.draw(rng) if later else self.room
         return self.receiver.hear(sent, room, rng.uniform(*snr_db), rng)
 
-    def _add_collider(self, sent: Samples) -> None:
+    def _with_collider(self, sent: Samples) -> Samples:
         stranger = self.impostors[self.rng.integers(len(self.impostors))]
         other = self._send(stranger.radio, stranger) * 10 ** (self.rng.uniform(*_COLLIDER_DB) / 20)
         first = int(self.rng.integers(-len(other), len(sent)))
-        overlap = sent[max(first, 0) : first + len(other)]
-        overlap += other[max(-first, 0) :][: len(overlap)]
+        sent = np.pad(sent, (0, max(0, first + len(other) - len(sent))))
+        sent[max(first, 0) : first + len(other)] += other[max(-first, 0) :]
+        return sent
 
     def _replay(self, victim: Transmitter, sdr: SimulatedRadio) -> Samples:
         recorded = self._send(victim.radio, victim)

@@ -5,12 +5,12 @@ from itertools import count, islice, takewhile
 from typing import NamedTuple
 
 from ...core.streams import Samples
-from .scene import DAY_SECONDS, BleScene, Transmitter, draw_interval
+from .scene import DAY_SECONDS, LATER_SECONDS, BleScene, Transmitter, draw_interval
 
 ENROLLED_AT = 1_767_614_400.0  # Noon on 5 January 2026. Any date would do.
 ATTACK_SECONDS = 2.0
 DAYS = 30
-_LATER_SECONDS, _AT_ONCE_SECONDS = 3600, 10
+_AT_ONCE_SECONDS = 10
 _RANDOM_DELAY = 0.01
 _LOST = 0.2
 _PACKETS_A_VISIT = 20  # The 30 days are heard in short visits.
@@ -60,7 +60,7 @@ def trial_bursts(
         turns += [(time, impostor, device) for time, impostor in _attacks(scene, device, own)]
     slowest = max(device.interval for device in scene.enrolled) + _RANDOM_DELAY
     enrolling = min(seconds, slowest * (packets or float("inf")))
-    start = ENROLLED_AT + (_LATER_SECONDS if condition.later else enrolling + _AT_ONCE_SECONDS)
+    start = ENROLLED_AT + (LATER_SECONDS if condition.later else enrolling + _AT_ONCE_SECONDS)
     for time, sender, victim in sorted(turns, key=lambda turn: turn[0]):
         if condition.lossy and scene.rng.random() < _LOST:
             continue
