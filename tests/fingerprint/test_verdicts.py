@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from ble_signals import ADDRESS, OTHER_RADIO, RADIO, burst, enrolled, packets, received
+from ble_signals import ADDRESS, OTHER_RADIO, RADIO, RECEIVER, burst, enrolled, packets, received
 from gnuradio import rfprint
 from gnuradio.rfprint import _kernels
 from gnuradio.rfprint.ble.packets import make_pdu
@@ -103,6 +103,22 @@ def collided(rng):
     samples = burst(rng)
     samples[4000:5500] += 0.4 * burst(rng, OTHER_RADIO)[2000:3500]
     return received(samples)
+
+
+def test_collisions_are_not_taken_for_another_chip(device):
+    rng, results = np.random.default_rng(3), []
+    for _ in range(400):
+        stranger = replace(OTHER_RADIO, lead_us=rng.uniform(3, 16), carrier_hz=rng.normal(0, 1e4))
+        other = burst(rng, stranger, snr_db=rng.uniform(19, 25), address="c0:00:00:00:00:01")
+        own, quiet = burst(rng), RECEIVER.silence(len(other), rng)
+        samples = np.r_[quiet, own, quiet]
+        # Over both of its edges, or beginning just as it ends.
+        shift = len(quiet) + rng.choice([0, len(own) - 1250]) + rng.integers(-200, 200)
+        samples[shift : shift + len(other)] += other - RECEIVER.dc
+        heard = [packet for packet in received(samples) if packet.address == device.address]
+        results += [verify_packet(device, packet) for packet in heard]
+    assert len(results) > 200
+    assert sum(result.oddity is not None for result in results) < 4
 
 
 def behind_a_burst(rng):

@@ -36,6 +36,6 @@ Edge fit_edge(const EdgeSamples& outward);
 std::optional<Estimate> bare_frequency(const EdgeSamples& outward, const Edge& edge);
 
 // Whether the packet's noise is far above that beside it, and so is another signal.
-bool is_quieter_outside(const EdgeSamples& in);
+bool is_quieter_outside(const EdgeSamples& outward);
 
 }  // namespace gr::rfprint

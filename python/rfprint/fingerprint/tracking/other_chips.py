@@ -19,6 +19,8 @@ _RISE, _FALL, _BODY = ("half_rise_us", "lead_hz"), ("half_fall_us",), ("modulati
 _TELLING = [TRAIT_INDEX[key] for key in (*_RISE, *_FALL, *_BODY)]
 TELLING = np.isin(np.arange(len(TRAIT_INDEX)), _TELLING)
 _PLACES = np.cumsum([0, len(_RISE), len(_FALL)])
+# A packet that begins just as this one ends reads as a long tail.
+_TAIL, _NEXT_PACKETS_LEAD_US = len(_RISE), 12.0
 _MOST_KEPT = 32
 
 
@@ -36,6 +38,8 @@ class Oddity(NamedTuple):
 
 def oddity_of(errors: Vector, deviations: Vector) -> Oddity | None:
     errors, deviations = errors[_TELLING], deviations[_TELLING]
+    if errors[_TAIL] > _NEXT_PACKETS_LEAD_US:
+        errors[_TAIL] = np.nan
     places = np.logical_or.reduceat(np.abs(errors) > _PLAIN * deviations, _PLACES).sum()
     return Oddity(errors, deviations, int(places)) if places else None
 
