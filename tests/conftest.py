@@ -21,6 +21,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "command: runs the rfprint command in another process")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "rfprint_command" in item.fixturenames:
+            item.add_marker("command")
+
+
 @pytest.fixture(scope="session")
 def recordings():
     folder = ROOT.parent / "shared" / "recordings"

@@ -3,7 +3,7 @@
 # On ARM itself, ./run test does the same natively.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
-tools/apt-install.sh g++-aarch64-linux-gnu mmdebstrap qemu-user
+tools/apt-install.sh ccache g++-aarch64-linux-gnu mmdebstrap qemu-user
 folder=$PWD/build/arm64
 root=$folder/root
 version=$(/usr/bin/python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')
@@ -14,13 +14,18 @@ if [[ ! -f $folder/unpacked ]]; then
     mmdebstrap --quiet --variant=extract --arch=arm64 --skip=check/qemu \
         --include=gnuradio,gnuradio-dev,pybind11-dev,libfftw3-dev,python3-dev,python3-sklearn \
         "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root"
+    touch "$folder/unpacked"
+fi
+
+if ! cmp -s pyproject.toml "$folder/installed.toml"; then
+    rm -rf "$folder/python"
     pip=(./run python -m pip install --quiet --quiet --target "$folder/python" --only-binary :all:
         --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64)
-    "${pip[@]}" bluetooth-data-tools bluetooth-numbers cryptography
-    "${pip[@]}" hypothesis msgspec pytest pytest-timeout python-dateutil safetensors tqdm
-    "${pip[@]}" bluetooth-data-tools bluetooth-numbers cryptography
-    "${pip[@]}" --no-deps antropy llvmlite numba # They must take Debian's NumPy.
-    touch "$folder/unpacked"
+    ./run python tools/requirements.py >"$folder/requirements.txt"
+    "${pip[@]}" --requirement "$folder/requirements.txt" hypothesis pytest pytest-timeout
+    "${pip[@]}" --no-deps antropy llvmlite numba
+    rm -r "$folder"/python/{numpy,scipy}* # GNU Radio needs Debian's.
+    cp pyproject.toml "$folder/installed.toml"
 fi
 
 libraries=$root/usr/lib/aarch64-linux-gnu
@@ -33,13 +38,15 @@ END
 chmod +x "$folder/qemu-python"
 
 package=$folder/python/gnuradio/rfprint
-mkdir -p "$package" "$folder/objects"
-tar -C python/rfprint --exclude '*.so' --exclude __pycache__ -c . | tar -C "$package" -x
-export compile="aarch64-linux-gnu-g++ -std=c++17 -O3 -fPIC $(<lib/kernel-flags.txt) -Iinclude
+rm -rf "$package" && mkdir -p "$package" "$folder/objects"
+tar -C python/rfprint --exclude '*.so' -c . | tar -C "$package" -x
+export compile="ccache aarch64-linux-gnu-g++ -std=c++17 -O3 -fPIC $(<lib/kernel-flags.txt) -Iinclude
     -DFMT_SHARED -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB -idirafter $root/usr/include
     -idirafter $root/usr/include/aarch64-linux-gnu -isystem $root/usr/include/python$version"
+rm -f "$folder"/objects/*
 printf '%s\n' lib/kernels/*/*.cc lib/blocks/*.cc python/rfprint/bindings/{kernels,blocks}/*.cc |
-    xargs -P "$(nproc)" -I{} bash -c '$compile -c "$1" -o "$0/${1//\//-}.o"' "$folder/objects" {}
+    xargs -P "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" -I{} \
+        bash -c '$compile -c "$1" -o "$0/${1//\//-}.o"' "$folder/objects" {}
 link() {
     aarch64-linux-gnu-g++ -shared -o "$package/$1.so" "$folder"/objects/lib-kernels-* "${@:2}" \
         "$libraries"/libfftw3f{,_threads}.so
@@ -48,6 +55,9 @@ link _kernels "$folder"/objects/*-bindings-kernels-*
 link _blocks "$folder"/objects/*blocks-* "$libraries"/lib{gnuradio-runtime,gnuradio-pmt,spdlog,fmt}.so
 
 "$folder/qemu-python" -c 'import platform; print("Testing on", platform.machine())'
-"$folder/qemu-python" -m pytest -q -p no:cacheprovider --timeout 3000 -k 'not scan and not command' "$@" \
-    tests/ble tests/kernels tests/classifier/test_{statistics,burst_finder}.py \
-    tests/fingerprint/test_{filter_bank,device_files}.py
+# qemu-user cannot start a command of ours, and is too slow for the longest simulations.
+RFPRINT_FUZZ_EXAMPLES=${RFPRINT_FUZZ_EXAMPLES:-30} "$folder/qemu-python" -m pytest -q \
+    -p no:cacheprovider --timeout 3000 -m 'not command' \
+    -k 'not (never_stops or 99_percent or weak_packets or flood)' "$@" \
+    tests/kernels tests/ble tests/fingerprint/test_{filter_bank,device_files}.py \
+    tests/classifier/test_{statistics,burst_finder}.py

@@ -1,17 +1,23 @@
 #!/usr/bin/env bash
-# Builds the C++ with ASan and UBSan in build/sanitized, and runs the tests that reach it.
+# Builds the C++ with ASan and UBSan in build/sanitized, and runs the tests that reach it and
+# the file readers' property tests. RFPRINT_FUZZ_EXAMPLES=1000 makes it a fuzz run.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 python=$(./run python -c 'import sys; print(sys.executable)')
 folder=$PWD/build/sanitized
+# A float that does not fit its integer gives one result on x86-64 and another on ARM.
+checks=(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize=vptr -fno-sanitize-recover=all)
 cmake -S . -B "$folder" -G Ninja -DPython_EXECUTABLE="$python" -DCMAKE_BUILD_TYPE=None \
     -DCMAKE_INSTALL_PREFIX="$folder/prefix" -DGR_PYTHON_DIR=python -DRFPRINT_CHECK_BINDINGS=OFF \
-    -DCMAKE_CXX_FLAGS='-O1 -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all' >/dev/null
-cmake --build "$folder" --parallel "$(nproc)" --target install >/dev/null
+    -DCMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS ${checks[*]}" >/dev/null
+cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target install >/dev/null
 
 # Python is not built with ASan, so the runtime is preloaded. Python never frees all it holds.
 export PYTHONPATH=$folder/prefix/python ASAN_OPTIONS=detect_leaks=0
-LD_PRELOAD="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)" \
-    "$python" -m pytest -q --capture=sys "$@" \
-    tests/ble tests/kernels tests/classifier/test_{statistics,burst_finder,classifier_model}.py \
-    tests/fingerprint/test_{filter_bank,device_files}.py tests/blocks/test_{engine_block,time_tags}.py
+runtime="$(g++ -print-file-name=libasan.so) $(g++ -print-file-name=libstdc++.so)"
+pytest=(env LD_PRELOAD="$runtime" "$python" -m pytest -q --capture=sys)
+"${pytest[@]}" "$@" tests/ble tests/kernels tests/fingerprint/test_{filter_bank,device_files}.py \
+    tests/classifier/test_{statistics,burst_finder,classifier_model,noise_floor}.py \
+    tests/classifier/test_{todays_signals,whole_segments}.py \
+    tests/blocks/test_{engine_block,time_tags}.py
+"${pytest[@]}" -m hypothesis tests/io/{recordings,datasets}

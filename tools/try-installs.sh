@@ -19,9 +19,13 @@ exercise() {
     "$rfprint" doctor
     "$rfprint" simulate ble --radios 2 --packets 10 --out ble
     if ! "$python" -c 'import torch'; then
-        ("$rfprint" enroll ble/enrol --devices devices 2>&1 || true) | grep 'pip install'
+        ("$rfprint" enroll ble/enrol --devices devices --method spectral 2>&1 || true) |
+            grep 'pip install'
     fi
-    "$rfprint" enroll ble/enrol --devices devices --method hardware
+    "$rfprint" enroll ble/enrol --devices devices
+    "$rfprint" devices devices | grep -c unverified | grep -x 2
+    "$rfprint" scan ble/test --json | grep -c '"address"' | grep -x 40
+    "$rfprint" survey ble/test --out survey.html
     "$rfprint" verify ble/test --devices devices 2>&1 | grep 'accept: 20; reject: 20'
     "$rfprint" verify ble/test --devices "$root/tests/fixtures/devices-v1" --claim fused --json |
         grep -c '"score":[0-9]'
@@ -50,17 +54,17 @@ environment() {
 }
 
 try_cmake() {
-    local prefix=$scratch/prefix
+    local prefix=$scratch/prefix build=$scratch/source/build/cmake
     export PYTHONUSERBASE=$prefix PIP_BREAK_SYSTEM_PACKAGES=1 # As ~/.local is for a user.
     environment pip
     /usr/bin/python3 "$scratch/source/tools/requirements.py" >"$scratch/requirements.txt"
     "$scratch/pip/bin/pip" --python /usr/bin/python3 install --user -r "$scratch/requirements.txt"
-    cmake -S "$scratch/source" -B "$scratch/build" -DCMAKE_INSTALL_PREFIX="$prefix"
-    cmake --build "$scratch/build"
-    cmake --install "$scratch/build"
+    cmake -S "$scratch/source" -B "$build" -DCMAKE_INSTALL_PREFIX="$prefix"
+    cmake --build "$build"
+    cmake --install "$build"
     (exercise "$prefix" /usr/bin/python3)
     (link_against "$prefix")
-    cmake --build "$scratch/build" --target uninstall
+    cmake --build "$build" --target uninstall
     [[ -z $(find "$prefix" -type f -ipath '*rfprint*') ]]
 }
 

@@ -177,7 +177,7 @@ def assert_judges(authenticator):
 
 @settings(max_examples=FUZZ_EXAMPLES)
 @given(st.booleans(), st.integers(0, 10**4), VALUES, st.none() | st.integers(0, 500))
-@example(migrated=False, index=9, value=1e300, length=None)  # The carrier's shift.
+@example(migrated=False, index=8, value=1e300, length=None)  # The carrier's shift.
 def test_any_state_file_is_refused_or_followed_and_saved_whole(
     tmp_path, migrated, index, value, length
 ):
