@@ -80,6 +80,10 @@ public:
         for (int n = 0; n < count; ++n, back *= back_step, spike *= spike_step) {
             const Complex sample = (piece.data()[first + direction * n] - spike) * back;
             const float size = std::sqrt(std::norm(sample));
+            if (!std::isfinite(size)) {
+                cut_ = true;
+                break;
+            }
             const Complex turn = std::conj(sample) / (size + 1e-9f);
             samples_.push_back(sample);
             envelope_.push_back(

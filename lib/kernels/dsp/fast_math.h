@@ -10,7 +10,11 @@ namespace gr::rfprint::fast {
 
 constexpr float pi = M_PI;
 
-RFPRINT_INLINE float nearest(float x) { return int(x + std::copysign(0.5f, x)); }
+// A sum this large keeps no fraction. A cast to int would be undefined for NaN and large values.
+RFPRINT_INLINE float nearest(float x) {
+    constexpr float whole_numbers_only = 0x1.8p23f;
+    return (x + whole_numbers_only) - whole_numbers_only;
+}
 
 // To within +-pi.
 RFPRINT_INLINE float wrap(float angle) { return angle - 2 * pi * nearest(angle * (0.5f / pi)); }
