@@ -46,6 +46,12 @@ def test_a_large_step_is_gain_if_other_things_rise_with_it(witness):
     }
 
 
+@pytest.mark.parametrize("hertz", [-375e3, 300e3, 450e3])
+def test_a_spur_beside_strong_dc_is_no_signal(hertz):
+    spur = 0.5 * np.exp(2j * np.pi * hertz * TIME)
+    assert classify((NOISE + 7 + spur)[:200_000], RATE) == []
+
+
 def test_a_noise_jammer_that_fills_the_band_after_a_dip_raises_one_alert():
     samples = NOISE * gain((0.075, 0.085, -10)) + 10 * OTHER_NOISE * (TIME > 0.2)
     records = classify(samples, RATE)

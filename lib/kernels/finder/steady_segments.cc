@@ -6,6 +6,7 @@
 namespace gr::rfprint {
 namespace {
 
+constexpr int window_bins = 2;
 constexpr int spurs_at_dc = 3;  // With its 1/f noise, it may gather several.
 
 // A line within a wider signal is a part of it, unless it holds much of the power.
@@ -105,8 +106,9 @@ void SteadySegments::add_humps(Blocks piece, const Survey& around,
                        tone.bin != gram_.bins / 2;
             };
             if (std::any_of(around.tones.begin(), around.tones.end(), is_all)) continue;
-            const double dc = band.holds(gram_.bins / 2) ? dc_share(segment, piece) : 0;
-            const int spurs = band.holds(gram_.bins / 2) ? spurs_at_dc : 1;
+            const bool on_dc = band.widened(window_bins, gram_.bins).holds(gram_.bins / 2);
+            const double dc = on_dc ? dc_share(segment, piece) : 0;
+            const int spurs = on_dc ? spurs_at_dc : 1;
             if (segment.bandwidth > widest_dc ||
                 (dc < mostly_dc && !is_spur(gram_, segment.power * (1 - dc) / spurs, around)))
                 heard.push_back({segment, around.tones});
@@ -115,7 +117,6 @@ void SteadySegments::add_humps(Blocks piece, const Survey& around,
 
 void SteadySegments::add_tone(Blocks piece, const Tone& tone, const Survey& around,
                               std::vector<Heard>& heard) const {
-    constexpr int window_bins = 2;
     constexpr double bins_near_dc = 1.5, mostly_dc = 0.5, taken_for_dc = 3e3;
     constexpr double nearest_notch = 15e3;  // Any nearer, and DC's notch would take the tone too.
     const bool near_dc = std::abs(tone.frequency) < bins_near_dc * gram_.bin_width();

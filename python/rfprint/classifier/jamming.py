@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Sequence
-from itertools import pairwise
 
 from ..ble.packets import CHANNEL_HZ
 from ..core.channels import Channel
@@ -26,7 +25,7 @@ class ChannelLoad:
     def __init__(self) -> None:
         self.clock = 0.0
         self._spans: deque[tuple[float, float]] = deque()
-        self._pulses: deque[tuple[float, float]] = deque(maxlen=4)
+        self._pulses: deque[tuple[float, float]] = deque(maxlen=6)
         self._busy = 0.0
         self._jammed_until = -1.0
 
@@ -38,7 +37,12 @@ class ChannelLoad:
         """Like pulses at an even pace. WiFi's backoff keeps its own from that."""
         alike = [at for at, other in self._pulses if abs(length - other) < _PULSE_DOUBT]
         self._pulses.append((start, length))
-        return any(abs(start - 2 * b + a) < _PULSE_DOUBT for a, b in pairwise(alike))
+        # A sweep that goes up and down crosses a channel in two such trains.
+        return any(
+            abs(start - 2 * alike[-step] + alike[-2 * step]) < _PULSE_DOUBT
+            for step in (1, 2)
+            if len(alike) >= 2 * step
+        )
 
     def add(self, start: float, end: float, limit: float, sure: bool) -> float | None:
         """Spans come in the order of their starts, and unless `sure` count only in a pulse train.
