@@ -15,8 +15,29 @@ DEFAULT_AIRTIME = 0.5
 WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
 SHORTEST_RESPITE = 1e-3  # A briefer gap between like pulses leaves little room for a packet.
-_PULSE_DOUBT = 10e-6
+_PULSE_DOUBT, _PROVEN_RUN, _LONGEST_INTERRUPTION = 10e-6, 4, 5e-3
 WHOLE_BAND = "the band"
+
+
+class PulseTrain:
+    """Like pulses at an even pace. WiFi's backoff keeps its own frames from that."""
+
+    def __init__(self) -> None:
+        self._pulses: deque[tuple[float, float]] = deque(maxlen=6)
+        self._run, self._proven_until = 0, -1.0
+
+    def holds(self, start: float, length: float) -> bool:
+        alike = [at for at, other in self._pulses if abs(length - other) < _PULSE_DOUBT]
+        self._pulses.append((start, length))
+        in_step = any(
+            abs(start - 2 * alike[-step] + alike[-2 * step]) < _PULSE_DOUBT
+            for step in (1, 2)  # A sweep that goes up and down crosses a channel in two trains.
+            if len(alike) >= 2 * step
+        )
+        self._run = self._run + 1 if in_step else 0
+        if self._run >= _PROVEN_RUN:  # Then it outlasts the packets that hide a few of its pulses.
+            self._proven_until = start + _LONGEST_INTERRUPTION
+        return in_step or (bool(alike) and start < self._proven_until)
 
 
 class ChannelLoad:
@@ -25,7 +46,7 @@ class ChannelLoad:
     def __init__(self) -> None:
         self.clock = 0.0
         self._spans: deque[tuple[float, float]] = deque()
-        self._pulses: deque[tuple[float, float]] = deque(maxlen=6)
+        self._train = PulseTrain()
         self._busy = 0.0
         self._jammed_until = -1.0
 
@@ -33,24 +54,13 @@ class ChannelLoad:
     def jammed(self) -> bool:
         return self.clock < self._jammed_until
 
-    def _recurs(self, start: float, length: float) -> bool:
-        """Like pulses at an even pace. WiFi's backoff keeps its own from that."""
-        alike = [at for at, other in self._pulses if abs(length - other) < _PULSE_DOUBT]
-        self._pulses.append((start, length))
-        # A sweep that goes up and down crosses a channel in two such trains.
-        return any(
-            abs(start - 2 * alike[-step] + alike[-2 * step]) < _PULSE_DOUBT
-            for step in (1, 2)
-            if len(alike) >= 2 * step
-        )
-
     def add(self, start: float, end: float, limit: float, sure: bool) -> float | None:
         """Spans come in the order of their starts, and unless `sure` count only in a pulse train.
 
         Returns the airtime if an episode begins.
         """
         spans = self._spans
-        recurs = self._recurs(start, end - start)
+        recurs = self._train.holds(start, end - start)
         if not (recurs or sure):
             return None
         if spans and start < spans[-1][1] + recurs * SHORTEST_RESPITE:
