@@ -91,8 +91,10 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
 
     def move(labels: Sequence[str], to: str) -> None:
         if to in beliefs:
-            beliefs[to] += sum(beliefs.pop(label, 0) for label in labels)
-            beliefs.setdefault(UNKNOWN, 0)
+            for label in labels:
+                if label in beliefs:
+                    beliefs[to] += beliefs[label]
+                    beliefs[label] = 0
 
     if outline.above_floor:  # It is a transmission, however like noise it is.
         move([NOISE], UNKNOWN)
@@ -112,7 +114,6 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
         move([UNKNOWN, NOISE, MICROWAVE], _OFDM)
         if beliefs.get(_DSSS, 0) < SURE:
             move([_DSSS], _OFDM)
-        beliefs[NOISE] = 0
 
 
 def choose_labels(
@@ -129,8 +130,9 @@ def choose_labels(
         _apply_outline(beliefs, outline)
         label = max(beliefs, key=beliefs.__getitem__)
         confidence = beliefs[label]
+        can_tell = NOISE in beliefs or (outline.wifi_signature and label == _OFDM)
         if not heard and (
-            confidence < _CONFIDENCE_WITHOUT_FLOOR or NOISE not in beliefs or label == UNKNOWN
+            confidence < _CONFIDENCE_WITHOUT_FLOOR or not can_tell or label == UNKNOWN
         ):
             label, confidence = NOISE, beliefs.get(NOISE, 1.0)
         elif confidence < LEAST_CONFIDENCE:
