@@ -110,7 +110,7 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
         move(WIFI if outline.narrow else [_OFDM] if outline.steady or doubtful else [], UNKNOWN)
     if not outline.could_be_cw:
         move(["cw"], UNKNOWN)
-    if outline.wifi_signature and _OFDM in beliefs:
+    if outline.wifi_signature and outline.motion != SWEEPS:
         move([UNKNOWN, NOISE, MICROWAVE], _OFDM)
         if beliefs.get(_DSSS, 0) < SURE:
             move([_DSSS], _OFDM)
