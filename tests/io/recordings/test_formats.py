@@ -9,7 +9,7 @@ import pytest
 from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint import InputError, open_recording
 from gnuradio.rfprint.core.units import parse_hertz
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from live import TUNING, Air
 from stored import (
@@ -167,6 +167,7 @@ def test_the_wrong_format_is_refused_and_the_right_one_is_named(tmp_path, truth)
     st.complex_numbers(max_magnitude=0.3),
     st.sampled_from([8, 12, 16]),
 )
+@example(format="ci8", noise=-3, tone=-3, turns=0, dc=12.5j / 128, bits=8)
 def test_the_right_format_is_never_refused(tmp_path, format, noise, tone, turns, dc, bits):
     """From under one step of noise to a tone that is clipped flat, on any converter."""
     rng = np.random.default_rng(0)

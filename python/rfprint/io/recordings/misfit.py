@@ -135,8 +135,10 @@ def _low_and_high(low: Blocks, high: Blocks) -> NDArray[np.bool_]:
 
 
 def _only_high(low: Blocks, high: Blocks) -> NDArray[np.bool_]:
-    """Eight bits, stored as 16."""
-    return ~low.any(axis=1) & (_moves(high, 0) > 2 * _OFTEN)
+    """Eight bits, stored as 16. Beside a still I, a Q whose offset lies between two steps takes
+    both by turns, so two values are no sign of it."""
+    varied = np.ptp(high.view(np.int8).astype(int), axis=1) > 1
+    return ~low.any(axis=1) & varied & (_moves(high, 0) > 2 * _OFTEN)
 
 
 def _quiet_bytes(values: NDArray[np.int8]) -> NDArray[np.bool_]:
