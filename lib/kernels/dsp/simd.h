@@ -8,7 +8,7 @@
 // A cloned function must not throw: GCC's dispatcher cannot pass exceptions on.
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
 #define RFPRINT_HOT __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#elif defined(__x86_64__)
+#elif defined(__x86_64__) && !defined(__clang__)  // Its clones cannot pass vectors to helpers.
 #define RFPRINT_HOT __attribute__((target_clones("avx2", "default")))
 #else
 #define RFPRINT_HOT
