@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(gr-rfprint VERSION 0.1.0 LANGUAGES CXX C)
+project(gr-rfprint VERSION 0.2.0 LANGUAGES CXX C)
 
 option(RFPRINT_IN_PLACE "Put the Python extensions in the source tree, as ./run does" OFF)
 option(RFPRINT_CHECK_BINDINGS "Load the blocks once built; off for cross and sanitizer builds" ON)

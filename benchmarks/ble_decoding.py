@@ -1,12 +1,9 @@
 """The BLE receiver on simulated signals, as Markdown: its sensitivity, its false packets, and what
-scan and private addresses cost."""
+private addresses cost."""
 
 import argparse
-import resource
 import time
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio.rfprint import receive_ble
@@ -16,12 +13,10 @@ from gnuradio.rfprint.ble.packets import make_extended_pdu, make_pdu
 from gnuradio.rfprint.ble.phys import PHYS, symbols_of
 from gnuradio.rfprint.ble.receiver import SYNCS, VALID, PacketReceiver
 from gnuradio.rfprint.core.streams import Stretch
-from gnuradio.rfprint.io.recordings.samples import SampleFormat
 from gnuradio.rfprint.simulation.ble.radios import SimulatedRadio, SimulatedReceiver
 from gnuradio.rfprint.simulation.ism.bands import busy_band
 from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 from gnuradio.rfprint.simulation.rooms import Room
-from timing import command_cost
 
 ADDRESS, SET = "c0:ff:ee:12:34:56", b"\x21\x13"
 PRIMARY = SimulatedReceiver(10e6, 38, 3e6)
@@ -84,24 +79,6 @@ def false_packets(rng, seconds, rate=4e6, scene_seconds=0.25, laps=8):
     print(f"{seconds} s of traffic: {counts[VALID]} packets, {counts[SYNCS]} access addresses")
 
 
-def idle_scan(rng, seconds=10):
-    def cost(path):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command_cost("scan", path, "--rate", "20M", "--freq", "2423M")
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    second = SampleFormat("ci8").encode(SimulatedReceiver().silence(20_000_000, rng))
-    with TemporaryDirectory() as folder:
-        path, costs = Path(folder) / "idle.ci8", []
-        for length in (1, 1 + seconds):
-            with path.open("wb") as file:
-                file.writelines([second] * length)
-            costs.append(min(cost(path) for _ in range(3)))
-    each = (costs[1] - costs[0]) / seconds
-    print(f"scan, idle at 20 MS/s: {each:.3f} CPU s a second, and {costs[0] - each:.2f} s once")
-
-
 def address_flood(rng, keys=1000, batches=250, each=20):
     """A second of 4 ms batches, as full of new addresses as a channel can be."""
     resolver = Resolver({IdentityKey(rng.bytes(16)): owner for owner in range(keys)})
@@ -120,5 +97,4 @@ if __name__ == "__main__":
     arguments, rng = parser.parse_args(), np.random.default_rng(9200)
     sensitivity(rng, arguments.packets)
     false_packets(rng, arguments.seconds)
-    idle_scan(rng)
     address_flood(rng)

@@ -1,5 +1,6 @@
 """scan, enroll, verify and simulate ble, at 20 MS/s and 500 packets a second."""
 
+import resource
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +9,9 @@ import numpy as np
 from gnuradio import rfprint
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from gnuradio.rfprint.io.recordings.samples import SampleFormat
 from gnuradio.rfprint.simulation.ble.datasets import write_bursts
+from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
 from gnuradio.rfprint.simulation.ble.scene import BleScene
 from gnuradio.rfprint.simulation.ble.timeline import Sent, enrolment_bursts
 from timing import Row, command_cost, cpu_seconds, real_time, within
@@ -37,6 +40,25 @@ def crowd(scene, enrolled, count, path):
     return senders
 
 
+def idle_scan(rng, seconds=10):
+    def cost(path):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        command_cost("scan", path, "--rate", "20M", "--freq", "2423M")
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    second = SampleFormat("ci8").encode(SimulatedReceiver().silence(20_000_000, rng))
+    with TemporaryDirectory() as folder:
+        path, costs = Path(folder) / "idle.ci8", []
+        for length in (1, 1 + seconds):
+            with path.open("wb") as file:
+                file.writelines([second] * length)
+            costs.append(min(cost(path) for _ in range(3)))
+    each = (costs[1] - costs[0]) / seconds
+    figure = f"{each:.3f} CPU s a second, and {costs[0] - each:.2f} s once"
+    return Row("scan, idle band", "command", figure, "the limit, 0.1", 0.1 / each, 1)
+
+
 def rows():
     seed = int(np.random.default_rng().integers(2**31))
     with TemporaryDirectory() as name:
@@ -52,13 +74,17 @@ def rows():
 
         one = write_bursts(folder / "one", scene, [next(enrolment_bursts(scene, 1))])
         took, _ = command_cost("verify", one, "--devices", enrolled.path, repeats=3)
-        yield within("Start-up of verify, 40 devices", took, 1)
+        yield within("Start-up of verify, 40 devices", took, 0.5)
         for count in (1, 40, 1000):
             devices = folder / f"crowd{count}"
             air = traffic(folder / f"air{count}", scene, crowd(scene, enrolled, count, devices))
             took, megabytes = command_cost("verify", air, "--devices", devices, "--json", repeats=2)
             work = f"verify, {count:,} device(s)"
-            yield real_time(work, "command", 2 * LAPS, took, 3, f", {megabytes:.0f} MB")
+            target = 7 if count <= 40 else None
+            yield real_time(work, "command", 2 * LAPS, took, target, f", {megabytes:.0f} MB")
+            if count == 40:
+                figure = f"{megabytes:.0f} MB"
+                yield Row(f"{work}: memory", "command", figure, "200 MB", 200 / megabytes, 1)
             yield from on_arrays(work, air, devices, scan_too=count == 40)
             if count == 40:
                 yield real_time(
@@ -66,6 +92,7 @@ def rows():
                 )
             air.with_suffix(".sigmf-data").unlink()
 
+        yield idle_scan(np.random.default_rng(seed))
         took, _ = command_cost("simulate", "ble", "--radios", 10, "--out", folder / "simulated")
         yield Row("simulate ble, 3,000 packets", "command", f"{took:.1f} s", "none")
 

@@ -8,7 +8,15 @@ import os
 import sys
 from importlib import import_module
 
-TOPICS = ["filter_bank", "iq_statistics", "ble_speed", "classify_speed", "blocks", "monitor"]
+TOPICS = [
+    "filter_bank",
+    "iq_statistics",
+    "ble_speed",
+    "classify_speed",
+    "blocks",
+    "monitor",
+    "features",
+]
 SLOW_TOPICS = ["large_inputs", "readers"]
 
 

@@ -1,0 +1,123 @@
+"""The commands on harder jobs: 100 MS/s, extended adverts, 1,000 keys, evidence and survey.
+
+Each is timed on a recording, and on one ten times as long.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from ble_decoding import PRIMARY, SECONDARY, SET, burst
+from gnuradio.rfprint.ble.addresses import IdentityKey
+from gnuradio.rfprint.ble.auxiliary import make_pointer
+from gnuradio.rfprint.ble.packets import ALL_CHANNELS_HZ, make_extended_pdu, make_pdu
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
+from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
+from gnuradio.rfprint.simulation.ble.scene import BleScene
+from gnuradio.rfprint.simulation.ism.bands import busy_band
+from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
+from timing import Row, command_cost
+
+PACKET_RATE, WIDE_CENTRE_HZ = 500, 2441e6
+
+
+def record(path, samples, rate, frequency, laps=1):
+    with SigmfWriter(path, rate, frequency, "ci8") as writer:
+        for _ in range(laps):
+            writer.write(samples)
+    return writer.meta_path
+
+
+def spread(rng, receiver, bursts, seconds):
+    air = receiver.silence(round(seconds * receiver.rate), rng)
+    for turn, one in enumerate(bursts):
+        air[turn * len(air) // len(bursts) :][: len(one)] = one
+    return air
+
+
+def timed(work, folder, air, tuning, words, laps=1, target=None):
+    """`words` are the command and its options."""
+    costs = []
+    for count in (laps, 10 * laps):
+        meta = record(folder / f"laps{count}", air, *tuning, count)
+        costs.append(command_cost(words[0], meta, *words[1:], "--json", repeats=2))
+        for file in folder.glob("laps*"):
+            file.unlink()
+    seconds = 10 * laps * len(air) / tuning[0]
+    long, short = (f"{took:.2f} s, {memory:.0f} MB" for took, memory in reversed(costs))
+    figure = f"{long} (a tenth: {short})"
+    return Row(work, "command", figure, f"real time, {seconds:g} s", seconds / costs[1][0], target)
+
+
+def enrolled(folder, name, air, tuning):
+    command_cost(
+        "enroll", record(folder / f"{name}-enrol", air, *tuning), "--devices", folder / name
+    )
+    return folder / name
+
+
+def adverts(rng, receiver, senders, address=lambda sender: sender.address):
+    pdus = [make_pdu("ADV_NONCONN_IND", address(sender), sender.data) for sender in senders]
+    return [burst(rng, s.radio, receiver, pdu, 25) for s, pdu in zip(senders, pdus, strict=True)]
+
+
+def whole_band(rng, folder, senders):
+    channels = [
+        SimulatedReceiver(100e6, n, ALL_CHANNELS_HZ[n] - WIDE_CENTRE_HZ, noise_in_2mhz=3e-5)
+        for n in (37, 38, 39)
+    ]
+    bursts = [one for channel in channels for one in adverts(rng, channel, senders[:4] * 20)]
+    air, tuning = spread(rng, channels[0], bursts, 0.48), (100e6, WIDE_CENTRE_HZ)
+    words = ["verify", "--devices", enrolled(folder, "wide", air, tuning)]
+    return timed("verify, 100 MS/s, three channels", folder, air, tuning, words, target=1)
+
+
+def extended(rng, folder, senders):
+    primary, secondary = (replace(one, rate=20e6) for one in (PRIMARY, SECONDARY))
+    pointer, events = make_extended_pdu(set=SET, pointer=make_pointer(10, 600, "2M")), []
+    for sender in senders[:5] * (PACKET_RATE // 10):
+        first = burst(rng, sender.radio, primary, pointer, 25)
+        gap = primary.silence(round(610e-6 * primary.rate) - len(first), rng)
+        pdu = make_extended_pdu(sender.address, sender.data, set=SET)
+        events.append(np.r_[first, gap, burst(rng, sender.radio, secondary, pdu, 25, "2M")])
+    air, tuning = spread(rng, primary, events, 1), (primary.rate, primary.frequency)
+    words = ["verify", "--devices", enrolled(folder, "extended", air, tuning)]
+    return timed("verify, 250 extended adverts a second", folder, air, tuning, words)
+
+
+def keys_and_evidence(rng, folder, senders):
+    receiver, talking = SimulatedReceiver(), senders[:5] * (PACKET_RATE // 5)
+    tuning = receiver.rate, receiver.frequency
+    air = spread(rng, receiver, adverts(rng, receiver, talking), 1)
+    plain = enrolled(folder, "plain", air, tuning)
+
+    cloned = [s._replace(radio=senders[-1].radio) if n % 2 else s for n, s in enumerate(talking)]
+    air = spread(rng, receiver, adverts(rng, receiver, cloned), 1)
+    for more in ([], ["--evidence", folder / "evidence"]):
+        work = " ".join(["monitor", *more[:1]]) + ", every device cloned"
+        yield timed(work, folder, air, tuning, ["monitor", "--devices", plain, *more])
+
+    keyed, model = DeviceFolder(folder / "keyed"), DeviceFolder(plain).find(senders[0].address)
+    keys = [IdentityKey(rng.bytes(16)) for _ in range(1000)]
+    for n, key in enumerate(keys):
+        keyed.store(replace(model, name=f"phone-{n}", address=key.address(n + 1), key=key))
+
+    def private(_):
+        return keys[rng.integers(len(keys))].address(int(rng.integers(1, 1 << 21)))
+
+    air = spread(rng, receiver, adverts(rng, receiver, senders[:1] * PACKET_RATE, private), 1)
+    yield timed("verify, 1,000 keys", folder, air, tuning, ["verify", "--devices", keyed.path])
+
+
+def rows():
+    rng = np.random.default_rng()
+    senders = BleScene("clone", 6, int(rng.integers(2**31))).enrolled
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        yield whole_band(rng, folder, senders)
+        yield extended(rng, folder, senders)
+        yield from keys_and_evidence(rng, folder, senders)
+        band = busy_band(rng, FrontEnd.draw(rng, "hackrf", 20e6), 0.5, 0.3).samples
+        yield timed("survey, 20 MS/s, 30% busy", folder, band, (20e6, 2425e6), ["survey"])
