@@ -33,7 +33,7 @@ def classify_rows(rate, busy, laps, target):
 def rows():
     yield from classify_rows(4e6, 0.5, 20, 10)
     yield from classify_rows(20e6, 0.3, 10, 6)
-    yield within("Start-up of classify", command_seconds(np.ones(4000, np.complex64), 4e6, 1), 1)
+    yield within("Start-up of classify", command_seconds(np.ones(4000, np.complex64), 4e6, 1), 0.5)
     with TemporaryDirectory() as name:
         data = Path(name) / "data"
         took, _ = command_cost("simulate", "ism", "--recordings", 20, "--bursts", 10, "--out", data)

@@ -36,6 +36,9 @@ class OrderedFinder:
         self._order = count()
         self._start = self.settled = stretch.start
 
+    def foresee(self, samples: Samples) -> None:
+        self._finder.foresee(samples)
+
     def feed(self, samples: Samples) -> list[Event]:
         return self._release(self._finder.feed(samples))
 
@@ -149,6 +152,9 @@ class ClassifierEngine:
         self._recent = RecentSamples(stretch.start)
         self._early: list[Event] = []  # On one channel, while another's idle time is still open.
         self._aim()
+
+    def foresee(self, samples: Samples) -> None:
+        self._finder.foresee(samples)
 
     def feed(self, samples: Samples) -> list[Event]:
         if self._aimed_at is not self.channels:

@@ -1,7 +1,9 @@
 """The burst finder on plain arrays: where each transmission is, and 4 MS/s windows of it."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ BURST, STEADY, FLOORLESS = range(3)
 # A frequency that drifts bends one way and perhaps back. One that sweeps keeps its pace or repeats.
 STILL, DRIFTS, SWEEPS = MOTIONS = ("still", "drifts", "sweeps")
 _FEED_SECONDS = 0.05  # Bounds the windows held at once, however large the caller's array.
+Raw = tuple[Any, ...]  # `Findings`, as the kernel gives them.
 
 
 def decibels(power: float) -> float:
@@ -69,7 +72,7 @@ class Findings(NamedTuple):
         return features.describe(self.samples, self.lengths.repeat(self.counts))
 
 
-def _findings(raw: tuple[Any, ...]) -> Findings:
+def _findings(raw: Raw) -> Findings:
     return Findings([Segment._make((*s[:-2], MOTIONS[s[-2]], s[-1])) for s in raw[0]], *raw[1:])
 
 
@@ -84,20 +87,34 @@ class SegmentFinder:
         require_supported_rate(rate)
         self._kernel = _kernels.BurstFinder(rate, *_slicing(features))
         self._step = int(rate * _FEED_SECONDS)
+        self._searcher = ThreadPoolExecutor(1, "finder")  # It has no thread until it has work.
+        self._foreseen: deque[Future[tuple[Raw, int]]] = deque()
+        self.settled = 0
 
-    @property
-    def settled(self) -> int:
-        return self._kernel.settled
+    def foresee(self, samples: Samples) -> None:
+        """Searches on another thread what `feed` will be given. Show it every array, or none."""
+        self._foreseen.append(self._searcher.submit(self._search, samples))
 
     def feed(self, samples: Samples) -> Iterator[Findings]:
-        for start in range(0, len(samples), self._step):
-            raw = self._kernel.feed(samples[start : start + self._step])
+        searches: Iterable[tuple[Raw, int]]
+        if self._foreseen:
+            searches = [self._foreseen.popleft().result()]
+        else:
+            starts = range(0, len(samples), self._step)
+            searches = (self._search(samples[start : start + self._step]) for start in starts)
+        for raw, self.settled in searches:
             if raw[0]:
                 yield _findings(raw)
 
     def finish(self) -> Iterator[Findings]:
-        if (raw := self._kernel.finish())[0]:
+        self._searcher.shutdown()
+        raw = self._kernel.finish()
+        self.settled = self._kernel.settled
+        if raw[0]:
             yield _findings(raw)
+
+    def _search(self, samples: Samples) -> tuple[Raw, int]:
+        return self._kernel.feed(samples), self._kernel.settled
 
     def run(self, pieces: Iterable[Samples]) -> Iterator[Findings]:
         for piece in pieces:

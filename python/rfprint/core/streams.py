@@ -82,7 +82,8 @@ class Engine(Protocol):
     Results may not depend on how the samples are divided among the `feed` calls. An engine
     with something to save also has `close()`, which is called whenever the flowgraph stops.
     One with work still under way when the input ends has `conclude()`, which is then called,
-    and returns events, until it returns None.
+    and returns events, until it returns None. One that can work ahead on another core has
+    `foresee(samples)`, which may be shown every array of a stretch before `feed` is given it.
     """
 
     @property

@@ -1,6 +1,6 @@
 """Runs a `streams.Engine` in a flowgraph, behind the C++ batcher."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal
@@ -32,6 +32,7 @@ MOST_PPM = 1000
 _LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
 _FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
 _DIRECT_BATCH = 480_000  # Long enough for an engine to work ahead on a second core.
+_FORESEEN_BATCHES = 3  # Enough to even out the busy and the quiet ones.
 _WAIT_SECONDS = 0.02
 
 
@@ -58,6 +59,7 @@ class _Worker(GuardedBlock):
         self.outlets = {port: Outlet(self, port, live) for port in ports}
         self.carriers: dict[str, Callable[[Event], bytes]] = {}  # See messages.CARRIED.
         self._stream = TaggedOutput(self)
+        self._unjudged: deque[tuple[Any, Samples]] = deque()  # Each batch, and what the engine gets.
         self._begun = self._run_is_new = self.ended = False
         self._drops_to_report = 1
 
@@ -109,6 +111,7 @@ class _Worker(GuardedBlock):
 
     def _begin_stretch(self, stretch: Stretch) -> None:
         self._finish_stretch()
+        self._stretch = stretch
         for listener in self.stretch_listeners:
             listener(stretch)
         self._engine.begin(stretch)
@@ -127,19 +130,30 @@ class _Worker(GuardedBlock):
     def _finish_stretch(self) -> None:
         if self._begun:
             self._begun = False
+            self._judge_all_but(0)
             self._emit(self._engine.finish())
             self._stream.release_all()
 
     def _feed(self, batch: Any) -> None:
         if stretch := self.stretches.begun_by(batch):
-            self._stretch = stretch
             self._begin_stretch(stretch)
+        samples, direct = batch.samples, self.intake is not self.batcher
+        if self.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
+            shared = direct or self._output == "tagged"
+            samples = np.conjugate(samples, out=None if shared else samples)
+        self._unjudged.append((batch, samples))
+        if foresee := direct and getattr(self._engine, "foresee", None):
+            foresee(samples)
+        self._judge_all_but(_FORESEEN_BATCHES if foresee else 0)
+
+    def _judge_all_but(self, count: int) -> None:
+        while len(self._unjudged) > count:
+            self._judge(*self._unjudged.popleft())
+
+    def _judge(self, batch: Any, samples: Samples) -> None:
         self.counts["samples"] += batch.count
         if batch.invalid:
             self.counts["NaN or infinite samples"] += batch.invalid
-        samples = batch.samples
-        if self.swap_iq:  # Swapping is conjugation and a quarter turn, which changes nothing.
-            samples = np.conjugate(samples, out=None if self._output == "tagged" else samples)
         self._emit(self._engine.feed(samples))
         for listener in self.batch_listeners:
             listener(self._stretch, batch.start, samples)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,15 +31,31 @@ class ReadBatch:
 
 
 class Pace:
-    """Keeps the readers of one recording in step, so that their results come about in order."""
+    """Keeps the readers of one recording in step, so that their results come about in order, and
+    each batch is read once for them all."""
 
     def __init__(self) -> None:
         self._positions: dict[int, int] = {}
         self._moved = threading.Condition()
+        self._batches: dict[int, ReadBatch] = {}
+        self._reading = threading.Lock()
+        self.clock: tuple[int, float] = (0, math.nan)  # The last capture that stated a time.
+
+    def batch_at(self, start: int, read: Callable[[int], ReadBatch]) -> ReadBatch:
+        if batch := self._batches.get(start):
+            return batch
+        with self._reading:
+            if start not in self._batches:
+                self._batches[start] = read(start)
+            return self._batches[start]
 
     def reach(self, reader: int, position: int) -> None:
         with self._moved:
             self._positions[reader] = position
+            slowest = min(self._positions.values())
+            for start in list(self._batches):
+                if start < slowest:
+                    del self._batches[start]
             self._moved.notify_all()
 
     def wait_until_all_reach(self, position: int, seconds: float) -> bool:
@@ -52,21 +69,24 @@ class RecordingBatches:
         self._position, self._end = span.start, span.stop
         self._pace = pace
         pace.reach(id(self), span.start)
-        self._clock: tuple[int, float] = (0, math.nan)  # The last capture that stated a time.
 
     def take(self, seconds: float) -> ReadBatch | None:
         behind = self._position - _MOST_BATCHES_AHEAD * self._size
         if self.exhausted() or not self._pace.wait_until_all_reach(behind, seconds):
             return None
-        recording, start = self._recording, self._position
+        batch = self._pace.batch_at(self._position, self._read)
+        self._position += batch.count
+        self._pace.reach(id(self), self._position)
+        return batch
+
+    def _read(self, start: int) -> ReadBatch:
+        recording, pace = self._recording, self._pace
         capture, end = recording.capture_at(start)
         samples = np.empty(min(self._size, end - start, self._end - start), np.complex64)
         invalid = recording.read_into(start, samples)
         if capture.unix_time is not None:
-            self._clock = capture.start, capture.unix_time
-        time = self._clock[1] + (start - self._clock[0]) / recording.rate
-        self._position += len(samples)
-        self._pace.reach(id(self), self._position)
+            pace.clock = capture.start, capture.unix_time
+        time = pace.clock[1] + (start - pace.clock[0]) / recording.rate
         return ReadBatch(
             samples, start, invalid, recording.rate, capture.frequency or math.nan, time
         )
