@@ -82,4 +82,6 @@ build() {
 [[ -f .venv/made && -x .venv/bin/python ]] || make_environment
 cmp -s pyproject.toml .venv/installed.toml || install_requirements
 build
+# As pip would. Where Python may not write its cache, every start would compile it all again.
+.venv/bin/python -m compileall -qq python/rfprint || true
 mv build/started build/ready

@@ -332,7 +332,8 @@ private:
     double walk_;
     IdealWaveform ideal_;
     PhaseWalk whitener_;
-    std::vector<float> quotient_, slow_phase_, sums_, phasors_, by_amplitude_, by_phase_;
+    std::vector<float> quotient_, slow_phase_, sums_, phasors_;
+    simd::AlignedFloats by_amplitude_, by_phase_;
     LeastSquares<column_count> solution_;
 };
 

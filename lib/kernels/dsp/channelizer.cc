@@ -28,7 +28,7 @@ RFPRINT_INLINE simd::floats convolve(const float* const* in, const float* const*
     for (int at = 0; at < floats; at += lanes) {
 #pragma GCC unroll 4
         for (int i = 0; i < together; ++i) {
-            const simd::floats samples = simd::load(in[i] + at);
+            const simd::floats samples = simd::load_once(in[i] + at);
             const float* own = weights[one_phase ? 0 : i] + at;
             sums[2 * i] += samples * simd::load(own);
             sums[2 * i + 1] += samples * simd::load(own + floats);

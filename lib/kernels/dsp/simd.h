@@ -3,6 +3,8 @@
 
 #include <cmath>
 #include <cstring>
+#include <new>
+#include <vector>
 
 // Marks a hot function. On x86-64 the loader picks the best clone for the CPU.
 // A cloned function must not throw: GCC's dispatcher cannot pass exceptions on.
@@ -27,10 +29,40 @@ constexpr int round_up(int count, int multiple = lanes) {
     return (count + multiple - 1) / multiple * multiple;
 }
 
+// A vector that straddles two cache lines costs two loads.
+constexpr std::size_t cache_line = 64;
+
+template <typename T>
+struct LineAllocator {
+    using value_type = T;
+    LineAllocator() = default;
+    template <typename Other>
+    LineAllocator(LineAllocator<Other>) {}
+    T* allocate(std::size_t count) {
+        return static_cast<T*>(::operator new(count * sizeof(T), std::align_val_t(cache_line)));
+    }
+    void deallocate(T* values, std::size_t) {
+        ::operator delete(values, std::align_val_t(cache_line));
+    }
+    bool operator==(LineAllocator) const { return true; }
+    bool operator!=(LineAllocator) const { return false; }
+};
+using AlignedFloats = std::vector<float, LineAllocator<float>>;
+
 RFPRINT_INLINE floats load(const float* from) {
     floats value;
     std::memcpy(&value, from, sizeof value);
     return value;
+}
+
+// For a value that is used twice. On x86-64 the compiler would rather read it again.
+RFPRINT_INLINE floats load_once(const float* from) {
+#ifdef __x86_64__
+    typedef floats unaligned __attribute__((aligned(alignof(float)), may_alias));
+    return *reinterpret_cast<const volatile unaligned*>(from);
+#else
+    return load(from);
+#endif
 }
 
 RFPRINT_INLINE void store(float* to, floats value) { std::memcpy(to, &value, sizeof value); }

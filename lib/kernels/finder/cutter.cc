@@ -74,8 +74,8 @@ Cutter::Cutter(double rate)
               : step_ < 4                ? 256
                                          : 32) {}
 
-const std::vector<float>& Cutter::filter(double cutoff) {
-    std::vector<float>& bank = filters_[cutoff];
+const simd::AlignedFloats& Cutter::filter(double cutoff) {
+    simd::AlignedFloats& bank = filters_[cutoff];
     if (!bank.empty()) return bank;
     const double width = std::min(1.0, 2 * cutoff / rate_);
     for (int phase = 0; phase < phases_; ++phase)
@@ -89,9 +89,10 @@ const std::vector<float>& Cutter::filter(double cutoff) {
 
 void Cutter::cut(const SampleHistory& samples, Index start, double centre, double cutoff,
                  int length, Complex* out) {
-    mixed_.resize(Index(length * step_) + taps_ + 2);
-    samples.read(start - (taps_ / 2 - 1), mixed_.size(), mixed_.data());
-    if (centre) rotate(mixed_.data(), mixed_.size(), -centre / rate_);
+    const std::size_t count = Index(length * step_) + taps_ + 2;
+    if (mixed_.size() < count) mixed_.resize(count);
+    samples.read(start - (taps_ / 2 - 1), count, mixed_.data());
+    if (centre) rotate(mixed_.data(), count, -centre / rate_);
     resample(reinterpret_cast<const float*>(mixed_.data()), filter(cutoff).data(), taps_, phases_,
              step_, length, reinterpret_cast<float*>(out));
 }

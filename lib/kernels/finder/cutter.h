@@ -21,11 +21,11 @@ public:
                       Complex* window) const;
 
 private:
-    const std::vector<float>& filter(double cutoff);
+    const simd::AlignedFloats& filter(double cutoff);
 
     double rate_, step_;
     int taps_, phases_;
-    std::map<double, std::vector<float>> filters_;
+    std::map<double, simd::AlignedFloats> filters_;
     std::vector<Complex> mixed_;
 };
 

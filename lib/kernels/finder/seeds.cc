@@ -10,10 +10,19 @@ constexpr float seed_rise = 3.7f;
 constexpr int bin_reach = 2, patch_cells = 3 * (2 * bin_reach + 1);
 constexpr int tile_rows = 4, tile_bins = 8;  // Each tile gives at most one seed.
 
-RFPRINT_HOT void keep_highest_rise(const float* a, const float* b, const float* c,
-                                   const float* weight, int bins, int row, float* __restrict padded,
-                                   float* __restrict best, float* __restrict best_row) {
-    for (int k = 0; k < bins; ++k) padded[k + bin_reach] = (a[k] + b[k] + c[k]) * weight[k];
+RFPRINT_HOT void weigh_rows(const float* a, const float* b, const float* c, const float* weight,
+                            int bins, float* __restrict out) {
+    for (int k = 0; k < bins; ++k) out[k] = (a[k] + b[k] + c[k]) * weight[k];
+}
+
+RFPRINT_HOT int count_seeds(const float* rises, int bins) {
+    int above = 0;
+    for (int k = 0; k < bins; ++k) above += rises[k] > seed_rise;
+    return above;
+}
+
+RFPRINT_HOT void keep_highest_rise(const float* padded, int bins, int row, float* __restrict best,
+                                   float* __restrict best_row) {
     for (int k = 0; k < bins; ++k) {
         const float rise =
             (padded[k] + padded[k + 1] + padded[k + 2] + padded[k + 3] + padded[k + 4]) *
@@ -29,18 +38,23 @@ std::vector<Seed> find_seeds(const Spectrogram& gram, Background& background, In
                              Index end_row) {
     const int bins = gram.bins;
     std::vector<Seed> seeds;
-    Spectrum scratch(3 * bins + 2 * bin_reach, 0);
-    float *best = scratch.data(), *best_row = best + bins, *padded = best_row + bins;
+    constexpr int margin = simd::cache_line / sizeof(float);  // Zeros around each weighed row.
+    simd::AlignedFloats scratch(2 * bins + margin + tile_rows * (bins + margin), 0);
+    float *best = scratch.data(), *best_row = best + bins;
+    const auto weighed = [&](int row) { return best_row + bins + margin + row * (bins + margin); };
     for (Index tile = first_row; tile < end_row; tile += tile_rows) {
         std::fill_n(best, bins, 0.0f);
-        for (Index row = tile; row < std::min(end_row, tile + tile_rows); ++row) {
+        // In two passes, since reading across what was only just written stalls a processor.
+        const int rows = std::min<Index>(end_row - tile, tile_rows);
+        for (Index row = tile; row < tile + rows; ++row) {
             background.move_to(row / gram.block_rows);
-            keep_highest_rise(gram.power[std::max<Index>(0, row - 1)], gram.power[row],
-                              gram.power[std::min(gram.row_count - 1, row + 1)],
-                              background.weights(), bins, row - tile, padded, best, best_row);
+            weigh_rows(gram.power[std::max<Index>(0, row - 1)], gram.power[row],
+                       gram.power[std::min(gram.row_count - 1, row + 1)], background.weights(),
+                       bins, weighed(row - tile));
         }
-        int above = 0;
-        for (int k = 0; k < bins; ++k) above += best[k] > seed_rise;
+        for (int row = 0; row < rows; ++row)
+            keep_highest_rise(weighed(row) - bin_reach, bins, row, best, best_row);
+        const int above = count_seeds(best, bins);
         for (int group = 0; above && group < bins; group += tile_bins) {
             const int bin = std::max_element(best + group, best + group + tile_bins) - best;
             if (best[bin] > seed_rise)

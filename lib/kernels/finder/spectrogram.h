@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "../dsp/simd.h"
 #include "../dsp/transform.h"
 
 namespace gr::rfprint {
@@ -27,7 +28,9 @@ class Ring {
 public:
     Ring(Index rows, int width) : rows_(1), width_(width), values_(nullptr, std::free) {
         while (rows_ < rows) rows_ *= 2;
-        values_.reset(static_cast<T*>(std::malloc(sizeof(T) * rows_ * width)));
+        const std::size_t lines = sizeof(T) * rows_ * width / simd::cache_line + 1;
+        values_.reset(
+            static_cast<T*>(std::aligned_alloc(simd::cache_line, lines * simd::cache_line)));
         if (!values_) throw std::bad_alloc();
     }
     T* operator[](Index row) const { return values_.get() + (row & (rows_ - 1)) * width_; }
@@ -49,7 +52,7 @@ private:
     int span_, width_;
     bool least_;
     Index count_ = 0;
-    Spectrum rows_, running_, result_;
+    simd::AlignedFloats rows_, running_, result_;
 };
 
 class SampleHistory {
@@ -110,7 +113,7 @@ private:
     const Spectrum& idle_floor(Index block);
 
     Transform transform_;
-    std::vector<float> window_;
+    simd::AlignedFloats window_;
     std::vector<Complex> recent_;
     Ring<float> lows_;
     SlidingExtreme least_, greatest_;

@@ -1,10 +1,12 @@
 """Chooses the command, and turns failures into one line and an exit status."""
 
 import argparse
+import gc
 import logging
 import os
 import re
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from io import TextIOWrapper
 from types import ModuleType
@@ -54,7 +56,7 @@ def _module_of(command: str) -> ModuleType:
     return import_module(".command", module.__name__) if hasattr(module, "__path__") else module
 
 
-def run_command(words: list[str]) -> None:
+def run_command(words: list[str], loaded: Callable[[], None] = lambda: None) -> None:
     parser = _Parser(prog="rfprint", description="What is on the air, and who really sent it.")
     parser.add_argument("--version", action="version", version=f"gr-rfprint {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -69,8 +71,15 @@ def run_command(words: list[str]) -> None:
         if words[:1] == [name]:
             launch(program, words[1:])
     arguments = parser.parse_args(words or ["--help"])
+    loaded()
     arguments.run(arguments)
     sys.stdout.flush()
+
+
+def _collect_garbage_from_now() -> None:
+    """What the imports made lasts as long as the process, and is slow to search."""
+    gc.freeze()
+    gc.enable()
 
 
 def main(words: list[str] | None = None) -> int:
@@ -83,7 +92,11 @@ def main(words: list[str] | None = None) -> int:
     logging.getLogger("rfprint").addFilter(lambda entry: entry.levelno < logging.ERROR)
     try:
         with explaining_broken_imports():
-            run_command(sys.argv[1:] if words is None else words)
+            if words is None:
+                gc.disable()
+                run_command(sys.argv[1:], _collect_garbage_from_now)
+            else:
+                run_command(words)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:

@@ -23,8 +23,9 @@ def natural(name: str) -> list[str]:
 def json_line(record: dict[str, Any]) -> str:
     import msgspec
 
-    plain = {key: item.hex() if isinstance(item, bytes) else item for key, item in record.items()}
-    text = msgspec.json.encode(plain, enc_hook=lambda number: number.item()).decode()
+    if bytes in map(type, record.values()):
+        record = {key: item.hex() if type(item) is bytes else item for key, item in record.items()}
+    text = msgspec.json.encode(record, enc_hook=lambda number: number.item()).decode()
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else _json_escape(c) for c in text)

@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from ..core.errors import require
-from ..core.yaml_files import read_yaml
 from .spectral.banks import Coverage, Scale
 from .spectral.energies import MAX_FFT_SIZE, Framing
 
@@ -80,4 +79,6 @@ PRESETS = {
 
 
 def read_settings(path: Path) -> EnrollSettings:
+    from ..core.yaml_files import read_yaml  # Slow to load.
+
     return read_yaml(path, EnrollSettings)

@@ -59,7 +59,7 @@ class _Worker(GuardedBlock):
         self.outlets = {port: Outlet(self, port, live) for port in ports}
         self.carriers: dict[str, Callable[[Event], bytes]] = {}  # See messages.CARRIED.
         self._stream = TaggedOutput(self)
-        self._unjudged: deque[tuple[Any, Samples]] = deque()  # Each batch, and what the engine gets.
+        self._unjudged: deque[tuple[Any, Samples]] = deque()  # Batches, and their samples.
         self._begun = self._run_is_new = self.ended = False
         self._drops_to_report = 1
 

@@ -12,9 +12,8 @@ from ..common.output import counts_text
 from ..common.sources import Source, open_source
 from .assembly import assemble, serving_metrics
 from .options import add_arguments
-from .outputs import add_outputs, only_prints, warnings_as_notes
+from .outputs import add_outputs, draws_a_table, only_prints, warnings_as_notes
 from .status import Status
-from .table import LiveTable
 from .watch import Watch
 
 __all__ = ["add_arguments", "run"]
@@ -62,7 +61,7 @@ def _watch_until_the_end(
 
     watch.start()
     try:
-        drawn = isinstance(stdout.output, LiveTable)
+        drawn = draws_a_table(arguments)
         run_flowgraph(source, list(status.branches.values()), tick, drawn, stopped)
     except Exception as error:
         watch.finish(f"it failed ({error})", unasked=True)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError, require
-from ...core.yaml_files import read_yaml
 from ...io.radios.plan import names_a_radio
 
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -36,6 +35,8 @@ class KeyRecorder:
 
 def apply_config(arguments: argparse.Namespace) -> None:
     """Fills in whatever the command line left at its default."""
+    from ...core.yaml_files import read_yaml  # Slow to load.
+
     path = arguments.config
     keys: dict[str, Key] = arguments.keys
     actions = {name: key.action for name, key in keys.items()}

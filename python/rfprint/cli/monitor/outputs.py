@@ -3,9 +3,10 @@
 import argparse
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ...core.streams import Record
 from ...core.text import json_line, printable
 from ...io.outputs.capture import CaptureOutput
 from ...io.outputs.dispatcher import Dispatcher
@@ -15,7 +16,6 @@ from ...io.outputs.lane import Lane
 from ...io.outputs.output import Output
 from ...io.outputs.standard_streams import STDERR, STDOUT, LineOutput
 from .options import EVENTS, SPARSE_EVENTS
-from .table import LiveTable, Snapshot, plain_lines
 
 
 def _log(arguments: argparse.Namespace) -> Output:
@@ -52,18 +52,25 @@ def add_named_outputs(dispatcher: Dispatcher, arguments: argparse.Namespace) -> 
             dispatcher.add(make(arguments))
 
 
-def add_outputs(dispatcher: Dispatcher, arguments: argparse.Namespace, snapshot: Snapshot) -> Lane:
+def add_outputs(
+    dispatcher: Dispatcher, arguments: argparse.Namespace, snapshot: Callable[[], Record]
+) -> Lane:
     """Returns the lane of standard output."""
     add_named_outputs(dispatcher, arguments)
     if arguments.json:
         shown: Output = LineOutput(STDOUT, arguments.events or EVENTS, json_line)
-    elif os.isatty(STDOUT):
-        shown = LiveTable(snapshot, with_notes=os.isatty(STDERR))
     else:
-        shown = plain_lines(snapshot)
+        from .table import LiveTable, plain_lines  # Slow to load.
+
+        drawn = draws_a_table(arguments)
+        shown = LiveTable(snapshot, os.isatty(STDERR)) if drawn else plain_lines(snapshot)
     if "note" not in shown.kinds:
         dispatcher.add(LineOutput(STDERR, ["note"], lambda note: printable(note["text"])))
     return dispatcher.add(shown)
+
+
+def draws_a_table(arguments: argparse.Namespace) -> bool:
+    return not arguments.json and os.isatty(STDOUT)
 
 
 def only_prints(arguments: argparse.Namespace) -> bool:

@@ -14,7 +14,8 @@ from .output import LASTING, Output
 ROUTINE_ROOM, STATE_ROOM, ALERT_ROOM = 5_000, 20_000, 30_000
 _ROOM = {"alert": ALERT_ROOM, "end": ALERT_ROOM, "state": STATE_ROOM, "heartbeat": STATE_ROOM}
 STUCK_SECONDS = 5.0
-_GATHER_SECONDS = 0.003  # Waking for every event would take the interpreter from detection.
+# By whether it is live. Waking for every event would take the interpreter from detection.
+_GATHER_SECONDS = {True: 0.003, False: 0.05}
 _TEND_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
 log = logging.getLogger("rfprint")
@@ -93,7 +94,7 @@ class Lane:
         while not self._closed:
             self._attempt(self.output.tend)
             if self._wake.wait(_TEND_SECONDS):
-                self._called.wait(_GATHER_SECONDS)
+                self._called.wait(_GATHER_SECONDS[self._live])
             self._wake.clear()
             self._called.clear()
             calls = len(self._calls)
