@@ -22,6 +22,10 @@ float smallest_step(const SampleHistory& history, Index middle) {
     return std::isfinite(least) ? least : 0;
 }
 
+RFPRINT_HOT void invert(const float* values, int count, float* __restrict out) {
+    for (int k = 0; k < count; ++k) out[k] = 1 / values[k];
+}
+
 }  // namespace
 
 void Background::reset(Index first_row, Index end_row) {
@@ -54,7 +58,7 @@ void Background::move_to(Index block) {
         raise_to(power_.data(), steady, bins);
         silent_ &= steady[bins / 4] == 0;
     }
-    for (int k = 0; k < bins; ++k) weights_[k] = 1 / power_[k];
+    invert(power_.data(), bins, weights_.data());
 }
 
 bool Background::has_line_at(int bin) const {

@@ -222,8 +222,9 @@ void Spectrogram::add_rows(int count) {
     window_frames(reinterpret_cast<const float*>(recent), window_.data(), bins, 2 * block_rows,
                   reinterpret_cast<float*>(transform_.in()));
     const float* frames = reinterpret_cast<const float*>(transform_.run());
+    for (int row = 0; row < count; ++row)
+        add_frames(frames + 4 * row * bins, bins, power[row_count + row]);
     for (int row = 0; row < count; ++row, ++row_count) {
-        add_frames(frames + 4 * row * bins, bins, power[row_count]);
         silence_if_constant(power[row_count], bins);
         *row_totals[row_count] = total_of(power[row_count], bins);
         std::fill_n(explained[row_count], bins, 0.0f);

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ BURST, STEADY, FLOORLESS = range(3)
 # A frequency that drifts bends one way and perhaps back. One that sweeps keeps its pace or repeats.
 STILL, DRIFTS, SWEEPS = MOTIONS = ("still", "drifts", "sweeps")
 _FEED_SECONDS = 0.05  # Bounds the windows held at once, however large the caller's array.
-Raw = tuple[Any, ...]  # `Findings`, as the kernel gives them.
 
 
 def decibels(power: float) -> float:
@@ -67,12 +66,15 @@ class Findings(NamedTuple):
     counts: NDArray[np.int32]
     lengths: NDArray[np.int32]
     samples: Samples
+    pending_rows: Callable[[], Rows] | None = None  # Begun already, with the finder's features.
 
     def describe(self, features: FeatureSet) -> Rows:
+        if self.pending_rows:
+            return self.pending_rows()
         return features.describe(self.samples, self.lengths.repeat(self.counts))
 
 
-def _findings(raw: Raw) -> Findings:
+def _findings(raw: tuple[Any, ...]) -> Findings:
     return Findings([Segment._make((*s[:-2], MOTIONS[s[-2]], s[-1])) for s in raw[0]], *raw[1:])
 
 
@@ -88,33 +90,40 @@ class SegmentFinder:
         self._kernel = _kernels.BurstFinder(rate, *_slicing(features))
         self._step = int(rate * _FEED_SECONDS)
         self._searcher = ThreadPoolExecutor(1, "finder")  # It has no thread until it has work.
-        self._foreseen: deque[Future[tuple[Raw, int]]] = deque()
-        self.settled = 0
+        self._foreseen: deque[Future[tuple[Findings, int]]] = deque()
+        self._features, self.settled = features, 0
 
     def foresee(self, samples: Samples) -> None:
         """Searches on another thread what `feed` will be given. Show it every array, or none."""
-        self._foreseen.append(self._searcher.submit(self._search, samples))
+        self._foreseen.append(self._searcher.submit(self._search_ahead, samples))
 
     def feed(self, samples: Samples) -> Iterator[Findings]:
-        searches: Iterable[tuple[Raw, int]]
+        searches: Iterable[tuple[Findings, int]]
         if self._foreseen:
             searches = [self._foreseen.popleft().result()]
         else:
             starts = range(0, len(samples), self._step)
             searches = (self._search(samples[start : start + self._step]) for start in starts)
-        for raw, self.settled in searches:
-            if raw[0]:
-                yield _findings(raw)
+        for findings, self.settled in searches:
+            if findings.segments:
+                yield findings
 
     def finish(self) -> Iterator[Findings]:
         self._searcher.shutdown()
-        raw = self._kernel.finish()
-        self.settled = self._kernel.settled
-        if raw[0]:
-            yield _findings(raw)
+        findings, self.settled = _findings(self._kernel.finish()), self._kernel.settled
+        if findings.segments:
+            yield findings
 
-    def _search(self, samples: Samples) -> tuple[Raw, int]:
-        return self._kernel.feed(samples), self._kernel.settled
+    def _search(self, samples: Samples) -> tuple[Findings, int]:
+        return _findings(self._kernel.feed(samples)), self._kernel.settled
+
+    def _search_ahead(self, samples: Samples) -> tuple[Findings, int]:
+        found, settled = self._search(samples)
+        if self._features and found.segments:
+            lengths = found.lengths.repeat(found.counts)
+            rows = self._features.begin_describing(found.samples, lengths)
+            found = found._replace(pending_rows=rows)
+        return found, settled
 
     def run(self, pieces: Iterable[Samples]) -> Iterator[Findings]:
         for piece in pieces:

@@ -1,11 +1,12 @@
 """The paper's 14 statistics of a window, and the features that the bundled model adds."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._kernels import MODULATION_FEATURES, STATISTICS, describe_windows
+from .._kernels import MODULATION_FEATURES, STATISTICS, begin_describing, describe_windows
 from ..core.errors import InputError, require
 from ..core.streams import Samples
 
@@ -26,6 +27,10 @@ class FeatureSet(NamedTuple):
     def describe(self, samples: Samples, lengths: ArrayLike) -> Rows:
         """A row for each of the windows that lie end to end in `samples`."""
         return describe_windows(samples, lengths, self.features != STATISTICS)
+
+    def begin_describing(self, samples: Samples, lengths: ArrayLike) -> Callable[[], Rows]:
+        """The same, perhaps on another core. Calling the result waits for it."""
+        return begin_describing(samples, lengths, self.features != STATISTICS)
 
 
 Preset = Literal["extended", "paper"]

@@ -13,7 +13,7 @@ from ..classifier.labels import label_annotations
 from ..classifier.model import Classifier, load_classifier
 from ..core.channels import Channel, channels_named
 from ..core.errors import InputError
-from ..core.streams import Record, Stretch
+from ..core.streams import Event, Record, Stretch
 from ..io.recordings.recording import Recording
 from ..io.recordings.sigmf_annotator import SigmfAnnotator
 from .common.closed_pipes import outlasting_readers
@@ -121,7 +121,8 @@ def _classify(arguments: argparse.Namespace, channels: list[Channel]) -> None:
     if arguments.bursts == "annotations":
         _label_annotations(source, model, airtime, take)
     else:
-        _label_stream(source, model, arguments.noise, airtime, take)
+        printer.gathering = True
+        _label_stream(source, model, arguments.noise, airtime, take, printer.flush)
     with redirect_stdout(sys.stderr) if arguments.json and not arguments.summary else nullcontext():
         _print_summary(airtime, arguments.json and arguments.summary, printer.printed > 0)
     if arguments.annotate:
@@ -194,7 +195,12 @@ def _label_annotations(
 
 
 def _label_stream(
-    source: Source, model: Classifier, noise: bool, airtime: AirtimeByPlace, take: Taker
+    source: Source,
+    model: Classifier,
+    noise: bool,
+    airtime: AirtimeByPlace,
+    take: Taker,
+    flush: Callable[[], None],
 ) -> None:
     names = ",".join(channel.name for channel in airtime.channels)
     block = signal_classifier(source.rate, source.frequency, model, names, noise, source.live)
@@ -207,11 +213,19 @@ def _label_stream(
             airtime.listen(stretch.rate, stretch.frequency, (samples - counted) / stretch.rate)
         stretch, counted = later, samples
 
+    def hear(event: Event) -> None:
+        if event.port == "segments":
+            take(event.record)
+        else:
+            flush()
+            note(alert_text(event.record))
+
     block.on_stretch(move_to)
-    block.listen(
-        lambda event: (
-            take(event.record) if event.port == "segments" else note(alert_text(event.record))
-        )
-    )
-    report_counts(run_flowgraph(source, [block]))
+    block.listen(hear)
+    block.on_batch(lambda *_: flush())
+    try:
+        counts = run_flowgraph(source, [block])
+    finally:
+        flush()
+    report_counts(counts)
     move_to(None)

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "../arrays.h"
+#include "background.h"
 
 namespace {
 
@@ -15,25 +15,40 @@ Array<T> array_of(const std::vector<T>& values) {
     return Array<T>(values.size(), values.data());
 }
 
-// Windows lie end to end in `samples`.
-Array<float> describe_windows(const Samples& samples, const Array<int>& lengths, bool extended) {
-    const int* length = lengths.data();
+// The rows for windows that lie end to end in `samples`, and the work that fills them.
+std::pair<Array<float>, std::function<void()>> description_of(const Samples& samples,
+                                                              const Array<int>& lengths,
+                                                              bool extended) {
+    const std::vector<int> each(lengths.data(), lengths.data() + lengths.size());
     py::ssize_t total = 0;
-    for (py::ssize_t index = 0; index < lengths.size(); total += length[index++])
-        if (length[index] < min_window || length[index] > max_window)
+    for (const int length : each) {
+        if (length < min_window || length > max_window)
             throw py::value_error("a window must hold 4 to 16,384 samples");
+        total += length;
+    }
     if (total != samples.size()) throw py::value_error("the lengths must add up to the samples");
     const py::ssize_t width = statistic_names.size() + (extended ? modulation_names.size() : 0);
-    const py::ssize_t count = lengths.size();
-    Array<float> rows({count, width});
-    float* out = rows.mutable_data();
-    const auto* window = samples.data();
+    Array<float> rows({lengths.size(), width});
+    return {rows, [=, window = samples.data(), out = rows.mutable_data()]() mutable {
+                for (const int length : each) {
+                    (extended ? extended_features : window_statistics)(window, length, out);
+                    window += length, out += width;
+                }
+            }};
+}
+
+Array<float> describe_windows(const Samples& samples, const Array<int>& lengths, bool extended) {
+    const auto [rows, fill] = description_of(samples, lengths, extended);
     {
         const py::gil_scoped_release release;
-        for (py::ssize_t index = 0; index < count; window += length[index++], out += width)
-            (extended ? extended_features : window_statistics)(window, length[index], out);
+        fill();
     }
     return rows;
+}
+
+Pending begin_describing(const Samples& samples, const Array<int>& lengths, bool extended) {
+    const auto [rows, fill] = description_of(samples, lengths, extended);
+    return {fill, [rows = rows] { return rows; }, samples};
 }
 
 py::object findings_of(const Findings& found) {
@@ -107,6 +122,7 @@ void bind_classifier(py::module_& module) {
     module.attr("STATISTICS") = py::tuple(py::cast(statistic_names));
     module.attr("MODULATION_FEATURES") = py::tuple(py::cast(modulation_names));
     module.def("describe_windows", &describe_windows, "samples"_a, "lengths"_a, "extended"_a);
+    module.def("begin_describing", &begin_describing, "samples"_a, "lengths"_a, "extended"_a);
     module.def("rbf_sums", &sum_kernels, "rows"_a, "vectors"_a, "weights"_a, "gamma"_a);
     py::class_<Forest>(module, "Forest").def(py::init(&make_forest)).def("margins", &margins);
     py::class_<LockedFinder>(module, "BurstFinder")

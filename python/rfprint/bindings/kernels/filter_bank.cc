@@ -1,10 +1,13 @@
 #include <gnuradio/rfprint/kernels/filter_bank.h>
 
 #include <mutex>
+#include <optional>
 
 #include "../arrays.h"
 
 namespace {
+
+constexpr int brief_samples = 2048;  // Done sooner than the GIL could be won back.
 
 // With the GIL released, two Python threads could otherwise share the scratch space.
 struct LockedFilterBank : gr::rfprint::FilterBank {
@@ -25,7 +28,8 @@ Array<float> apply_bank(LockedFilterBank& bank, const Samples& iq) {
     Array<float> energies({frames, std::size_t(bank.filters())});
     float* out = energies.mutable_data();
     {
-        const py::gil_scoped_release release;
+        std::optional<py::gil_scoped_release> release;
+        if (iq.size() > brief_samples) release.emplace();
         const std::lock_guard lock(bank.mutex);
         bank.process(iq.data(), frames, 0, out);
     }

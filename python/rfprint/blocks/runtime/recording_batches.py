@@ -11,6 +11,7 @@ from ...core.streams import Samples
 from ...io.recordings.recording import Recording
 
 _MOST_BATCHES_AHEAD = 4
+_KEPT_BY_MALLOC = 24 << 20
 
 
 @dataclass
@@ -68,6 +69,8 @@ class RecordingBatches:
         self._recording, self._size = recording, size
         self._position, self._end = span.start, span.stop
         self._pace = pace
+        # Once glibc has freed a block this large, it stops handing each batch back to the kernel.
+        np.empty(_KEPT_BY_MALLOC, np.uint8)
         pace.reach(id(self), span.start)
 
     def take(self, seconds: float) -> ReadBatch | None:

@@ -33,20 +33,31 @@ class Column(NamedTuple):
 
 
 class Printer:
-    """Prints each record at once, so output can be piped and memory stays flat."""
+    """Prints each record at once, so output can be piped and memory stays flat.
+
+    While `gathering`, the lines wait for `flush`.
+    """
 
     def __init__(self, columns: list[Column], as_json: bool) -> None:
         self._columns, self._as_json = columns, as_json
-        self.printed = 0
+        self.printed, self.gathering = 0, False
+        self._lines: list[str] = []
 
     def __call__(self, record: Record) -> None:
         if self._as_json:
             line = json_line(record)
         else:
             line = self.row(record) if self.printed else f"{self.heading()}\n{self.row(record)}"
-        sys.stdout.write(line + "\n")
-        sys.stdout.flush()
+        self._lines.append(line + "\n")
+        if not self.gathering:
+            self.flush()
         self.printed += 1
+
+    def flush(self) -> None:
+        lines, self._lines = self._lines, []
+        if lines:
+            sys.stdout.write("".join(lines))
+            sys.stdout.flush()
 
     def heading(self) -> str:
         return self._row([column.title for column in self._columns])
