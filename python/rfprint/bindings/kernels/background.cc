@@ -52,6 +52,11 @@ public:
 private:
     Helper() {
         std::thread([this] {
+#ifdef SCHED_BATCH
+            // Or on waking it would take the core from its waker, who holds the GIL.
+            const sched_param no_priority{};
+            pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
+#endif
             while (true) {
                 if (work_on_one()) continue;
                 std::unique_lock lock(mutex_);
