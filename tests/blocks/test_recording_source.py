@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.blocks.runtime.recording_batches import Pace
 from live import Air
 from stored import FREQUENCY, RATE, write_sigmf
 
@@ -38,3 +39,31 @@ def test_both_ways_give_the_same_packets_stretches_and_counts(tmp_path, part):
     assert len(places) > 8 and counts["NaN or infinite samples"] == (1 if part else 2)
     assert [stretch[2] for stretch in stretches] == [44_000 if part else 0, 60_000, 150_000]
     assert heard(directly=True) == (places, stretches, counts)
+
+
+def test_classifiers_that_share_the_reading_and_search_ahead_label_as_on_a_stream(tmp_path):
+    air = Air()
+    samples = np.tile(air.packets([air.door], 20).astype(np.complex64), 16)
+    retuned = len(samples) - 700_000  # After more batches than are searched ahead.
+    captures = [
+        {"core:sample_start": start, "core:frequency": hertz}
+        for start, hertz in ((0, FREQUENCY), (retuned, 2402e6))
+    ]
+    path = write_sigmf(tmp_path, "cf32", samples.tobytes(), captures=captures)
+
+    def labelled(directly):
+        source, graph, pace, heard = rfprint.recording_source(path), gr.top_block(), Pace(), []
+        for swap_iq in (True, False):
+            block = rfprint.signal_classifier(RATE, swap_iq=swap_iq)
+            heard.append(events := [])
+            block.listen(events.append)
+            if directly:
+                block.read_directly(source.recording, source.span, pace)
+            graph.connect(blocks.vector_source_c([]) if directly else source, block)
+        graph.run()
+        return [[event.record for event in events] for events in heard]
+
+    swapped, plain = labelled(directly=False)
+    assert retuned > 2_000_000 and plain[-1]["start_sample"] > retuned
+    assert len(plain) >= 300 and swapped != plain
+    assert labelled(directly=True) == [swapped, plain]
