@@ -73,3 +73,21 @@ def test_an_agc_that_is_slow_to_recover_leaves_only_the_packets(release):
     packets = [("ble", start, 376, 1, 45) for start in range(20_000, 100_000, 11_000)]
     samples = band(RATE, 150, *packets, receiver="plain", agc=True, agc_release=release, seed=4)
     assert labels(classify(samples, RATE)) == ["bluetooth"] * len(packets)
+
+
+@pytest.mark.parametrize("rate", [4e6, 20e6])
+def test_short_frames_back_to_back_are_no_jammer_after_a_dip(rate):
+    offset = rate / 2e6 + 8.3 - min(rate / 4e6, 4)  # In MHz: only the channel's edge is heard.
+    starts = np.cumsum(np.random.default_rng(1).integers(225, 270, 80))
+    frames = [("wifi_ofdm", int(start), 200, offset, 30) for start in starts]
+    lap = band(rate, (starts[-1] + 240) / 1000, *frames, receiver="plain")
+    samples = np.resize(lap, int(0.6 * rate))
+    samples[int(0.03 * rate) : int(0.06 * rate)] *= 0.1
+    odd = [record for record in classify(samples, rate) if record["label"] == "unknown"]
+    assert airtime(odd) < 0.03
+    assert alerts(samples, rate) == []
+
+
+def test_what_only_touches_the_rim_of_the_band_raises_no_alert():
+    rim = np.fft.ifft(np.fft.fft(OTHER_NOISE) * (np.fft.fftfreq(len(TIME)) > 0.48))
+    assert alerts(NOISE + 20 * rim * (TIME > 0.1), RATE) == []

@@ -23,6 +23,20 @@ bool is_part_of(const Segment& part, const Segment& whole) {
            std::min(part.end(), whole.end()) - std::max(part.start, whole.start) > part.count / 2;
 }
 
+// What spreads past one edge of the band comes back in at the other.
+bool is_wrapped(const Spectrogram& gram, Blocks piece, const Segment& segment) {
+    constexpr int rims_in_band = 16;
+    constexpr float depth = 2;
+    if (std::abs(segment.offset) < gram.rate / 2 - gram.bin_width()) return false;
+    const int rim = gram.bins / rims_in_band;
+    float below = 0, above = 0;
+    for (Index block = piece.first; block < piece.end; ++block) {
+        below += sum(gram.blocks[block], 0, rim);
+        above += sum(gram.blocks[block], gram.bins - rim, gram.bins);
+    }
+    return segment.offset < 0 ? above > depth * below : below > depth * above;
+}
+
 }  // namespace
 
 void SteadySegments::add_sweep(const Sweep& more) {
@@ -169,6 +183,7 @@ std::vector<Heard> SteadySegments::of(Blocks piece, const Survey& around) {
         erase_if(heard, [&](const Heard& part) { return is_part_of(part.segment, whole); });
         heard.push_back({whole, around.tones});
     }
+    erase_if(heard, [&](const Heard& one) { return is_wrapped(gram_, piece, one.segment); });
     return without_ghosts(heard);
 }
 

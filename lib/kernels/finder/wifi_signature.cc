@@ -279,6 +279,28 @@ bool is_frame(const Looker& looker) {
         looker.at(looker.middle(), 0, std::min(looker.length(), wide_samples)));
 }
 
+// Short frames do not keep each other's symbol timing, so the longest is tried on its own.
+bool has_frame_after_gap(const Looker& looker, int first) {
+    constexpr int count = 4000, gap = 40;  // The shortest gap between frames is 10 us.
+    constexpr float quiet = 0.2f;          // Of the mean power.
+    first = std::min(first, looker.length() - count);
+    const Window window = looker.at(looker.middle(), first, count);
+    int start = -1, best_start = 0, best_length = 0;
+    float power = energy(window.data(), gap);
+    for (int n = gap; n < count; ++n) {
+        power += std::norm(window[n]) - std::norm(window[n - gap]);
+        if (power < quiet * gap)
+            start = n;
+        else if (start >= 0 && n - gap - start > best_length)
+            best_start = start, best_length = n - gap - start;
+    }
+    if (best_length < opening) return false;
+    Heard frame = looker.heard;
+    frame.segment.start += Index((first + best_start) * looker.cutter.step());
+    frame.segment.count = best_length * looker.cutter.step();
+    return is_frame({looker.cutter, looker.samples, frame, looker.centres});
+}
+
 // Frames may come too close together to be told apart. But they may also lie on top of a jammer,
 // so it is the quietest stretches that must hold them.
 bool holds_frames(const Looker& looker) {
@@ -299,7 +321,8 @@ bool holds_frames(const Looker& looker) {
     }
     std::sort(places.begin(), places.end());
     const auto holds = [&](const auto& place) {
-        return has_any_prefixes(looker.across(place.second, length), length);
+        return has_any_prefixes(looker.across(place.second, length), length) ||
+               has_frame_after_gap(looker, place.second);
     };
     return std::count_if(places.begin(), places.begin() + tries, holds) >= needed;
 }

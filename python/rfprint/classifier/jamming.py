@@ -16,6 +16,7 @@ WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
 SHORTEST_RESPITE = 1e-3  # A briefer gap between like pulses leaves little room for a packet.
 _PULSE_DOUBT, _PROVEN_RUN, _LONGEST_INTERRUPTION = 10e-6, 4, 5e-3
+_ROLL_OFF = 0.45  # Of the rate. What lies beyond is the fringe of a signal outside the band.
 WHOLE_BAND = "the band"
 
 
@@ -127,6 +128,9 @@ class JammingDetector:
         sure = segment["label"] in JAMMING_LABELS
         # A pulse of noise can pass for a WiFi skirt.
         if not sure and not (segment["label"] in WIFI and segment.get("confidence", 1) < SURE):
+            return []
+        inner_edge = abs(segment["offset_hz"]) - segment["bandwidth_hz"] / 2
+        if segment["label"] != "cw" and inner_edge > _ROLL_OFF * self._rate:
             return []
         alerts = []
         for name, channel, load, origin in self._watched:
