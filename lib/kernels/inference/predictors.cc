@@ -9,7 +9,7 @@
 
 namespace gr::rfprint {
 namespace {
-constexpr int abreast = 8;  // Trees walked together, so that their loads overlap.
+constexpr int abreast = 16;  // Trees walked together, so that their loads overlap.
 }
 
 Forest::Forest(std::vector<Node> nodes, std::vector<int> roots, int features, int classes)
@@ -49,10 +49,10 @@ void Forest::margins(const float* rows, std::size_t count, float* out) const {
             start[t] = roots_[first + std::min(t, trees - 1)], adds_to[t] = (first + t) % classes_;
         for (std::size_t row = 0; row < count; ++row) {
             const float* values = rows + row * features_;
-            int at[abreast];
+            unsigned at[abreast];
             std::copy_n(start, abreast, at);
             for (int step = 0; step < depths_[first / abreast]; ++step)
-#pragma GCC unroll 8
+#pragma GCC unroll 16
                 for (int t = 0; t < abreast; ++t) {
                     const Node& node = nodes_[at[t]];
                     at[t] = node.child + (values[node.feature] >= node.value);
