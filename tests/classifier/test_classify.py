@@ -237,7 +237,7 @@ def test_the_plot_draws_each_tuning_at_its_frequency(tunings, panels, tmp_path):
         for image in images:
             levels, (_, _, low, high) = image.get_array(), image.get_extent()
             column = levels[:, int((visit + 0.5) / tunings * levels.shape[1])]
-            heard += [low + (high - low) * column.argmax() / len(column)] * (column.count() > 0)
+            heard += [low + (high - low) * column.argmax() / len(column)] * int(column.count() > 0)
         assert heard == [pytest.approx(centre / 1e6 + 1, abs=0.1)]
 
 

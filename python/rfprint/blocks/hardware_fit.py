@@ -8,7 +8,7 @@ import pmt
 from .. import _blocks
 from ..ble.received import Packet
 from ..ble.receiver import receive_burst
-from ..core.streams import Record, Stretch, usable_samples
+from ..core.streams import Record, Stretch, require_supported_rate, usable_samples
 from .runtime.carried import pack_packet, unpack_packet
 from .runtime.message_stage import MessageStage
 from .runtime.messages import Outlet, carried_by, record_of
@@ -19,6 +19,7 @@ def packet_in(message: Any, record: Record) -> Packet:
     samples, carried = _blocks.samples_of(pmt.cdr(message)), carried_by(message)
     if carried and (packet := unpack_packet(carried, samples)):
         return packet
+    require_supported_rate(record["sample_rate"])
     tuning = Stretch(record["sample_rate"], record["center_frequency"])
     packet = receive_burst(
         usable_samples(samples), tuning, 0, record.get("channel"), record.get("phy")

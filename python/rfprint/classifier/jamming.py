@@ -129,8 +129,7 @@ class JammingDetector:
         # A pulse of noise can pass for a WiFi skirt.
         if not sure and not (segment["label"] in WIFI and segment.get("confidence", 1) < SURE):
             return []
-        inner_edge = abs(segment.get("offset_hz", 0)) - segment.get("bandwidth_hz", 0) / 2
-        if segment["label"] != "cw" and inner_edge > _ROLL_OFF * self._rate:
+        if segment["label"] != "cw" and abs(segment.get("offset_hz", 0)) > _ROLL_OFF * self._rate:
             return []
         alerts = []
         for name, channel, load, origin in self._watched:

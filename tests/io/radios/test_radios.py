@@ -220,7 +220,8 @@ def test_osmosdr_gives_the_packets_that_the_file_holds(osmosdr, adverts, rfprint
     assert len(live) == 50 and all(record.pop("unix_time") > 1e9 for record in live)
     assert live == direct
     early = rfprint_command("scan", adverts, *TUNING, "--duration", 0.048, "--json").records
-    assert early == direct[: len(early)] and len(early) in (19, 20)
+    whole = [one for one in direct if one["start_sample"] + one["sample_count"] <= 0.048 * RATE]
+    assert early == whole and 15 < len(early) < 25
 
 
 def test_standard_input_can_be_live(adverts, rfprint_command):
