@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gnuradio import rfprint
 from gnuradio.rfprint.ble.receiver import PacketReceiver, receive_burst
-from gnuradio.rfprint.fingerprint.devices.folder import Devices
+from gnuradio.rfprint.fingerprint.devices.lookup import Devices
 from gnuradio.rfprint.fingerprint.enrolment.collection import LEAST_PACKETS, Collection
 from gnuradio.rfprint.fingerprint.enrolment.learning import Enrolment
 from gnuradio.rfprint.fingerprint.flaws import flaw_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from gnuradio.rfprint import Authenticator, InputError
 from gnuradio.rfprint.core.streams import Stretch
-from gnuradio.rfprint.fingerprint.devices.folder import Devices
+from gnuradio.rfprint.fingerprint.devices.lookup import Devices
 from gnuradio.rfprint.fingerprint.enrolment.collection import Collection
 from gnuradio.rfprint.fingerprint.enrolment.learning import Enrolment
 from gnuradio.rfprint.fingerprint.settings import EnrollSettings

@@ -8,7 +8,7 @@ from ble_signals import OTHER_RADIO, RECEIVER, burst
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.ble import hardware
 from gnuradio.rfprint.blocks.runtime.messages import message_of
-from gnuradio.rfprint.fingerprint.devices.folder import Devices
+from gnuradio.rfprint.fingerprint.devices.lookup import Devices
 from timed_packets import device
 
 TUNING = {"sample_rate": RECEIVER.rate, "center_frequency": RECEIVER.frequency}

@@ -20,7 +20,7 @@ from gnuradio.rfprint.core import model_file
 from gnuradio.rfprint.core.migrations import current_version
 from gnuradio.rfprint.core.model_file import MAX_BYTES, write_model
 from gnuradio.rfprint.fingerprint.devices.device_file import save_device
-from gnuradio.rfprint.fingerprint.devices.folder import Devices
+from gnuradio.rfprint.fingerprint.devices.lookup import Devices
 from gnuradio.rfprint.fingerprint.enrolment.collection import MOST_SENDERS, Collection
 from gnuradio.rfprint.fingerprint.tracking.rhythm import Rhythm
 from gnuradio.rfprint.fingerprint.tracking.state_file import read_states

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 from gnuradio import rfprint
-from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder, identity_of
+from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
+from gnuradio.rfprint.fingerprint.devices.lookup import identity_of
 from live import COMMAND, ODD_NAME, TUNING, Air, eventually, save
 from places import FIXTURES
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ..fingerprint.devices.folder import Devices, existing
+from ..fingerprint.devices.folder import existing
+from ..fingerprint.devices.lookup import Devices
 from ..fingerprint.scorer import UNENROLLED
 from ..fingerprint.state_keeper import PORTS, StateKeeper
 from .runtime.carried import unpack_scored

@@ -4,7 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..fingerprint.devices.folder import Devices, existing
+from ..fingerprint.devices.folder import existing
+from ..fingerprint.devices.lookup import Devices
 from ..fingerprint.scorer import PacketScorer
 from ..fingerprint.state_keeper import verdict_keys
 from .hardware_fit import packet_in

@@ -9,7 +9,8 @@ from ..core.errors import InputError, require
 from ..core.progress import progress
 from ..core.streams import Record
 from ..fingerprint.devices.device import Device, parse_name
-from ..fingerprint.devices.folder import DeviceFolder, identity_of
+from ..fingerprint.devices.folder import DeviceFolder
+from ..fingerprint.devices.lookup import identity_of
 from ..fingerprint.enrolment.storing import Describer
 from ..fingerprint.tracking.state_file import KeptState, read_states
 from .common.options import add_json_option

@@ -8,7 +8,7 @@ from ..ble.band import channels_within
 from ..ble.received import Packet
 from ..ble.receiver import PacketReceiver
 from ..core.streams import Event, Samples, Stretch
-from .devices.folder import Devices
+from .devices.lookup import Devices
 from .scorer import PacketScorer
 from .state_keeper import StateKeeper
 from .tracking.silence import SilenceDetector

@@ -6,7 +6,8 @@ from pathlib import Path
 from ..ble.received import Packet
 from ..core.errors import require
 from .devices.device import NOT_BLE, Device, model_key
-from .devices.folder import DeviceFolder, Devices
+from .devices.folder import DeviceFolder
+from .devices.lookup import Devices
 from .reasons import Reason
 from .verdicts import PacketVerdict, score_packet, warm_up
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..ble.received import Packet
 from ..core.streams import Event, Record, time_of
 from .devices.device import Device
-from .devices.folder import Devices
+from .devices.lookup import Devices
 from .scorer import FollowedDevices
 from .tracking.state_file import StateFile
 from .tracking.state_lock import StateLock

@@ -1,105 +1,23 @@
-"""A folder of device files, looked up by address or by name."""
+"""A folder of device files, which several programs may read and change at once."""
 
 import fcntl
-import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace as replaced
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from ...ble.addresses import RESOLVABLE, IdentityKey, Resolver
-from ...ble.packets import parse_address
-from ...ble.received import Packet, resolvable_addresses
+from ...ble.addresses import RESOLVABLE
 from ...core.errors import InputError, require
 from .device import Device
 from .device_file import SUFFIX, load_device, save_device
+from .lookup import Devices, identity_of
 
 MAX_DEVICES = 10_000
 log = logging.getLogger("rfprint")
-
-
-def identity_of(device: Device) -> str:
-    """What stays the same when a device is renamed or updated."""
-    if device.key:
-        return hashlib.sha256(b"identity" + device.key.secret).hexdigest()[:16]
-    if device.address:
-        return device.address
-    first = next(iter(device.channels.values()))
-    learned = [
-        device.origins[0].unix_time,
-        *(float(m.manifest.threshold) for m in first.spectra[:1]),
-    ]
-    learned += [capture.mean.tolist() for capture in first.captures[:1]]
-    return hashlib.sha256(repr(learned).encode()).hexdigest()[:16]
-
-
-class Devices:
-    """`by_name` is replaced, never changed, so a reader can tell when there is something new."""
-
-    def __init__(self, devices: Iterable[Device] = ()) -> None:
-        self.known_as: dict[str, str] = {}  # The identity that each name, past or present, had.
-        self._index(devices)
-
-    def _index(self, devices: Iterable[Device]) -> None:
-        by_name: dict[str, Device] = {}
-        by_address: dict[str | None, Device] = {}
-        for device in devices:
-            require(device.name not in by_name, f"two devices are named {device.name}")
-            if twin := by_address.get(device.address):
-                raise InputError(f"{twin.name} and {device.name} both hold {device.address}")
-            by_name[device.name] = device
-            if device.address:
-                by_address[device.address] = device
-        identities = {name: identity_of(device) for name, device in by_name.items()}
-        self.known_as |= identities
-        self._by_identity = {identity: by_name[name] for name, identity in identities.items()}
-        self._resolver = Resolver({device.key: device for device in by_name.values() if device.key})
-        self.by_address, self.by_name = by_address, by_name
-
-    def __iter__(self) -> Iterator[Device]:
-        return iter(self.by_name.values())
-
-    def __len__(self) -> int:
-        return len(self.by_name)
-
-    def find(self, name_or_address: str) -> Device | None:
-        """A former name still finds its device."""
-        named = self.by_name.get(name_or_address)
-        if device := named or self._by_identity.get(self.known_as.get(name_or_address, "")):
-            return device
-        with suppress(InputError):
-            return self.by_address.get(parse_address(name_or_address))
-        return None
-
-    def owner_of(self, address: str | None, address_type: str | None) -> Device | None:
-        """The device that a packet from this address claims to be."""
-        device = self.by_address.get(address)
-        if device is None and address and address_type == RESOLVABLE:
-            return self._resolver.owner_of(address)
-        return device
-
-    def prepare(self, packets: list[Packet]) -> None:
-        """Resolves their addresses together, which is far cheaper than one by one."""
-        self._resolver.prepare(resolvable_addresses(packets))
-
-    @property
-    def keys(self) -> list[IdentityKey]:
-        return [device.key for device in self if device.key]
-
-    def claimed(self, claim: str) -> Device:
-        if device := self.find(claim):
-            return device
-        known = ", ".join(list(self.by_name)[:10]) + (" and more" if len(self) > 10 else "")
-        raise InputError(f"no device is enrolled as {claim}; there is {known or 'none'}")
-
-    def require_awaited(self, name_or_address: str) -> None:
-        """Refuses a typing mistake, but not a device that is only missing for now."""
-        if name_or_address not in self.known_as and name_or_address not in self.known_as.values():
-            self.claimed(name_or_address)
 
 
 class Fault(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ...core.errors import require
 from ...core.streams import Record
 from ..devices.device import Device
-from ..devices.folder import Devices
+from ..devices.lookup import Devices
 
 
 class SilenceDetector:

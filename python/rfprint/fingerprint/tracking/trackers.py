@@ -1,7 +1,7 @@
 """The trackers of all devices, and what they keep across restarts."""
 
 from ..devices.device import Device
-from ..devices.folder import identity_of
+from ..devices.lookup import identity_of
 from .evidence import Evidence
 from .receiver_shift import ReceiverShift
 from .state_file import KeptState, KeptStates, StateFile
