@@ -4,6 +4,7 @@ Each advertising set keeps a rhythm of its own, so packets are first sorted into
 carry. A copy or a replay carries what the genuine set does, and so lands in it.
 """
 
+import math
 import zlib
 from collections import defaultdict, deque
 from collections.abc import Sequence
@@ -23,6 +24,7 @@ _FITS_TO_TRUST_THE_CLOCK = 6
 # Misfits, weighed so: an early packet is 1. The costly test runs when they add up to the first
 # figure, or to the second once it has found two transmitters.
 _LATE, _FORGETTING, _WORTH_A_TEST, _WORTH_ANOTHER = 0.2, 0.99, 3.0, 12.0
+_SECONDS_BETWEEN_TESTS = 0.05  # A test takes a millisecond, so a flood must not call for more.
 _BANKING_FEE, _BANKED_WINDOWS = 1.0, 4
 SUSPECT_NATS, SPOOFED_NATS = 10.0, 18.0
 
@@ -72,6 +74,7 @@ class _AdvertisingSet:
         self._enrolled, self._interval = enrolled, enrolled[-1]
         self._gaps: deque[float] = deque(maxlen=_WINDOW)
         self._last: float | None = None
+        self._tested_at = -math.inf
         self._fits, self._misfit, self._enough = 0, 0.0, _WORTH_A_TEST
         self._banked, self._last_banked, self._unbanked = 0.0, 0.0, 0
 
@@ -93,6 +96,9 @@ class _AdvertisingSet:
         self._misfit += 1 if late < 0 else _LATE
         if self._misfit < self._enough or len(self._gaps) < _LEAST_PACKETS:
             return 0.0
+        if 0 < now - self._tested_at < _SECONDS_BETWEEN_TESTS:
+            return 0.0
+        self._tested_at = now
         return self._test()
 
     def _test(self) -> float:
