@@ -11,7 +11,6 @@ constexpr float ghost_depth = 50;  // A ghost is at least this much weaker than 
 
 constexpr float splatter_depth = 3000;
 constexpr float image_depth = 300;
-constexpr int window_bins = 2;  // The spectrogram's window spreads everything this far.
 
 // Or cut off by the edge of the band, and so perhaps wide.
 bool is_wide(const Spectrogram& gram, Band band) {

@@ -17,6 +17,8 @@ using Index = std::int64_t;
 using Complex = std::complex<float>;
 using Spectrum = std::vector<float>;
 
+constexpr int window_bins = 2;  // The spectrogram's window spreads everything this far.
+
 struct Blocks {
     Index first, end;
     Index count() const { return end - first; }

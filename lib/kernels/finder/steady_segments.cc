@@ -6,7 +6,6 @@
 namespace gr::rfprint {
 namespace {
 
-constexpr int window_bins = 2;
 constexpr int spurs_at_dc = 3;  // With its 1/f noise, it may gather several.
 
 // A line within a wider signal is a part of it, unless it holds much of the power.
