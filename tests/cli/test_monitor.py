@@ -2,6 +2,7 @@ import contextlib
 import json
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -99,8 +100,9 @@ def test_the_table_on_a_terminal_keeps_names_as_text(eventful, air_devices):
                 screen += piece
     os.close(ours)
     assert process.returncode == 0
+    shown = re.sub(r"\x1b\[[0-9;]*m", "", screen.decode())  # A coloured cell ends with a code.
     for text in (f"{ODD_NAME} ", f"alert: spoofing: {ODD_NAME}:", "ble:38 JAMMED", "bluetooth"):
-        assert text in screen.decode()
+        assert text in shown
 
 
 def test_a_yaml_file_sets_everything_and_flags_win(eventful, air_devices, rfprint_command):
