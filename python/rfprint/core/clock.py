@@ -18,11 +18,13 @@ class ClockSteps:
     """Notices when the system's clock is set."""
 
     def __init__(self) -> None:
-        self._offset = time.time() - uptime()
+        self.now = time.time()  # The reading that the last `take` accounted for.
+        self._offset = self.now - uptime()
 
     def take(self) -> float:
         """The seconds by which it was stepped since the last call."""
-        before, self._offset = self._offset, time.time() - uptime()
+        self.now = time.time()
+        before, self._offset = self._offset, self.now - uptime()
         step = self._offset - before
         return step if abs(step) >= _LEAST_STEP else 0.0
 
@@ -40,8 +42,9 @@ class LiveClock:
 
     def follow(self, stream_time: float) -> bool:
         """Call as samples arrive. Returns whether the offset has moved."""
-        before, error = self.offset, time.time() - stream_time
+        before = self.offset
         offset = before + self._steps.take()
+        error = self._steps.now - stream_time  # A second reading could lie beyond a step.
         if stream_time > EARLIEST_UNIX_TIME:  # The source has a clock, which may miss a step.
             self.offset = offset if abs(error - offset) < abs(error) else 0.0
         else:
