@@ -3,7 +3,7 @@
 import heapq
 import itertools
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 
 from numpy.typing import ArrayLike
@@ -35,7 +35,8 @@ _DC_PIECE_US = 24
 
 # A job yields each position that the stream must reach before it can go on, and each packet.
 # A packet comes as a function that waits for its fit.
-Job = Iterator[float | Callable[[], Packet]]
+PendingPacket = Callable[[], Packet]
+Job = Iterator[float | PendingPacket]
 Search = tuple[Demodulator, Callable[[], list[Sync]]]
 
 
@@ -67,11 +68,15 @@ class PacketReceiver:
         self._position = self._needed = float(stretch.start)
         self._busy_until: dict[int, float] = {}
         self._due, self._dc = {}, 0j
-        self._ahead: tuple[complex, list[Search]] | None = None  # The next block, under way.
-        self._tail = search_tail(stretch.rate)
+        self._channels, self._sought = channels, sought
+        self._block, self._tail = int(_BLOCK_US * self._per_us), search_tail(stretch.rate)
         # A short first block makes each later one complete just as a 4 ms batch does.
-        first = stretch.start - self._tail
-        self._plan(first, self._search_block(first, channels, sought))
+        self._unsearched = stretch.start - self._tail
+        self._plan(self._unsearched, self._search_block(self._unsearched))
+        self._searches: deque[tuple[complex, list[Search]]] = deque()  # Blocks under way.
+        self._unread: int | None = None  # The end of the last array, until it has been read.
+        self._read_ahead: deque[tuple[list[PendingPacket], int]] = deque()  # One for each array.
+        self.settled = self._reading_from()
         if before.unix_time and stretch.unix_time:  # A pointer may reach across a gap.
             elapsed = stretch.unix_time - before.unix_time
             for made_at, appointment in itertools.chain(*due.values()):
@@ -79,22 +84,39 @@ class PacketReceiver:
                 if 0 < ago * 1e6 < appointment.latest_us:
                     self._expect(stretch.start - ago * stretch.rate, appointment)
 
-    @property
-    def settled(self) -> int:
-        return math.floor(self._position - MARGIN_US * self._per_us)
+    def foresee(self, samples: Samples) -> None:
+        """Begins to search what `feed` will be given, and reads the array before it. So another
+        core has searches and fits to do while packets are judged. Show it every array, or none."""
+        self._history.add(samples)
+        while self._unsearched + self._block + self._tail <= self._history.end:
+            self._begin_block()
+        if self._unread is not None:
+            self._work(self._unread)
+        self._unread = self._history.end
 
     def feed(self, samples: Samples) -> list[Packet]:
-        self._history.add(samples)
-        return self._work(self._history.end)
+        if not self._read_ahead:
+            if self._unread is None:
+                self.foresee(samples)
+            self._work(self._history.end)
+        return self._release()
 
     def finish(self) -> list[Packet]:
-        return self._work(math.inf)
+        self._work(math.inf)
+        return self._release()
 
-    def _work(self, reached: float) -> list[Packet]:
-        found = []
+    def _release(self) -> list[Packet]:
+        found, self.settled = self._read_ahead.popleft()
+        return [fitted() for fitted in found]
+
+    def _reading_from(self) -> int:
+        return math.floor(self._position - MARGIN_US * self._per_us)
+
+    def _work(self, reached: float) -> None:
+        found, self._unread = [], None
         while self._needed <= reached:
             if self._job is None:
-                if not self._jobs or self._jobs[0][0] >= self._history.end:
+                if not self._jobs or self._jobs[0][0] >= min(reached, self._history.end):
                     break
                 self._position, _, self._job = heapq.heappop(self._jobs)
             step = next(self._job, None)
@@ -106,31 +128,30 @@ class PacketReceiver:
                 self._needed = step
         kept = (hardware.BEFORE_US + 2 * MARGIN_US) * self._per_us
         self._history.forget_before(self._position - kept)
-        return [fitted() for fitted in found]
+        self._read_ahead.append((found, self._reading_from()))
 
     def _plan(self, position: float, job: Job) -> None:
         heapq.heappush(self._jobs, (position, next(self._order), job))
 
-    def _search_block(self, first: int, channels: list[int], sought: Sequence[Phy]) -> Job:
-        end = first + int(_BLOCK_US * self._per_us)
-        self._plan(end, self._search_block(end, channels, sought))
+    def _search_block(self, first: int) -> Job:
+        end = first + self._block
+        self._plan(end, self._search_block(end))
         yield end + self._tail
-        if not channels:
-            return
-        self._dc, searches = self._ahead or self._begin_block(first, end, channels, sought)
-        self._ahead = None
-        if (later := 2 * end - first) + self._tail <= self._history.end:
-            self._ahead = self._begin_block(end, later, channels, sought)
+        if not self._searches:  # The stretch ends within it.
+            self._begin_block()
+        self._dc, searches = self._searches.popleft()
         for search in searches:
             self._plan_reading(*search, None)
 
-    def _begin_block(
-        self, first: int, end: int, channels: list[int], sought: Sequence[Phy]
-    ) -> tuple[complex, list[Search]]:
-        margin = math.ceil(MARGIN_US * self._per_us)  # One span serves this and the searches.
-        samples, origin = self._history.span(first - margin, end + self._tail)
-        dc = dc_offset(samples[max(0, first - origin) :], self._stretch.rate)
-        return dc, [self._begin_search(channel, sought, first, end, dc) for channel in channels]
+    def _begin_block(self) -> None:
+        first, dc = self._unsearched, 0j
+        end = self._unsearched = first + self._block
+        if self._channels:
+            margin = math.ceil(MARGIN_US * self._per_us)  # One span serves this and the searches.
+            samples, origin = self._history.span(first - margin, end + self._tail)
+            dc = dc_offset(samples[max(0, first - origin) :], self._stretch.rate)
+        searches = [self._begin_search(n, self._sought, first, end, dc) for n in self._channels]
+        self._searches.append((dc, searches))
 
     def _begin_search(
         self, channel: int, sought: Sequence[Phy], first: int, end: int, dc: complex

@@ -16,6 +16,7 @@ class _PacketEvents:
         self._receiver = PacketReceiver(bad_crc)
         self._burst_stream, self._ids = burst_stream, count()
         self.counts, self.begin = self._receiver.counts, self._receiver.begin
+        self.foresee = self._receiver.foresee
 
     @property
     def settled(self) -> int:

@@ -56,6 +56,9 @@ class Authenticator:
         self._receiver.begin(stretch)
         self._stretch, self._position = stretch, stretch.start
 
+    def foresee(self, samples: Samples) -> None:
+        self._receiver.foresee(samples)
+
     def feed(self, samples: Samples) -> list[Event]:
         self._scorer.refresh()
         events = self._verify_all(self._receiver.feed(samples))
