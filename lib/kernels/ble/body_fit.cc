@@ -64,7 +64,7 @@ public:
     Fitter(const BodyGuess& guess, int first, int rows)
         : guess_(guess),
           rows_(rows),
-          stride_(simd::round_up(rows)),
+          stride_(simd::round_up(rows, simd::most_lanes)),
           samples_(reinterpret_cast<const float*>(guess.channel + first)),
           first_(first / 4.0 + sample_from_row),
           start_(guess.start),
@@ -244,7 +244,7 @@ private:
 
     RFPRINT_INLINE bool solve() {
         whitener_.tune(walk_ / phase_noise_);
-        whitener_.whiten(by_phase_.data(), column_count, stride_);
+        whitener_.whiten<column_count>(by_phase_.data(), stride_);
         solution_ = {};
         solution_.add(by_amplitude_.data(), stride_, 1 / noise_);
         solution_.add(by_phase_.data(), stride_, 1 / phase_noise_);

@@ -11,7 +11,8 @@ namespace gr::rfprint {
 
 class PhaseWalk {
 public:
-    explicit PhaseWalk(int rows) : rows_(rows), gain_(rows), scale_(rows) {}
+    explicit PhaseWalk(int rows)
+        : rows_(rows), gain_(simd::round_up(rows)), scale_(simd::round_up(rows)) {}
 
     // `walk` is the variance that each row adds, over that of the white noise.
     void tune(double walk) {
@@ -22,28 +23,39 @@ public:
             gain_[i] = doubt / (doubt + 1);
             scale_[i] = 1 / std::sqrt(doubt + 1);
             if (std::abs(next - doubt) < steady_within * doubt) {
-                std::fill(gain_.begin() + i, gain_.end(), gain_[i]);
-                std::fill(scale_.begin() + i, scale_.end(), scale_[i]);
+                std::fill(gain_.begin() + i, gain_.begin() + rows_, gain_[i]);
+                std::fill(scale_.begin() + i, scale_.begin() + rows_, scale_[i]);
                 break;
             }
             doubt = next;
         }
     }
 
-    // In place. `count` is a whole number of vectors.
-    RFPRINT_INLINE void whiten(float* table, int count, int stride) const {
+    // In place. Each row needs the one before, so a vector is turned to lie across the columns.
+    template <int count>
+    RFPRINT_INLINE void whiten(float* table, int stride) const {
+        using simd::lanes;
+        static_assert(count % lanes == 0);
         const float* __restrict gain = gain_.data(), * __restrict scale = scale_.data();
-        for (int first = 0; first < count; first += simd::lanes) {
-            float* __restrict columns = table + first * stride;
-            float tracked[simd::lanes] = {};
-            for (int i = 0; i < rows_; ++i)
+        simd::floats tracked[count / lanes] = {};
+        for (int row = 0; row < rows_; row += lanes)
+#pragma GCC unroll 4
+            for (int group = 0; group < count / lanes; ++group) {
+                float* corner = table + group * lanes * stride + row;
+                simd::floats square[lanes];
 #pragma GCC unroll 8
-                for (int j = 0; j < simd::lanes; ++j) {
-                    const float surprise = columns[j * stride + i] - tracked[j];
-                    tracked[j] += gain[i] * surprise;
-                    columns[j * stride + i] = surprise * scale[i];
+                for (int j = 0; j < lanes; ++j) square[j] = simd::load(corner + j * stride);
+                simd::transpose(square);
+#pragma GCC unroll 8
+                for (int i = 0; i < lanes; ++i) {
+                    const simd::floats surprise = square[i] - tracked[group];
+                    tracked[group] += gain[row + i] * surprise;
+                    square[i] = surprise * scale[row + i];
                 }
-        }
+                simd::transpose(square);
+#pragma GCC unroll 8
+                for (int j = 0; j < lanes; ++j) simd::store(corner + j * stride, square[j]);
+            }
     }
 
     // The variance that each row adds. It undoes the whitening of a residual, and compares the

@@ -7,6 +7,21 @@
 #include "simd.h"
 
 namespace gr::rfprint {
+
+struct Channelizer::Table {
+    int taps, floats;  // A row of weights is padded with zeros to so many.
+    int phases;
+    double step, radians_per_sample;
+    // For each phase: weights that give the real part, then those that give the imaginary.
+    simd::AlignedFloats weights;
+    std::vector<std::complex<float>> dc_gain;
+
+    // Tuning is folded into the weights, relative to each output's first sample; this is the rest.
+    std::complex<double> turn(double samples) const {
+        return std::polar(1.0, -radians_per_sample * samples);
+    }
+};
+
 namespace {
 
 using Complex = std::complex<float>;
@@ -21,54 +36,94 @@ double bessel_i0(double x) {
     return sum;
 }
 
-template <bool one_phase>
+template <typename Vector>
 RFPRINT_INLINE simd::floats convolve(const float* const* in, const float* const* weights,
                                      int floats) {
-    simd::floats sums[lanes] = {};
-    for (int at = 0; at < floats; at += lanes) {
+    Vector sums[lanes] = {};
+    for (int at = 0; at < floats; at += simd::lanes_of<Vector>) {
 #pragma GCC unroll 4
         for (int i = 0; i < together; ++i) {
-            const simd::floats samples = simd::load_once(in[i] + at);
-            const float* own = weights[one_phase ? 0 : i] + at;
-            sums[2 * i] += samples * simd::load(own);
-            sums[2 * i + 1] += samples * simd::load(own + floats);
+            const Vector samples = simd::load_once<Vector>(in[i] + at);
+            sums[2 * i] += samples * simd::load<Vector>(weights[i] + at);
+            sums[2 * i + 1] += samples * simd::load<Vector>(weights[i] + at + floats);
         }
     }
-    return simd::sum_each(sums);
+    simd::floats folded[lanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < lanes; ++i) folded[i] = simd::fold(sums[i]);
+    return simd::sum_each(folded);
 }
 
-// `in` holds every sample that `count` outputs, rounded up to whole vectors, touch.
-RFPRINT_HOT void run(const Channelizer::Table& table, const Complex* in, double first, int count,
-                     Complex dc, Complex* out) {
-    const int floats = 2 * table.taps, stride = table.step;
-    const bool one_phase = stride == table.step;
-    const auto turn = [&](double samples) {
-        return std::polar(1.0, -table.radians_per_sample * samples);
-    };
-    // Tuning is folded into the weights, relative to each output's first sample; this is the rest.
-    const std::complex<double> turns[2] = {turn(stride), turn(stride + 1)};
-    std::int64_t previous = std::int64_t(first) - stride;
-    std::complex<double> rotation = turn(previous);
+// Every output has the same phase of the filter, and turns by the same angle from the last.
+template <typename Vector>
+RFPRINT_INLINE void run_whole_steps(const Channelizer::Table& table, const Complex* in,
+                                    double first, int count, Complex dc, Complex* out) {
+    const int floats = table.floats, stride = table.step, phase = first * table.phases + 0.5;
+    const float* own = &table.weights[2 * floats * phase];
+    const Complex offset = dc * table.dc_gain[phase];
+    const simd::floats offsets = simd::pairs_of(offset.real(), offset.imag());
+    const std::complex<double> step = table.turn(stride);
+    std::complex<double> whole_vector = 1, rotation = 1;
+    simd::floats within;
+    for (int i = 0; i < together; ++i, whole_vector *= step)
+        within[2 * i] = whole_vector.real(), within[2 * i + 1] = whole_vector.imag();
+    for (int k = 0; k < count; k += together, rotation *= whole_vector) {
+        const float *samples[together], *weights[together];
+        for (int i = 0; i < together; ++i, in += stride)
+            samples[i] = reinterpret_cast<const float*>(in), weights[i] = own;
+        const simd::floats rotations =
+            simd::complex_product(within, simd::pairs_of(rotation.real(), rotation.imag()));
+        const simd::floats filtered = convolve<Vector>(samples, weights, floats) - offsets;
+        simd::store_pairs(reinterpret_cast<float*>(out + k), count - k,
+                          simd::complex_product(filtered, rotations));
+    }
+}
+
+template <typename Vector>
+RFPRINT_INLINE void run_any_steps(const Channelizer::Table& table, const Complex* in, double first,
+                                  int count, Complex dc, Complex* out) {
+    const int floats = table.floats, stride = table.step;
+    const std::complex<double> turns[2] = {table.turn(stride), table.turn(stride + 1)};
+    std::int64_t previous = -stride;
+    std::complex<double> rotation = table.turn(previous);
     for (int k = 0; k < count; k += together) {
         const float *samples[together], *weights[together];
-        Complex filtered[together], rotations[together], offsets[together];
+        simd::floats rotations, offsets;
+#pragma GCC unroll 4
         for (int i = 0; i < together; ++i) {
             const double position = first + (k + i) * table.step;
             const std::int64_t base = position;
             const int phase = (position - base) * table.phases + 0.5;
             samples[i] = reinterpret_cast<const float*>(in + base);
             weights[i] = &table.weights[2 * floats * phase];
-            offsets[i] = dc * table.dc_gain[phase];
+            const Complex offset = dc * table.dc_gain[phase];
+            offsets[2 * i] = offset.real(), offsets[2 * i + 1] = offset.imag();
             rotation *= turns[base - previous > stride];
-            rotations[i] = Complex(rotation);
+            rotations[2 * i] = rotation.real(), rotations[2 * i + 1] = rotation.imag();
             previous = base;
         }
-        simd::store(reinterpret_cast<float*>(filtered),
-                    one_phase ? convolve<true>(samples, weights, floats)
-                              : convolve<false>(samples, weights, floats));
-        for (int i = 0; i < std::min(together, count - k); ++i)
-            out[k + i] = (filtered[i] - offsets[i]) * rotations[i];
+        const simd::floats filtered = convolve<Vector>(samples, weights, floats) - offsets;
+        simd::store_pairs(reinterpret_cast<float*>(out + k), count - k,
+                          simd::complex_product(filtered, rotations));
     }
+}
+
+template <typename Vector, typename... Arguments>
+RFPRINT_INLINE void run_with(const Channelizer::Table& table, Arguments... arguments) {
+    if (table.step == int(table.step))
+        run_whole_steps<Vector>(table, arguments...);
+    else
+        run_any_steps<Vector>(table, arguments...);
+}
+
+// `first` lies between 0 and 1. `in` holds every sample that `count` outputs, rounded up to whole
+// vectors, touch.
+RFPRINT_HOT void run(const Channelizer::Table& table, const Complex* in, double first, int count,
+                     Complex dc, Complex* out) {
+    if (simd::has_wide())
+        run_with<simd::wide>(table, in, first, count, dc, out);
+    else
+        run_with<simd::floats>(table, in, first, count, dc, out);
 }
 
 RFPRINT_HOT void sum_piece(const float* in, int floats, float* sums) {
@@ -91,8 +146,9 @@ Channelizer::Channelizer(double rate, double offset, double out_rate, double cut
         throw std::invalid_argument("a channelizer setting is out of range");
     const int taps = simd::round_up(std::ceil(2 * reach * rate), together);
     const int phases = std::ceil(phases_per_second / rate);
-    table_ = {taps, phases, rate / out_rate, 2 * M_PI * offset / rate, {}, {}};
-    table_.weights.resize(4 * taps * (phases + 1));
+    const int floats = simd::round_up(2 * taps, simd::has_wide() ? simd::most_lanes : lanes);
+    Table table{taps, floats, phases, rate / out_rate, 2 * M_PI * offset / rate, {}, {}};
+    table.weights.resize(2 * floats * (phases + 1));
     const double width = std::min(1.0, 2 * cutoff / rate);
     std::vector<double> shape(taps);
     for (int phase = 0; phase <= phases; ++phase) {
@@ -103,31 +159,32 @@ Channelizer::Channelizer(double rate, double offset, double out_rate, double cut
             total += shape[k] =
                 sinc * bessel_i0(kaiser_beta * std::sqrt(std::max(0.0, 1 - edge * edge)));
         }
-        float* real = &table_.weights[4 * taps * phase];
-        float* imaginary = real + 2 * taps;
+        float* real = &table.weights[2 * floats * phase];
+        float* imaginary = real + floats;
         Complex gain = 0;
         for (int k = 0; k < taps; ++k) {
-            const Complex tap(shape[k] / total * std::polar(1.0, -table_.radians_per_sample * k));
+            const Complex tap(shape[k] / total * table.turn(k));
             real[2 * k] = imaginary[2 * k + 1] = tap.real();
             imaginary[2 * k] = tap.imag();
             real[2 * k + 1] = -tap.imag();
             gain += tap;
         }
-        table_.dc_gain.push_back(gain);
+        table.dc_gain.push_back(gain);
     }
+    table_ = std::make_shared<const Table>(std::move(table));
 }
 
 void Channelizer::process(const Complex* in, std::int64_t size, double first, int count, Complex dc,
                           Complex* out) const {
-    first -= table_.taps / 2 - 1;
+    first -= table_->taps / 2 - 1;
     const std::int64_t begin = std::floor(first);
-    const std::int64_t needed = (count + together) * table_.step + table_.taps + 2;
+    const std::int64_t needed = (count + together) * table_->step + table_->floats / 2 + 2;
     if (begin >= 0 && begin + needed <= size)
-        return run(table_, in + begin, first - begin, count, dc, out);
+        return run(*table_, in + begin, first - begin, count, dc, out);
     std::vector<Complex> padded(needed, dc);
     const std::int64_t from = std::max<std::int64_t>(begin, 0), to = std::min(begin + needed, size);
     if (from < to) std::copy(in + from, in + to, padded.begin() + (from - begin));
-    run(table_, padded.data(), first - begin, count, dc, out);
+    run(*table_, padded.data(), first - begin, count, dc, out);
 }
 
 Complex quiet_mean(const Complex* in, std::int64_t size, int piece) {

@@ -15,20 +15,12 @@ public:
     static constexpr int unknowns = columns - 1;
     static_assert(columns % simd::lanes == 0);
 
-    // Column c starts at `table + c * rows`; `rows` is a whole number of vectors.
+    // Column c starts at `table + c * rows`; `rows` is a multiple of `simd::most_lanes`.
     RFPRINT_INLINE void add(const float* table, int rows, double weight) {
-        for (int i = 0; i < columns; ++i)
-            for (int first = 0; first <= i; first += simd::lanes) {
-                simd::floats sums[simd::lanes] = {};
-                for (int row = 0; row < rows; row += simd::lanes) {
-                    const simd::floats value = simd::load(table + i * rows + row);
-#pragma GCC unroll 8
-                    for (int j = 0; j < simd::lanes; ++j)
-                        sums[j] += value * simd::load(table + (first + j) * rows + row);
-                }
-                const simd::floats products = simd::sum_each(sums);
-                for (int j = 0; j < simd::lanes; ++j) gram_[i][first + j] += weight * products[j];
-            }
+        if (simd::has_wide())
+            add_tiles<simd::wide, 4>(table, rows, weight);
+        else
+            add_tiles<simd::floats, 2>(table, rows, weight);
     }
 
     // A belief that an unknown is near zero. It keeps the solution defined whatever the data.
@@ -68,6 +60,38 @@ public:
     }
 
 private:
+    // A tile is as large as the registers allow, so that each load serves several products.
+    template <typename Vector, int height>
+    RFPRINT_INLINE void add_tiles(const float* table, int rows, double weight) {
+        constexpr int width = 4;
+        for (int top = 0; top < columns; top += height)
+            for (int left = 0; left <= top; left += width) {
+                Vector sums[height * width] = {};
+                for (int row = 0; row < rows; row += simd::lanes_of<Vector>) {
+                    Vector across[width];
+#pragma GCC unroll 4
+                    for (int j = 0; j < width; ++j)
+                        across[j] = simd::load_once<Vector>(table + (left + j) * rows + row);
+#pragma GCC unroll 4
+                    for (int i = 0; i < height; ++i) {
+                        const auto down = simd::load_once<Vector>(table + (top + i) * rows + row);
+#pragma GCC unroll 4
+                        for (int j = 0; j < width; ++j) sums[i * width + j] += down * across[j];
+                    }
+                }
+#pragma GCC unroll 2
+                for (int first = 0; first < height * width; first += simd::lanes) {
+                    simd::floats folded[simd::lanes];
+#pragma GCC unroll 8
+                    for (int k = 0; k < simd::lanes; ++k) folded[k] = simd::fold(sums[first + k]);
+                    const simd::floats products = simd::sum_each(folded);
+#pragma GCC unroll 8
+                    for (int k = 0; k < simd::lanes; ++k)
+                        gram_[top + (first + k) / width][left + k % width] += weight * products[k];
+                }
+            }
+    }
+
     double gram_[columns][columns] = {};
     double solution_[unknowns] = {};
 };

@@ -7,7 +7,8 @@
 namespace gr::rfprint {
 namespace {
 
-RFPRINT_HOT void rotate(Complex* samples, Index count, double cycles_per_sample) {
+RFPRINT_HOT void rotate(const Complex* samples, Index count, double cycles_per_sample,
+                        Complex* out) {
     constexpr int run = 64;
     float same[2 * run], crossed[2 * run];
     std::complex<double> turn = 1, phase = 1;
@@ -17,40 +18,65 @@ RFPRINT_HOT void rotate(Complex* samples, Index count, double cycles_per_sample)
         crossed[2 * n] = -turn.imag(), crossed[2 * n + 1] = turn.real();
     }
     for (Index first = 0; first < count; first += run, phase *= turn) {
-        float* v = reinterpret_cast<float*>(samples + first);
+        const float* v = reinterpret_cast<const float*>(samples + first);
+        float* to = reinterpret_cast<float*>(out + first);
         const float re = phase.real(), im = phase.imag();
         float carrier[2 * run];
         for (int n = 0; n < 2 * run; ++n) carrier[n] = re * same[n] + im * crossed[n];
         const int here = std::min<Index>(run, count - first);
+#pragma omp simd
         for (int n = 0; n < here; ++n) {
             const float i = v[2 * n], q = v[2 * n + 1];
-            v[2 * n] = i * carrier[2 * n] - q * carrier[2 * n + 1];
-            v[2 * n + 1] = i * carrier[2 * n + 1] + q * carrier[2 * n];
+            to[2 * n] = i * carrier[2 * n] - q * carrier[2 * n + 1];
+            to[2 * n + 1] = i * carrier[2 * n + 1] + q * carrier[2 * n];
         }
     }
 }
 
-// Each tap is stored twice, for I and Q.
+// Each tap is stored twice, for I and Q. The last outputs are worked out again to fill a vector.
+template <typename Vector>
+RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, int phases,
+                                  double step, int length, float* out) {
+    constexpr int together = simd::lanes / 2, width = simd::lanes_of<Vector>;
+    constexpr int parts = simd::most_lanes / width;
+    for (int n = 0; n < length; n += together) {
+        const float *from[together], *filter[together];
+#pragma GCC unroll 4
+        for (int i = 0; i < together; ++i) {
+            const Index place = Index(std::min(n + i, length - 1) * step * phases + 0.5);
+            from[i] = in + 2 * (place >> __builtin_ctz(phases));
+            filter[i] = bank + 2 * taps * (place & (phases - 1));
+        }
+        Vector sums[together][parts] = {};
+        for (int t = 0; t < 2 * taps; t += simd::most_lanes)
+#pragma GCC unroll 8
+            for (int k = 0; k < together * parts; ++k) {
+                const int i = k / parts, at = t + k % parts * width;
+                sums[i][k % parts] +=
+                    simd::load<Vector>(from[i] + at) * simd::load<Vector>(filter[i] + at);
+            }
+        simd::floats a[together];
+#pragma GCC unroll 4
+        for (int i = 0; i < together; ++i)
+            a[i] = simd::fold(parts == 1 ? sums[i][0] : sums[i][0] + sums[i][parts - 1]);
+        const simd::floats even = simd::add_halves(a[0], a[2]), odd = simd::add_halves(a[1], a[3]);
+        simd::store_pairs(out + 2 * n, length - n,
+                          RFPRINT_SHUFFLE(even, odd, 0, 1, 8, 9, 4, 5, 12, 13) +
+                              RFPRINT_SHUFFLE(even, odd, 2, 3, 10, 11, 6, 7, 14, 15));
+    }
+}
+
 RFPRINT_HOT void resample(const float* in, const float* bank, int taps, int phases, double step,
                           int length, float* out) {
-    for (int n = 0; n < length; ++n) {
-        const Index place = Index(n * step * phases + 0.5);
-        const float* from = in + 2 * (place >> __builtin_ctz(phases));
-        const float* filter = bank + 2 * taps * (place & (phases - 1));
-        simd::floats a = {}, b = {};
-        for (int t = 0; t < 2 * taps; t += 2 * simd::lanes) {
-            a += simd::load(from + t) * simd::load(filter + t);
-            b += simd::load(from + t + simd::lanes) * simd::load(filter + t + simd::lanes);
-        }
-        a += b;
-        a += RFPRINT_SHUFFLE(a, a, 4, 5, 6, 7, 0, 1, 2, 3);
-        out[2 * n] = a[0] + a[2], out[2 * n + 1] = a[1] + a[3];
-    }
+    if (simd::has_wide())
+        resample_with<simd::wide>(in, bank, taps, phases, step, length, out);
+    else
+        resample_with<simd::floats>(in, bank, taps, phases, step, length, out);
 }
 
 // Fits a line to the tone's amplitude over each stretch of about 100 us, and subtracts it.
 void remove_tone(Complex* window, int length, double cycles_per_sample) {
-    rotate(window, length, -cycles_per_sample);
+    rotate(window, length, -cycles_per_sample, window);
     const int parts = std::max(1, length / 400);
     for (int part = 0; part < parts; ++part) {
         Complex* from = window + Index(length) * part / parts;
@@ -61,7 +87,7 @@ void remove_tone(Complex* window, int length, double cycles_per_sample) {
         mean /= count, slope *= 12 / (count * (float(count) * count - 1));
         for (int n = 0; n < count; ++n) from[n] -= mean + slope * (n - middle);
     }
-    rotate(window, length, cycles_per_sample);
+    rotate(window, length, cycles_per_sample, window);
 }
 
 }  // namespace
@@ -91,10 +117,10 @@ void Cutter::cut(const SampleHistory& samples, Index start, double centre, doubl
                  int length, Complex* out) {
     const std::size_t count = Index(length * step_) + taps_ + 2;
     if (mixed_.size() < count) mixed_.resize(count);
-    samples.read(start - (taps_ / 2 - 1), count, mixed_.data());
-    if (centre) rotate(mixed_.data(), count, -centre / rate_);
-    resample(reinterpret_cast<const float*>(mixed_.data()), filter(cutoff).data(), taps_, phases_,
-             step_, length, reinterpret_cast<float*>(out));
+    const Complex* held = samples.view(start - (taps_ / 2 - 1), count, mixed_.data());
+    if (centre) rotate(held, count, -centre / rate_, mixed_.data());
+    resample(reinterpret_cast<const float*>(centre ? mixed_.data() : held), filter(cutoff).data(),
+             taps_, phases_, step_, length, reinterpret_cast<float*>(out));
 }
 
 double Cutter::within_band(double centre) const {

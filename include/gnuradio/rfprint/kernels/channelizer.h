@@ -2,7 +2,7 @@
 
 #include <complex>
 #include <cstdint>
-#include <vector>
+#include <memory>
 
 namespace gr::rfprint {
 
@@ -17,16 +17,10 @@ public:
     void process(const std::complex<float>* in, std::int64_t size, double first, int count,
                  std::complex<float> dc, std::complex<float>* out) const;
 
-    struct Table {
-        int taps, phases;
-        double step, radians_per_sample;
-        // For each phase: weights that give the real part, then those that give the imaginary.
-        std::vector<float> weights;
-        std::vector<std::complex<float>> dc_gain;
-    };
+    struct Table;
 
 private:
-    Table table_;
+    std::shared_ptr<const Table> table_;
 };
 
 // The receiver's DC offset. Quiet stretches of `piece` samples count most, so packets do not.
