@@ -1,5 +1,6 @@
 """Kills, full disks, missing packages and bad messages."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from ble_signals import RECEIVER, burst
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.blocks.runtime import messages
+from live import LIVE_INPUT
 
 FAULTS = {
     "kill": ("os.fsync = lambda _: os.kill(os.getpid(), 9)", -9),
@@ -52,6 +54,16 @@ def test_without_the_train_extra_the_message_gives_the_command(stored, words):
     hidden = "sys.modules.update(dict.fromkeys(['torch', 'sklearn', 'xgboost']))"
     done = run_after(hidden, *words.format(stored).split())
     assert (done.returncode, "pip install '.[train]'" in done.stderr) == (2, True), done.stderr
+
+
+def test_a_monitor_that_is_stopped_as_it_gets_ready_ends_cleanly(tmp_path):
+    os.mkfifo(silent := tmp_path / "silent")
+    stop = f"os.dup2(os.open({str(silent)!r}, os.O_RDWR), 0)\n"
+    stop += "from gnuradio.rfprint.io.outputs.watchdog import Watchdog\n"
+    stop += "Watchdog.ready = lambda _: os.kill(os.getpid(), 15)"
+    done = run_after(stop, *LIVE_INPUT, "--json")
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout.splitlines()[-1])["reason"] == "it was stopped"
 
 
 def test_a_recording_may_not_point_outside_its_folder(stored, tmp_path):

@@ -22,3 +22,16 @@ def test_a_step_is_followed_between_whichever_readings_it_falls(
     for _ in range(20):
         live.follow(origin)
     assert origin + live.offset == START + STEP
+
+
+@pytest.mark.parametrize("paused_after", range(12))
+def test_a_pause_between_any_two_readings_is_no_step(paused_after, monkeypatch):
+    readings = count()
+
+    def elapsed():
+        return 3.0 * (next(readings) > paused_after)
+
+    monkeypatch.setattr(clock, "time", SimpleNamespace(time=lambda: START + elapsed()))
+    monkeypatch.setattr(clock, "uptime", elapsed)
+    steps = clock.ClockSteps()
+    assert [steps.take() for _ in range(6)] == [0] * 6

@@ -97,6 +97,20 @@ def test_a_former_name_finds_its_device_even_without_an_address(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["remote.rfdevice"]
 
 
+@pytest.mark.parametrize("completed", [False, True])
+def test_a_file_that_is_being_copied_in_is_no_fault_unless_it_stays_so(air_devices, completed):
+    whole = (path := air_devices / "lamp.rfdevice").read_bytes()
+    path.unlink()
+    folder = DeviceFolder(air_devices)
+    path.write_bytes(whole[:100])
+    folder.refresh()
+    assert not folder.faults
+    path.write_bytes(whole if completed else whole[:200])
+    for _ in range(2):
+        folder.refresh()
+        assert ("lamp" in folder.by_name, path in folder.faults) == (completed, not completed)
+
+
 def test_a_new_device_never_overwrites_a_file_that_has_its_name(air_devices):
     folder = DeviceFolder(air_devices)
     folder.file_of(folder.by_name["lamp"]).rename(air_devices / "new.rfdevice")

@@ -16,6 +16,7 @@ from .runtime.internals import never_rest
 from .runtime.source_tags import tag_tuning
 
 _LONGEST_PAUSE = 10.0
+_OVERFLOWS = "overflows in the driver"
 DROPPED, VANISHED = "samples dropped at the radio", "samples lost on the way from the radio"
 
 
@@ -59,6 +60,7 @@ class RadioSource(GuardedBlock):
     def stop(self) -> bool:
         link, self._link, self._unread = self._link, None, 0
         if link:
+            self._count(_OVERFLOWS, link.overflows())
             link.close()
         return super().stop()
 
@@ -96,7 +98,7 @@ class RadioSource(GuardedBlock):
             frame, now = link.next_frame(0.1), time.monotonic()
             if now > self._checked + 0.25:
                 self._checked = now
-                self._count("overflows in the driver", link.overflows())
+                self._count(_OVERFLOWS, link.overflows())
             if frame is None:
                 if now > self._deadline:
                     raise link.lost(f"no samples came for {STALL_SECONDS} s")

@@ -5,7 +5,8 @@ import time
 
 from .streams import EARLIEST_UNIX_TIME
 
-_LEAST_STEP = 0.25  # Slewing, and a pause between the two readings, stay below this.
+_LEAST_STEP = 0.25  # Slewing stays below this.
+_LONGEST_READING = 0.05
 _MOST_ERROR = 1.0  # Samples may wait for a good part of this in buffers.
 
 
@@ -14,17 +15,24 @@ def uptime() -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
+def _time_and_offset() -> tuple[float, float]:
+    """A pause between the readings of the two clocks would pass for a step."""
+    while True:
+        before, now = uptime(), time.time()
+        if uptime() - before < _LONGEST_READING:
+            return now, now - before
+
+
 class ClockSteps:
     """Notices when the system's clock is set."""
 
     def __init__(self) -> None:
-        self.now = time.time()  # The reading that the last `take` accounted for.
-        self._offset = self.now - uptime()
+        self.now, self._offset = _time_and_offset()  # As the last `take` accounted for them.
 
     def take(self) -> float:
         """The seconds by which it was stepped since the last call."""
-        self.now = time.time()
-        before, self._offset = self._offset, self.now - uptime()
+        before = self._offset
+        self.now, self._offset = _time_and_offset()
         step = self._offset - before
         return step if abs(step) >= _LEAST_STEP else 0.0
 

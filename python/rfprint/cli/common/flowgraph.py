@@ -3,7 +3,8 @@
 import signal
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from gnuradio import gr
 from gnuradio.blocks import head, vector_source_c
@@ -12,6 +13,20 @@ from ...blocks.runtime.engine_block import EngineBlock
 from ...blocks.runtime.recording_batches import Pace
 from ...core.progress import progress
 from .sources import Source
+
+
+@contextmanager
+def set_by_signals(stopped: threading.Event) -> Iterator[None]:
+    handlers = {
+        number: signal.signal(number, lambda *_: stopped.set())
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN)  # As by nohup.
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def run_flowgraph(
@@ -29,31 +44,25 @@ def run_flowgraph(
     graph = gr.top_block("rfprint")
     _connect(graph, source, blocks)
     stopped = stopped or threading.Event()
-    handlers = {
-        number: signal.signal(number, lambda *_: stopped.set())
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-        if (number, signal.getsignal(number)) != (signal.SIGHUP, signal.SIG_IGN)  # As by nohup.
-    }
     total = len(source.span) if source.span else None
-    graph.start()
-    waiter = threading.Thread(target=graph.wait)
-    waiter.start()
-    try:
-        hidden = quiet or not total
-        with progress(
-            None, "reading", total=total, unit="S", unit_scale=True, disable=hidden
-        ) as bar:
-            while waiter.is_alive() and not stopped.is_set() and not finished():
-                waiter.join(0.1)
-                if any(block.error for block in blocks):
-                    break
-                if total:
-                    bar.update(blocks[0].counts["samples"] - bar.n)
-    finally:
-        graph.stop()
-        waiter.join()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    with set_by_signals(stopped):
+        graph.start()
+        waiter = threading.Thread(target=graph.wait)
+        waiter.start()
+        try:
+            hidden = quiet or not total
+            with progress(
+                None, "reading", total=total, unit="S", unit_scale=True, disable=hidden
+            ) as bar:
+                while waiter.is_alive() and not stopped.is_set() and not finished():
+                    waiter.join(0.1)
+                    if any(block.error for block in blocks):
+                        break
+                    if total:
+                        bar.update(blocks[0].counts["samples"] - bar.n)
+        finally:
+            graph.stop()
+            waiter.join()
 
     counts: Counter[str] = Counter()
     for block in blocks:

@@ -7,7 +7,7 @@ from contextlib import closing
 from ...ble.band import require_a_channel
 from ...blocks.runtime.internals import asked_to_stop
 from ...io.outputs.dispatcher import Dispatcher
-from ..common.flowgraph import run_flowgraph
+from ..common.flowgraph import run_flowgraph, set_by_signals
 from ..common.output import counts_text
 from ..common.sources import Source, open_source
 from .assembly import assemble, serving_metrics
@@ -59,13 +59,14 @@ def _watch_until_the_end(
         watch.tick()
         return nobody_listens()
 
-    watch.start()
-    try:
-        drawn = draws_a_table(arguments)
-        run_flowgraph(source, list(status.branches.values()), tick, drawn, stopped)
-    except Exception as error:
-        watch.finish(f"it failed ({error})", unasked=True)
-        raise
+    with set_by_signals(stopped):  # It may be stopped as soon as it has said that it runs.
+        watch.start()
+        try:
+            drawn = draws_a_table(arguments)
+            run_flowgraph(source, list(status.branches.values()), tick, drawn, stopped)
+        except Exception as error:
+            watch.finish(f"it failed ({error})", unasked=True)
+            raise
     planned = arguments.duration or not source.live or (source.radio and source.radio.plays_a_file)
     if stopped.is_set() or nobody_listens():
         watch.finish("it was stopped", unasked=False)

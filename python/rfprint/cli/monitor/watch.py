@@ -145,8 +145,9 @@ class Watch:
         self._episodes.place = {"time": self._time}
         if not self._live:
             return
-        self._episodes.place["unix_time"] = time.time()
-        if step := self._steps.take():
+        step = self._steps.take()
+        self._episodes.place["unix_time"] = self._steps.now
+        if step:
             self._episodes.shift(step)
             self._beat(clock_step=round(step, 3))
         self._coverage.check_pause()

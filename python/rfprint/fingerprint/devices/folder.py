@@ -47,16 +47,18 @@ class DeviceFolder(Devices):
         self._stamps: dict[Path, _Stamp] = {}
         self._loaded: dict[Path, Device] = {}
         self._file_faults: dict[Path, Fault] = {}
+        self._excused: set[Path] = set()  # They failed to load once, and were not reported.
         self._files: dict[str, Path] = {}
         self._held = False
         with suppress(FileNotFoundError), self._lock(fcntl.LOCK_SH):
             self._read()
 
     def refresh(self) -> None:
-        """Pick up changes. It never waits: a folder that is being changed is left for next time."""
+        """Pick up changes. It never waits: a folder that is being changed is left for next time.
+        So is, once, a file that does not load, since it may be in the middle of being copied."""
         try:
             with self._lock(fcntl.LOCK_SH | fcntl.LOCK_NB):
-                self._read()
+                self._read(patient=True)
         except BlockingIOError:
             pass
         except (InputError, OSError) as error:
@@ -148,7 +150,7 @@ class DeviceFolder(Devices):
         finally:
             os.close(descriptor)
 
-    def _read(self, changed: bool = False) -> None:
+    def _read(self, changed: bool = False, patient: bool = False) -> None:
         names = [n for n in os.listdir(self.path) if n.endswith(SUFFIX) and not n.startswith(".")]
         require(len(names) <= MAX_DEVICES, f"{self.path} holds more than {MAX_DEVICES:,} devices")
         files = {self.path / name for name in names}
@@ -156,7 +158,12 @@ class DeviceFolder(Devices):
             changed = True
             for table in (self._loaded, self._file_faults, self._stamps):
                 table.pop(file, None)
+        reported = set(self._file_faults)
         changed |= any([self._load(file) for file in files])  # noqa: C419
+        self._excused = self._file_faults.keys() - reported - self._excused if patient else set()
+        for file in self._excused:
+            del self._file_faults[file]
+            self._stamps.pop(file, None)
         if changed or self.path in self.faults:
             self._choose()
 

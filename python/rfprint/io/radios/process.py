@@ -88,11 +88,8 @@ class _Streamer:
     def _retune(self) -> None:
         """Whatever is queued here or in the driver may be from the old frequency."""
         self._frequency = self._tuner.tune(next(self._tunings))
-        self._skip_until = math.inf
-        while batch := self._batcher.take(0):
-            self._forward(batch)
         stale = self._radio.preset.buffered + round(_SETTLE_SECONDS * self._rate)
-        self._skip_until = self._next + stale
+        self._skip_until = self._batcher.nitems_read(0) + stale  # With any that it has dropped.
         self._dwell_until = self._skip_until + self._radio.dwell * self._rate
 
     def _forward(self, batch: Any) -> None:
