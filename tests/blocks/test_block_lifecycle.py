@@ -16,6 +16,7 @@ import pytest
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
 from gnuradio.rfprint.simulation.story import Story
+from live import eventually
 from places import ROOT
 
 RATE = 4e6
@@ -334,7 +335,10 @@ def test_unlock_keeps_what_was_queued_and_mixes_no_bursts(world):
 
 
 def test_a_block_can_join_and_leave_a_running_graph(world):
-    graph, source = gr.top_block(), rfprint.simulated_source(RATE, traffic=False)
+    graph, source = (
+        gr.top_block(),
+        rfprint.simulated_source(RATE, traffic=False, clone=False, jammer=False),
+    )
     graph.connect(source, blocks.null_sink(gr.sizeof_gr_complex))
     graph.start()
     for _ in range(2):
@@ -343,13 +347,12 @@ def test_a_block_can_join_and_leave_a_running_graph(world):
         graph.connect(source, block)
         graph.msg_connect(block, "verdicts", heard, "store")
         graph.unlock()
-        while heard.num_messages() < 5:
-            time.sleep(0.002)
+        eventually(lambda heard=heard: heard.num_messages() >= 20)
         graph.lock()
         graph.disconnect(source, block)
         graph.msg_disconnect(block, "verdicts", heard, "store")
         graph.unlock()
-        assert block.error is None and block.counts["accept"] >= 4
+        assert block.error is None and block.counts["accept"] >= 16
         del block, heard
         gc.collect()
     graph.stop()

@@ -1,7 +1,7 @@
 """The batcher and the block that wraps an engine, through real flowgraphs."""
 
 import gc
-import time
+import threading
 from collections import Counter
 
 import numpy as np
@@ -10,6 +10,7 @@ import pytest
 from gnuradio import blocks, gr, rfprint
 from gnuradio.rfprint.blocks.runtime.engine_block import EngineBlock
 from gnuradio.rfprint.core.streams import Event
+from live import eventually
 
 
 class Collector:
@@ -17,14 +18,13 @@ class Collector:
 
     settled = 0
 
-    def __init__(self, delay=0.0):
-        self.counts, self.stretches, self.delay = Counter(), [], delay
+    def __init__(self):
+        self.counts, self.stretches = Counter(), []
 
     def begin(self, stretch):
         self.stretches.append((stretch, []))
 
     def feed(self, samples):
-        time.sleep(self.delay)
         self.stretches[-1][1].append(samples.copy())
         return []
 
@@ -85,9 +85,16 @@ def test_non_finite_samples_become_zero_and_are_counted():
 
 
 def test_a_live_block_drops_and_counts_what_it_cannot_keep_up_with():
-    engine = Collector(delay=0.02)
-    block, _ = run(engine, ramp(2_000_000), live=True)
-    assert block.counts["samples dropped"] > 0
+    graph, engine, go = gr.top_block(), Collector(), threading.Event()
+    block = EngineBlock("test", engine, ["out"], 4e6, 2.4e9, live=True)
+    block.on_batch(lambda *_: go.wait())
+    graph.connect(blocks.vector_source_c(ramp(2_000_000)), block)
+    graph.start()
+    try:
+        eventually(lambda: block.counts["samples dropped"])
+    finally:
+        go.set()
+        graph.wait()
     assert block.counts["samples dropped"] + len(engine.samples()) == 2_000_000
     assert all(pieces[0][0] == stretch.start for stretch, pieces in engine.stretches)
 

@@ -41,12 +41,13 @@ def test_a_live_one_serves_metrics_and_outlasts_unlock(air_devices, tmp_path):
     log = tmp_path / "log"
     block = rfprint.monitor(RATE, FREQUENCY, air_devices, True, False, log=log, metrics=port)
     graph, source = gr.top_block(), blocks.vector_source_c(scenes().genuine, True)
-    graph.connect(source, blocks.throttle(gr.sizeof_gr_complex, RATE), block)
+    graph.connect(source, pace := blocks.throttle(gr.sizeof_gr_complex, RATE), block)
     graph.start()
     appears(log, device="lamp", state="trusted")
     graph.lock()
+    graph.disconnect(source, pace)  # set_data() would free what the source is reading.
+    graph.connect(blocks.vector_source_c(scenes().cloned, True), pace)
     graph.unlock()
-    source.set_data(scenes().cloned)
     appears(log, alert="spoofing")
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"http://127.0.0.1:{port}/metrics") as answer:

@@ -64,6 +64,8 @@ def test_all_is_written_when_a_run_ends(attack, air_devices, broker, tmp_path):
     assert len(of_kind(logged(tmp_path / "log"), "verdict")) == 50
     for sink in sinks:
         sink.close()
+    while broker.until("rfprint/hall/status") != "offline":
+        pass
     assert broker.retained()["rfprint/hall/status"] == "offline"
 
 

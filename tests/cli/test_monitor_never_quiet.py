@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
@@ -73,7 +74,11 @@ def test_a_named_pipe_needs_no_reader_and_outlasts_one(air_devices, tmp_path):
 
 
 def holds_open(process, path):
-    return path in [link.resolve() for link in Path(f"/proc/{process.pid}/fd").iterdir()]
+    for link in Path(f"/proc/{process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # Others are opened and closed all the time.
+            if link.readlink() == path:
+                return True
+    return False
 
 
 def test_a_stall_raises_an_alert_starves_the_watchdog_and_shifts_no_time(air_devices, tmp_path):
@@ -150,7 +155,8 @@ def test_a_restart_keeps_the_state_the_episode_and_what_the_broker_missed(
         if ending == signal.SIGKILL:
             began = time.monotonic()
             eventually(lambda: saved_state(air_devices / "state.json") == "spoofed")
-            eventually(lambda: first["id"] in (air_devices / "state.json.episodes").read_text())
+            episodes = air_devices / "state.json.episodes"
+            eventually(lambda: episodes.exists() and first["id"] in episodes.read_text())
             assert time.monotonic() - began < 9  # Not by the saves that come at intervals.
         run.end(ending, -ending if ending == signal.SIGKILL else 0)
     assert saved_state(air_devices / "state.json") == "spoofed"

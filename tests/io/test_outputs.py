@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import resource
 import socket
 import subprocess
@@ -45,7 +46,9 @@ def test_tshark_decodes_the_capture(command, attack, air_devices, tmp_path, rfpr
 
 def monitoring(devices, *options):
     words = ("monitor", "-", "--format", "cf32", *TUNING, "--devices", devices, "--no-classify")
-    return running(*words, "--json", *options, stdin=subprocess.PIPE, bufsize=0)
+    # Under a limit on the size of files, Python would leave cut .pyc files for every later test.
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}
+    return running(*words, "--json", *options, stdin=subprocess.PIPE, env=environment)
 
 
 def test_a_full_disk_leaves_the_capture_whole_and_the_watch_on(attack, air_devices, tmp_path):
@@ -53,7 +56,7 @@ def test_a_full_disk_leaves_the_capture_whole_and_the_watch_on(attack, air_devic
     with monitoring(air_devices, "--pcapng", path, "--heartbeat", 0.1) as run:
         run.until(event="heartbeat")
         resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (1501, 1501))
-        run.process.stdin.write(attack.read_bytes())
+        run.send(attack.read_bytes())
         run.until(alert="spoofing")
         run.process.stdin.close()
         assert "carrying on" in run.end(None)
@@ -65,18 +68,20 @@ def test_mosquitto_gets_alerts_also_after_it_restarts(broker, attack, air_device
     air, root = Air(), "rfprint/hall%2F%23%2B"
     with monitoring(air_devices, *broker.options, "--sensor", "hall/#+", "--heartbeat", 0.5) as run:
         assert broker.until(f"{root}/status") == "online"
-        run.process.stdin.write(attack.read_bytes())
+        run.send(attack.read_bytes())
         assert json.loads(broker.until(f"{root}/alerts")) == run.until(event="alert")
         broker.until(f"{root}/heartbeats")
 
         broker.stop()
-        run.process.stdin.write(air.packets([air.lamp], 20, forged=True).tobytes())
+        run.send(air.packets([air.lamp], 20, forged=True).tobytes())
         raised_meanwhile = run.until(alert="spoofing", device="lamp")
         broker.start()
         while json.loads(broker.until(f"{root}/alerts")) != raised_meanwhile:
             pass
         assert json.loads(broker.retained()[f"{root}/states/{quote(ODD_NAME, safe='')}"])
         assert "s3cret" not in run.end()
+        while broker.until(f"{root}/status") != "offline":
+            pass
         assert broker.retained()[f"{root}/status"] == "offline"
 
 

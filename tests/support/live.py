@@ -80,6 +80,10 @@ class Running:
             self._lines.put(line)
         self._lines.put(None)
 
+    def send(self, content):
+        self.process.stdin.write(content)
+        self.process.stdin.flush()
+
     def until(self, **wanted):
         """The next record that has these values. With none, reads to the end."""
         deadline = time.monotonic() + PATIENCE
@@ -90,10 +94,11 @@ class Running:
             assert time.monotonic() < deadline, f"no record had {wanted}"
         assert not wanted, self.process.stderr.read()
 
-    def end(self, number=signal.SIGTERM, status=0):
+    def end(self, number=signal.SIGTERM, status=0, reads=True):
         if number:
             self.process.send_signal(number)
-        self.until()
+        if reads:  # Its output is JSON.
+            self.until()
         errors = self.process.stderr.read().decode()
         assert self.process.wait(PATIENCE) == status, errors
         assert "Traceback" not in errors

@@ -18,6 +18,7 @@ from gnuradio.rfprint.ble import packets
 from gnuradio.rfprint.core.channels import Channel
 from gnuradio.rfprint.io.radios import drivers as radio_drivers
 from gnuradio.rfprint.io.radios.plan import parse_gains, plan_radio
+from gnuradio.rfprint.io.radios.process import _Streamer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from live import FREQUENCY, RATE, TUNING, Air, eventually, mock_radio, played, running, save
@@ -285,15 +286,27 @@ def test_cycling_lets_no_sample_of_the_old_channel_through(tmp_path, rfprint_com
     levels = {2401e6: 0.125, 2425e6: 0.25, 2479e6: 0.5}
     for hertz, level in levels.items():
         save(tmp_path / f"{hertz:.0f}.cf32", np.full(1 << 18, level))
-    options = ("--rate", "4M", "--cycle", "--dwell", 0.1, "--duration", 2.6)
-    out = tmp_path / "r.sigmf-meta"
-    done = rfprint_command("record", "hackrf", *options, "--out", out, env=mock_radio(tmp_path))
+    options = ("--rate", "4M", "--cycle", "--dwell", 0.1)
+    out, three_visits = tmp_path / "r.sigmf-data", 3 * 0.1 * RATE * 2
+    with running("record", "hackrf", *options, "--out", out, env=mock_radio(tmp_path)) as run:
+        eventually(lambda: out.exists() and out.stat().st_size >= three_visits)
+        said = run.end(reads=False)
     visits = []
     for stretch, pieces in rfprint.open_recording(out).stretches():
         assert all((piece == levels[stretch.frequency]).all() for piece in pieces)
         visits += [stretch.frequency] * (visits[-1:] != [stretch.frequency])
     assert visits[:3] == list(levels)
-    assert "samples skipped after retuning" in done.stderr
+    assert "samples skipped after retuning" in said
+
+
+def test_samples_that_were_dropped_do_not_shorten_the_wait_after_a_retune():
+    radio = plan_radio("hackrf", 4e6, channels=[Channel.named(f"ble:{n}") for n in (37, 38)])
+    old = np.ones(2_000_000)
+    tuner = mock.Mock(block=blocks.vector_source_c(old), rate=RATE)
+    streamer = _Streamer(mock.Mock(), radio, tuner)
+    streamer.graph.run()  # Nobody takes any, so half are dropped.
+    streamer._retune()
+    assert streamer._skip_until >= len(old) + radio.preset.buffered
 
 
 def test_a_killed_recording_stays_whole(osmosdr, adverts, tmp_path):
