@@ -25,7 +25,7 @@ public:
 
 private:
     using Buffer = std::unique_ptr<std::complex<float>[], void (*)(void*)>;
-    int size_;
+    int size_, runs_;
     Buffer in_, out_;
     fftwf_plan_s* plan_;
 };
