@@ -2,11 +2,14 @@
 
 import resource
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from gnuradio import rfprint
+from gnuradio.rfprint.ble.packets import make_extended_pdu
+from gnuradio.rfprint.ble.phys import symbols_of
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
 from gnuradio.rfprint.io.recordings.samples import SampleFormat
@@ -14,6 +17,7 @@ from gnuradio.rfprint.simulation.ble.datasets import write_bursts
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
 from gnuradio.rfprint.simulation.ble.scene import BleScene
 from gnuradio.rfprint.simulation.ble.timeline import Sent, enrolment_bursts
+from gnuradio.rfprint.simulation.gfsk import gfsk_phase
 from timing import Row, command_cost, cpu_seconds, real_time, within
 
 PACKET_RATE, LAPS = 500, 10
@@ -59,6 +63,20 @@ def idle_scan(rng, seconds=10):
     return Row("scan, idle band", "command", figure, "the limit, 0.1", 0.1 / each, 1)
 
 
+def sync_flood(rng, phy, lengths, rate=20e6, seconds=0.1):
+    """The opening of the longest advert, over and over: the costliest of these `lengths` in us."""
+    symbols, costs = symbols_of(make_extended_pdu(data=bytes(62)), 38, phy), []
+    for length in lengths:
+        phase = gfsk_phase(np.resize(symbols[:length], int(seconds * 1e6)), int(rate / 1e6), 0.5)
+        air = 0.3 * np.exp(1j * phase) + SimulatedReceiver().silence(len(phase), rng)
+        scan = partial(rfprint.receive_ble, air.astype(np.complex64), rate, 2426e6)
+        costs.append(cpu_seconds(scan, 2) / seconds)
+    figure = f"{max(costs):.2f} CPU s a second"
+    return Row(
+        f"scan, a flood of {phy} access addresses", "array", figure, "one core", 1 / max(costs)
+    )
+
+
 def rows():
     seed = int(np.random.default_rng().integers(2**31))
     with TemporaryDirectory() as name:
@@ -93,6 +111,8 @@ def rows():
             air.with_suffix(".sigmf-data").unlink()
 
         yield idle_scan(np.random.default_rng(seed))
+        yield sync_flood(np.random.default_rng(seed), "1M", (40, 48, 56, 64, 128, 320))
+        yield sync_flood(np.random.default_rng(seed), "coded", (336, 400, 504, 560, 1000))
         took, _ = command_cost("simulate", "ble", "--radios", 10, "--out", folder / "simulated")
         yield Row("simulate ble, 3,000 packets", "command", f"{took:.1f} s", "none")
 

@@ -95,6 +95,27 @@ def test_results_do_not_depend_on_how_the_stream_is_cut(traffic, cuts):
     ] == expected
 
 
+@given(st.lists(st.integers(0, 280_000), max_size=12), st.integers(0, 4))
+def test_nor_on_how_far_it_is_foreseen(traffic, cuts, ahead):
+    samples, expected = traffic
+    pieces, plain, receiver = np.split(samples, sorted(cuts)), PacketReceiver(), PacketReceiver()
+    for each in (plain, receiver):
+        each.begin(Stretch(RECEIVER.rate, RECEIVER.frequency))
+    for piece in pieces[:ahead]:
+        receiver.foresee(piece)
+    heard = []
+    for n, piece in enumerate(pieces):
+        for later in pieces[n + ahead :][:1]:
+            receiver.foresee(later)
+        heard += (given := receiver.feed(piece))
+        assert [packet.start for packet in given] == [packet.start for packet in plain.feed(piece)]
+        assert receiver.settled == plain.settled
+    heard += receiver.finish()
+    assert [
+        (packet.record(), np.nan_to_num(packet.fit.traits).tolist()) for packet in heard
+    ] == expected
+
+
 @pytest.mark.parametrize("piece", [333, 10**7])
 def test_the_blocks_agree_with_the_array_calls(traffic, piece):
     samples, expected = traffic

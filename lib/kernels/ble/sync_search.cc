@@ -99,7 +99,8 @@ void search(const Planes& chips, int count, const SyncWord& word, Sync origin, f
         const float carrier = std::arg(sum * Complex(0, -1));
         if (power[n] > least.normalised * least.normalised * size * energy &&
             std::abs(carrier) < largest_carrier)
-            found.push_back({origin.word, origin.position + n, carrier});
+            found.push_back(
+                {origin.word, origin.position + n, carrier, std::sqrt(power[n]) / size});
     }
 }
 

@@ -32,13 +32,15 @@ class Sync(NamedTuple):
     start: float  # Of the preamble, in samples of the source.
     carrier: float  # Radians for each symbol.
     phy: Phy
+    strength: float
+    room: float = math.inf  # A packet with more bits than this after its sync is lost.
 
 
 class Reading(NamedTuple):
     start: float
     carrier_hz: float
     symbols: Bits  # As far as they arrived, like the PDU.
-    pdu: bytes | None = None  # None where the header makes no sense.
+    pdu: bytes | None = None  # None where the header makes no sense, or asks for too much room.
     crc_ok: bool = False
     coding: int = 1  # Symbols for each bit.
     wrong_crc: int | None = None
@@ -70,7 +72,8 @@ class Demodulator:
             self._narrow, samples, first - origin, positions, tail, dc, words
         )
         return lambda: [
-            Sync(first + at * self.step, carrier, sought[word]) for word, at, carrier in found()
+            Sync(first + at * self.step, carrier, sought[word], strength)
+            for word, at, carrier, strength in found()
         ]
 
     def read(
@@ -95,7 +98,7 @@ class _Reader:
 
     def __init__(self, owner: Demodulator, history: History, sync: Sync, dc: complex) -> None:
         self._owner, self._history, self._phy, self._dc = owner, history, sync.phy, dc
-        self._word, self._carrier = _WORDS[sync.phy], sync.carrier
+        self._word, self._carrier, self._room = _WORDS[sync.phy], sync.carrier, sync.room
         self._start: float = _SAMPLES_PER_SYMBOL * _LEAD_IN
         self._first = sync.start - self._start * owner.step
         self._channel: Samples = np.empty(0, np.complex64)
@@ -127,7 +130,7 @@ class _Reader:
         header = [*opening, (coding, 8 * packets.HEADER_BYTES + _LOOK_AHEAD_BITS)]
         bits, _ = self._detect(header, agility)
         length = packets.length_of(_bytes_of(bits[skipped:]), owner.channel)
-        if length is None:
+        if length is None or 8 * length > self._room:
             return Reading(start, 0, phy.sync)
         # With no flush bits, it is where the phase comes to rest that tells the last bit.
         wanted = 8 * length + (phys.FLUSH_BITS if phy.coded else 1)

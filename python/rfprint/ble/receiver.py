@@ -21,12 +21,14 @@ from . import hardware, packets
 from .auxiliary import Appointment, appointment_after
 from .band import channels_within, holds_channel, require_a_channel
 from .demodulator import MARGIN_US, Demodulator, Sync, demodulator_of, search_tail
+from .flood import thin_out
 from .history import History
 from .phys import LE_1M, LE_CODED, PHYS, Phy
 from .received import Packet
 
 SYNCS, VALID = "access addresses", "CRC-valid packets"
 OUT_OF_BAND = "auxiliary packets outside the band"
+PASSED_OVER = "access addresses passed over in a flood"
 _PRIMARY_PHYS = (LE_1M, LE_CODED)
 _BLOCK_US = 4000
 _EARLY_US = 4  # A packet at the very start may have lost the first of its preamble.
@@ -170,7 +172,12 @@ class PacketReceiver:
         found: Callable[[], list[Sync]],
         appointment: Appointment | None,
     ) -> None:
-        for sync in found():
+        kept = syncs = found()
+        if not appointment:  # Its window is brief, and its payload may be long.
+            kept = thin_out(syncs, self._stretch.rate / demodulator.symbol_rate)
+        if len(kept) < len(syncs):
+            self.counts[PASSED_OVER] += len(syncs) - len(kept)
+        for sync in kept:
             self._plan(sync.start, self._read(demodulator, sync, self._dc, appointment))
 
     def _read(

@@ -29,6 +29,7 @@ struct Sync {
     int word;  // Its place in the list that was searched for.
     int position;
     float carrier;
+    float strength = 0;  // The mean correlation, which is near 1 for a clean word.
 };
 
 // A quick search of positions [0, count), which needs no carrier, and some of whose finds are

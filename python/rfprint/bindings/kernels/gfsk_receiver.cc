@@ -28,9 +28,9 @@ Pending begin_search(const py::object& tuner, const Samples& samples, double fir
     const auto search = [=, in = samples.data(), size = samples.size()] {
         std::vector<std::complex<float>> channel(count + tail);
         channelizer->process(in, size, first, channel.size(), dc, channel.data());
-        std::vector<std::tuple<int, int, float>> found;
+        std::vector<std::tuple<int, int, float, float>> found;
         for (const Sync& sync : find_syncs({channel.data(), int(channel.size())}, count, words))
-            found.emplace_back(sync.word, sync.position, sync.carrier);
+            found.emplace_back(sync.word, sync.position, sync.carrier, sync.strength);
         return found;
     };
     return in_background(

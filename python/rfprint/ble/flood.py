@@ -1,0 +1,43 @@
+"""Keeps a flood of access addresses from having the same air read over and over.
+
+A packet that can be read stands clear of a flood, or above it, and so hides the flood's syncs. If
+a sync that is as clear as its own is heard inside a packet, that packet is lost. Only a payload
+that spells a sync is an exception, so the rule waits for more of them than a payload could hold.
+The Coded PHY is spared, since its code can bring a packet through a flood of its own level.
+"""
+
+import math
+
+from .demodulator import Sync
+from .packets import CRC_BYTES, HEADER_BYTES, MAX_EXTENDED_HEADER, SYNC
+
+_AS_CLEAR = 0.9
+# In bits after the sync, on a primary channel.
+_SHORTEST, _LONGEST = (8 * (HEADER_BYTES + n + CRC_BYTES) for n in (0, MAX_EXTENDED_HEADER))
+_MOST_SPELLED = MAX_EXTENDED_HEADER // len(SYNC)
+_MOST_RIVALS = 16  # So many later syncs are looked at.
+_SLACK = 4  # Symbols of a sync that may lie beyond the packet which it spoils.
+
+
+def thin_out(syncs: list[Sync], samples_a_symbol: float) -> list[Sync]:
+    """Of one search's syncs, those that may begin a packet, each with the `room` that it has."""
+    if len(syncs) <= _MOST_SPELLED:
+        return syncs
+    plain = [sync for sync in syncs if not sync.phy.coded]
+    rooms = [
+        _room_of(sync, plain[n + 1 : n + 1 + _MOST_RIVALS], samples_a_symbol)
+        for n, sync in enumerate(plain)
+    ]
+    if sum(room < _LONGEST for room in rooms) <= _MOST_SPELLED:
+        return syncs
+    placed = zip(plain, rooms, strict=True)
+    kept = [sync._replace(room=room) for sync, room in placed if room >= _SHORTEST]
+    return kept + [sync for sync in syncs if sync.phy.coded]
+
+
+def _room_of(sync: Sync, later: list[Sync], samples_a_symbol: float) -> float:
+    for rival in later:
+        after = (rival.start - sync.start) / samples_a_symbol
+        if after > len(sync.phy.sync) / 2 and rival.strength >= _AS_CLEAR * sync.strength:
+            return after - _SLACK
+    return math.inf
