@@ -1,5 +1,6 @@
 #include <gnuradio/rfprint/kernels/samples.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "simd.h"
@@ -16,6 +17,34 @@ RFPRINT_INLINE void scale(const Count* __restrict counts, std::size_t count,
     constexpr int zero = std::numeric_limits<Count>::is_signed ? 0 : full_scale;
 #pragma omp simd
     for (std::size_t i = 0; i < count; ++i) out[i] = float(counts[i] - zero) * (1.0f / full_scale);
+}
+
+template <typename Count>
+RFPRINT_INLINE bool restore(const float* __restrict values, std::size_t count,
+                            Count* __restrict out) {
+    constexpr float full_scale = 1 << (8 * sizeof(Count) - 1);
+    constexpr std::size_t piece = 4096;
+    for (std::size_t first = 0; first < count; first += piece) {
+        const std::size_t end = std::min(count, first + piece);
+        int inexact = 0;
+#pragma omp simd reduction(| : inexact)
+        for (std::size_t i = first; i < end; ++i) {
+            const float scaled = values[i] * full_scale;
+            const int whole = (scaled >= -full_scale) & (scaled < full_scale) ? scaled : 0;
+            inexact |= float(whole) != scaled;
+            out[i] = whole;
+        }
+        if (inexact) return false;
+    }
+    return true;
+}
+
+RFPRINT_HOT bool restore_signed(const float* values, std::size_t count, std::int8_t* out) {
+    return restore(values, count, out);
+}
+
+RFPRINT_HOT bool restore_wide(const float* values, std::size_t count, std::int16_t* out) {
+    return restore(values, count, out);
 }
 
 RFPRINT_INLINE bool usable(float value) { return std::abs(value) < largest_usable; }
@@ -51,6 +80,14 @@ void scale_counts(const std::uint8_t* counts, std::size_t count, float* out) {
 
 void scale_counts(const std::int16_t* counts, std::size_t count, float* out) {
     scale_wide(counts, count, out);
+}
+
+bool restore_counts(const float* values, std::size_t count, std::int8_t* out) {
+    return restore_signed(values, count, out);
+}
+
+bool restore_counts(const float* values, std::size_t count, std::int16_t* out) {
+    return restore_wide(values, count, out);
 }
 
 std::size_t zero_unusable(float* components, std::size_t count) {

@@ -7,13 +7,15 @@ using namespace gr::rfprint;
 
 namespace {
 
+constexpr int brief_outputs = 2048;
+
 Samples channelize(const Channelizer& channelizer, const Samples& in, double first, int count,
                    std::complex<float> dc) {
     if (count < 0 || count > (1 << 24) || !(std::abs(first) < 1e15))
         throw py::value_error("first or count is out of range");
     Samples out(count);
     auto* to = out.mutable_data();
-    const py::gil_scoped_release release;
+    const UnlessBrief release(count, brief_outputs);
     channelizer.process(in.data(), in.size(), first, count, dc, to);
     return out;
 }
@@ -36,7 +38,7 @@ void bind_ble(py::module_& module) {
              "cutoff"_a, "reach"_a)
         .def("__call__", &channelize, "samples"_a, "first"_a, "count"_a, "dc"_a);
     module.def("quiet_mean", [](const Samples& in, int piece) {
-        const py::gil_scoped_release release;
+        const UnlessBrief release(in.size());
         return quiet_mean(in.data(), in.size(), piece);
     });
     module.def("split_chi_square", &split, "errors"_a, "covariance"_a, "most"_a);

@@ -1,13 +1,12 @@
 #include <gnuradio/rfprint/kernels/filter_bank.h>
 
 #include <mutex>
-#include <optional>
 
 #include "../arrays.h"
 
 namespace {
 
-constexpr int brief_samples = 2048;  // Done sooner than the GIL could be won back.
+constexpr int brief_samples = 2048;
 
 // With the GIL released, two Python threads could otherwise share the scratch space.
 struct LockedFilterBank : gr::rfprint::FilterBank {
@@ -28,8 +27,7 @@ Array<float> apply_bank(LockedFilterBank& bank, const Samples& iq) {
     Array<float> energies({frames, std::size_t(bank.filters())});
     float* out = energies.mutable_data();
     {
-        std::optional<py::gil_scoped_release> release;
-        if (iq.size() > brief_samples) release.emplace();
+        const UnlessBrief release(iq.size(), brief_samples);
         const std::lock_guard lock(bank.mutex);
         bank.process(iq.data(), frames, 0, out);
     }

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ...ble.packets import ALL_CHANNELS_HZ
 from ...ble.received import Packet
-from ...blocks.runtime.engine_block import BATCH_SECONDS
 from ...classifier.jamming import WINDOW_SECONDS
 from ...core.streams import Record, Samples, Stretch
 from ...io.outputs.evidence import Clip
+from ...io.outputs.packed_samples import PackedSamples
 
 MOST_PACKET_BYTES = MOST_BAND_BYTES = 256_000_000
 # A replay needs the genuine packets too, to place the carrier and to learn the rhythm.
@@ -23,7 +23,7 @@ _BLE_HALF_WIDTH = 1e6
 class _Piece(NamedTuple):
     stretch: Stretch
     position: int
-    samples: Samples
+    samples: PackedSamples
     verdict: Record | None = None
     pointer: "_Piece | None" = None  # Without it, an auxiliary packet could not be found again.
 
@@ -52,9 +52,8 @@ class KeptPackets:
         self._epoch = time.time()  # For a recording that does not say when it was made.
 
     def take(self, verdict: Record, packet: Packet) -> None:
-        # A copy, since the window is a view that would keep its whole batch alive.
         position = packet.start - (packet.body.start or 0)
-        piece = _Piece(packet.stretch, position, packet.window.copy(), verdict)
+        piece = _Piece(packet.stretch, position, PackedSamples(packet.window), verdict)
         if packet.pdu_type == "AUX_ADV_IND":
             piece = piece._replace(pointer=self._pointers.pop(packet.payload.set, None))
         elif packet.pdu_type == "ADV_EXT_IND":
@@ -114,9 +113,7 @@ class KeptBand:
         self._epoch = time.time()
 
     def take_batch(self, stretch: Stretch, position: int, samples: Samples) -> None:
-        if 2 * len(samples) < stretch.rate * BATCH_SECONDS:  # It is a view of a whole batch.
-            samples = samples.copy()
-        self._pieces.append(_Piece(stretch, position, samples))
+        self._pieces.append(_Piece(stretch, position, PackedSamples(samples)))
         self._bytes += samples.nbytes
         limit = min(
             self._most_bytes, (_BAND_SECONDS * stretch.rate + len(samples)) * samples.itemsize

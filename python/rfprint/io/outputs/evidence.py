@@ -2,11 +2,15 @@
 
 import errno
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...core.streams import Record, Samples
 from .output import Output
+from .packed_samples import PackedSamples
 
 _OURS = re.compile(r"(\d{8}T\d{6}Z-(low|medium|high)-[a-z]+-[0-9a-f]{16})\.sigmf-(?:meta|data)")
 _SEVERITIES = ("low", "medium", "high")
@@ -17,7 +21,7 @@ _BYTES_A_WEIGHT = 100_000  # So that about 500 MB may wait for the disk.
 class Clip(NamedTuple):
     """Samples with no gap, which become one SigMF capture."""
 
-    pieces: list[Samples]
+    pieces: Sequence[Samples | PackedSamples]
     frequency: float | None
     unix_time: float
     notes: list[dict[str, Any]]  # The arguments of `SigmfWriter.annotate`, from its own start.
@@ -59,7 +63,7 @@ class EvidenceOutput(Output):
                     for note in clip.notes:
                         writer.annotate(**note | {"start": writer.sample_count + note["start"]})
                     for piece in clip.pieces:
-                        writer.write(piece)
+                        writer.write(np.asarray(piece))
         except OSError:
             self._delete(event["stem"])
             raise
