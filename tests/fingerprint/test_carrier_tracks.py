@@ -204,6 +204,43 @@ def test_a_receiver_that_steps_and_steps_back_raises_no_alert():
     assert set(sensor.alerts) == {"receiver"}
 
 
+@pytest.mark.parametrize("senders", [1, 4])
+@pytest.mark.parametrize("step", [3e3, 31e3])
+@pytest.mark.parametrize("seconds", [1, 5])
+def test_a_receiver_that_steps_to_and_fro_is_no_twin(senders, step, seconds):
+    sensor = fleet(senders)
+    for turn in range(7):
+        span = (turn * seconds, (turn + 1) * seconds - 1e-3)
+        assert "reject" not in sensor.listen(*span, 0.1, range(senders), shift=step * (turn % 2))
+    assert set(sensor.alerts) <= {"receiver"} and sensor.state == "trusted"
+
+
+def test_a_silent_device_follows_a_step_that_was_taken_back_and_made_again():
+    sensor = fleet(4)
+    sensor.hear(0, sender=3)
+    for turn in range(4):
+        sensor.listen(3 * turn, 3 * turn + 2.95, senders=range(3), shift=31e3 * (turn % 2))
+    assert sensor.hear(12, sender=3, shift=31e3) == "accept"
+
+
+def test_a_twin_that_once_stood_in_for_the_device_is_still_caught_beside_it():
+    sensor = Sensor()
+    for start, shift in ((0, 0), (4, 4e3), (8, 0)):
+        sensor.listen(start, start + 3.95, shift=shift)
+    for time in np.arange(12, 13, 0.1):
+        assert sensor.hear(time) == "accept" != sensor.hear(time + 0.03, shift=4e3)
+    assert sensor.alerts == ["spoofing"]
+
+
+def test_a_faked_step_lets_no_known_twin_in():
+    sensor = Sensor()
+    for time in np.arange(0, 2, 0.1):
+        sensor.listen(time, time + 0.05, senders=(0, 8, 9))
+        sensor.listen(time + 0.05, time + 0.06 * (time > 0.5), shift=20e3)
+    sensor.listen(2, 2.4, senders=(8, 9), shift=20e3)
+    assert sensor.hear(2.5, shift=20e3) == "reject"
+
+
 def test_strangers_that_fake_a_step_cannot_hand_the_track_to_a_twin():
     sensor = Sensor()
     sensor.listen(0, 2, senders=(0, 8, 9))

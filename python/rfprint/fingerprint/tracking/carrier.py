@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from .carrier_filter import CarrierFilter
-from .other_carriers import OtherCarrier, OtherCarriers
+from .other_carriers import LEAST_STAND_IN_PACKETS, OtherCarrier, OtherCarriers
 from .receiver_shift import ACROSS_THE_BAND, ReceiverShift, Shift, Vote
 from .wander import WANDER_IN_UNKNOWN_TIME_HZ, seconds_between, wander
 
@@ -23,7 +23,7 @@ _CLEARLY_OWN, _NEAR, _CLEARLY_APART = 0.6, 2.0, 4.0
 _CONTINUOUS_SECONDS, _GAPS_AVERAGED = 30.0, 8
 
 _LEAST_PACKETS_TO_MOVE, _PACKETS_TO_MOVE_WITHOUT_TIME, _PACKETS_TO_VOTE = 5, 50, 3
-_PATIENCE_SECONDS, _PATIENCE_GAPS = 2.0, 5
+_PATIENCE_SECONDS, _PATIENCE_GAPS, _AWAY_GAPS = 2.0, 5, 2.5
 _ORDINARY_JUMP_HZ = 7.3e3  # 3 ppm. Beyond it, a track moves at one of these speeds:
 _SLEW_HZ_PER_SECOND, _SLEW_WHEN_DOUBTED, _LONGEST_WAIT_SECONDS = 400.0, 30.0, 300.0
 _MOST_HOPS = 5  # New carriers in a row. One that never settles would never be placed.
@@ -101,15 +101,23 @@ class CarrierTrack:
         expected = self._expect(seen)
         error = seen.offset - expected.offset
         share = abs(error) / (expected.gate + expected.slack)
-        other = self._other_at(seen) if abs(error) > _CLEARLY_OWN * expected.gate else None
+        is_clear = abs(seen.offset - self.track.shift) <= _CLEARLY_OWN * expected.gate
+        other = None if is_clear else self._other_at(seen)
+        stepped = abs(expected.offset - self.track.shift) > expected.gate  # With the receiver.
+        if other and other.former and stepped:
+            return self._return_to(other, seen, attacked)
         # Slack must not let in a carrier that is known to be another radio's.
         attacker = bool(other and attacked and other.was_lately_a_rival(seen.time))
         contested = bool(other and other.turns > 1 and expected.is_tight)
         if share <= 1 and not attacker and not contested:
             stayed = expected.is_tight or self._is_continuous(expected)
+            was_away = expected.silence > _AWAY_GAPS * self._usual_gap
+            if other and stepped:  # Those were its own packets, from before the step was known.
+                self._others.remove(other)
             self._follow(seen, expected)
             self._tell_receiver(seen.time, stayed, expected.is_tight)
-            return Placement("placed", error, share, self._others.end_turns(seen.time, attacked))
+            proved = self._others.end_turns(seen.time, attacked, was_away)
+            return Placement("placed", error, share, proved)
         if other and other.former:
             return self._return_to(other, seen, attacked)
 
@@ -222,14 +230,20 @@ class CarrierTrack:
     def _return_to(self, former: OtherCarrier, seen: Sighting, attacked: bool) -> Placement:
         """What the track followed meanwhile has taken a turn, like any rival."""
         self._others.remove(former)
-        self._others.add(OtherCarrier(self.track.shift, self.track.heard, run=1))
+        track, jump = self.track, seen.offset - self.track.shift
+        self._others.add(OtherCarrier(track.shift, track.heard, run=LEAST_STAND_IN_PACKETS))
+        self._receiver.step_back(self._receiver.hertz(self._origin) - former.receiver_hz, jump)
         self._restart_at(seen)
         self._tell_receiver(seen.time, stayed=True, tightly=True)
-        return Placement("placed", 0.0, 0.0, self._others.end_turns(seen.time, attacked))
+        return Placement("placed", 0.0, 0.0, self._others.end_turns(seen.time, attacked, True))
 
     def _leave(self) -> None:
         if self._running:
-            self._others.add(OtherCarrier(self.track.shift, self.track.heard, former=True))
+            track = self.track
+            left = OtherCarrier(
+                track.shift, track.heard, former=True, receiver_hz=track.receiver_hz
+            )
+            self._others.add(left)
 
     def _restart_at(self, seen: Sighting) -> None:
         self._filter = CarrierFilter(seen.offset, seen.variance)

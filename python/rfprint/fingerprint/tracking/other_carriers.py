@@ -5,6 +5,8 @@ from dataclasses import dataclass
 _MOST_KEPT = 16
 # A near one may be the device's own strays, so it proves a rival later and is forgotten sooner.
 _NEAR_RIVAL_TURNS, _NEAR_RIVAL_IDLE_PACKETS = 10, 20
+# A receiver that steps and returns leaves a carrier that was heard only while the track was not.
+LEAST_STAND_IN_PACKETS, _STAND_IN_IDLE_PACKETS = 3, 5
 _RIVAL_SECONDS, _FORMER_SECONDS, _ATTACKER_SECONDS = 60.0, 600.0, 3600.0
 
 
@@ -13,7 +15,9 @@ class OtherCarrier:
     offset: float
     last: float  # When it was last heard.
     near: bool = False  # So near that either could be the device. Then neither is rejected.
-    former: bool = False  # The track itself was here until it moved.
+    former: bool = False  # The track itself was here until it moved,
+    receiver_hz: float = 0.0  # when this was the receiver's shift.
+    stood_in: bool = False  # Its only turn was one in place of the track, not beside it.
     run: int = 0  # Its packets since the track was last confirmed,
     since: float = 0.0  # and when the first of them came.
     idle: int = 0  # The track's packets since it was last heard.
@@ -36,6 +40,8 @@ class OtherCarrier:
     def is_remembered(self, now: float, attacked: bool) -> bool:
         if self.near:
             return self.idle <= _NEAR_RIVAL_IDLE_PACKETS
+        if self.stood_in and not attacked:
+            return self.idle <= _STAND_IN_IDLE_PACKETS
         usual = _ATTACKER_SECONDS if attacked else _RIVAL_SECONDS
         return abs(now - self.last) < (_FORMER_SECONDS if self.former else usual)
 
@@ -54,9 +60,10 @@ class OtherCarriers:
         self._kept.append(other)
         return other
 
-    def end_turns(self, now: float, attacked: bool) -> bool:
-        """The track has been confirmed. Returns whether that shows some packet since the last
-        time to be another radio's, which has not been rejected."""
+    def end_turns(self, now: float, attacked: bool, was_away: bool) -> bool:
+        """The track has been confirmed, and `was_away` if it had missed some of its packets.
+        Returns whether that shows some packet since the last time to be another radio's, which
+        has not been rejected."""
         if not self._kept:
             return False
         proved = False
@@ -64,6 +71,8 @@ class OtherCarriers:
             other.idle += 1
             if other.run:
                 proved |= other.turns >= _NEAR_RIVAL_TURNS if other.near else not other.turns
+                lasted = other.run >= LEAST_STAND_IN_PACKETS
+                other.stood_in = was_away and lasted and not other.turns
                 other.run, other.turns, other.beside_at = 0, other.turns + 1, now
         self._kept[:] = [one for one in self._kept if one.is_remembered(now, attacked)]
         return proved

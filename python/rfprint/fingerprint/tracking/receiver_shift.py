@@ -99,6 +99,11 @@ class ReceiverShift:
             self.step(median(jumps), vote.origin, len(jumps))
         return len(jumps) > 1
 
+    def step_back(self, stepped_hz: float, jump_hz: float) -> None:
+        """A sender has jumped back to its old place, since when the receiver had `stepped_hz`."""
+        if abs(stepped_hz + jump_hz) < abs(jump_hz) / 2:
+            self.kept.common -= stepped_hz
+
     def step(self, hertz: float, origin: str | None, witnesses: int) -> None:
         if origin is None:
             self.kept.common += hertz
