@@ -1,13 +1,16 @@
 import base64
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from ble_signals import enrolled
 from bluetooth_data_tools import get_cipher_for_irk, resolve_private_address
 from conftest import FUZZ_EXAMPLES
 from gnuradio.rfprint.ble.addresses import IdentityKey, Resolver, address_type
 from gnuradio.rfprint.core.errors import InputError
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from timed_packets import Sensor, device, timed
 
 # The sample data for the function ah, in Vol 3 Part H of the specification.
 HEX, SAMPLE_ADDRESS = "ec0234a357c8ad05341010a60a397d9b", "70:81:94:0d:fb:aa"
@@ -92,3 +95,26 @@ def test_any_key_file_gives_a_whole_key_or_a_refusal_that_hides_it(
     else:
         assert len(key.secret) == 16
         assert Resolver({key: "phone"}).owner_of(key.address(place)) == "phone"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("other", [{"kind": "clone"}, {"shift": 9e3}], ids=["another chip", "twin"])
+def test_an_address_that_two_keys_resolve_is_judged_as_its_senders(order, other):
+    keys = [KEY, IdentityKey((6_734_813).to_bytes(16, "big"))]  # Found by counting up.
+    assert Resolver({key: key for key in keys}).owners_of(SAMPLE_ADDRESS) == tuple(keys)
+    devices = [device(), enrolled([timed(n, n / 1e3 - 3600, **other) for n in range(23)], "fused")]
+    devices = [
+        replace(one, name=name, address=None, key=key)
+        for one, name, key in zip(devices, ("phone", "watch"), keys, strict=True)
+    ]
+
+    def hear(sensor, turn, **options):
+        packet = timed(turn, turn / 10, **options)
+        payload = packet.payload._replace(address=SAMPLE_ADDRESS, random=True)
+        return sensor.take(packet._replace(payload=payload)), sensor.record["device"]
+
+    sensor = Sensor(*devices[::order])
+    assert {hear(sensor, turn) for turn in range(30)} == {("accept", "phone")}
+    assert not sensor.alerts
+    assert {hear(sensor, turn, kind="long lead")[0] for turn in range(30, 45)} == {"reject"}
+    assert "spoofing" in sensor.alerts

@@ -79,12 +79,16 @@ class Resolver(Generic[Owner]):
 
     def __init__(self, owners: Mapping[IdentityKey, Owner]) -> None:
         self._owners, self._encryptors = list(owners.values()), list(map(_encryptor, owners))
-        self._known: OrderedDict[str, Owner | None] = OrderedDict()
+        self._known: OrderedDict[str, tuple[Owner, ...]] = OrderedDict()
 
     def owner_of(self, address: str) -> Owner | None:
+        return next(iter(self.owners_of(address)), None)
+
+    def owners_of(self, address: str) -> tuple[Owner, ...]:
+        """The hash has 24 bits, so among many keys a second one resolves it now and then."""
         if address not in self._known:
             self.prepare([address])
-        return self._known.get(address)
+        return self._known.get(address, ())
 
     def prepare(self, addresses: Iterable[str]) -> None:
         """Many at once cost little more than one, since most of it is a call for each key."""
@@ -98,8 +102,8 @@ class Resolver(Generic[Owner]):
         # The last four bytes of each block, as one number, less the first of them.
         made = np.frombuffer(encrypted, ">u4")[3::4].reshape(-1, len(fresh)) & 0xFFFFFF
         keys, places = np.nonzero(made == hashes @ np.array([1 << 16, 1 << 8, 1], np.uint32))
-        self._known.update(dict.fromkeys(fresh))
+        self._known.update(dict.fromkeys(fresh, ()))
         for key, place in zip(keys, places, strict=True):
-            self._known[fresh[place]] = self._owners[key]
+            self._known[fresh[place]] += (self._owners[key],)
         while len(self._known) > _MOST_REMEMBERED:
             self._known.popitem(last=False)

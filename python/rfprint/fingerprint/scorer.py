@@ -9,7 +9,7 @@ from .devices.device import NOT_BLE, Device, model_key
 from .devices.folder import DeviceFolder
 from .devices.lookup import Devices
 from .reasons import Reason
-from .verdicts import PacketVerdict, score_packet, warm_up
+from .verdicts import PacketVerdict, likeliest_sender, score_packet, warm_up
 
 _REFRESH_SECONDS = 2.0
 UNENROLLED = PacketVerdict(
@@ -65,7 +65,8 @@ class PacketScorer(FollowedDevices):
         if self._claim:
             device = self.devices.find(self._claim)
         elif address := packet.address:
-            device = self.devices.owner_of(address, packet.address_type)
+            owners = self.devices.owners_of(address, packet.address_type)
+            device = likeliest_sender(owners, packet, self.false_reject)
         else:
             device = self.devices.by_name.get(label or "")
         # Such as a pointer to an auxiliary packet. It is judged only where it could be accepted.

@@ -4,6 +4,8 @@ Three parts are scored on one scale: the named traits, what they leave, and the 
 is the worst of them, so no part can excuse or blur another.
 """
 
+import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -74,6 +76,19 @@ def verify_packet(
     return with_carrier(
         result, place_once(device.channels[model_key(packet)].homes, *result.carrier)
     )
+
+
+def likeliest_sender(
+    devices: Sequence[Device], packet: Packet, false_reject: float | None
+) -> Device | None:
+    """Of those that its address could name. A forger is still judged against one of them."""
+
+    def unlikeness(device: Device) -> tuple[bool, bool, float]:
+        verdict, _, score, limit, *_ = verify_packet(device, packet, false_reject)
+        excess = math.inf if score is None or limit is None else score - limit
+        return verdict != "accept", verdict == "reject", excess
+
+    return min(devices, key=unlikeness) if len(devices) > 1 else next(iter(devices), None)
 
 
 def score_packet(device: Device, packet: Packet, false_reject: float | None) -> PacketVerdict:

@@ -66,10 +66,13 @@ class Devices:
 
     def owner_of(self, address: str | None, address_type: str | None) -> Device | None:
         """The device that a packet from this address claims to be."""
-        device = self.by_address.get(address)
-        if device is None and address and address_type == RESOLVABLE:
-            return self._resolver.owner_of(address)
-        return device
+        return next(iter(self.owners_of(address, address_type)), None)
+
+    def owners_of(self, address: str | None, address_type: str | None) -> tuple[Device, ...]:
+        """Several, where the keys of others resolve it by chance."""
+        if device := self.by_address.get(address):
+            return (device,)
+        return self._resolver.owners_of(address) if address and address_type == RESOLVABLE else ()
 
     def prepare(self, packets: list[Packet]) -> None:
         """Resolves their addresses together, which is far cheaper than one by one."""
