@@ -44,7 +44,9 @@ def test_a_fault_while_writing_leaves_earlier_data_whole(stored, tmp_path, fault
     assert run_after(preparation, *words.format(folder).split()).returncode == status
     for path in stored.iterdir():
         assert (folder / path.name).read_bytes() == path.read_bytes()
+    assert len(list(folder.glob(".*"))) == (fault == "kill")
     assert run_after("", *words.format(folder).split()).returncode == 0
+    assert not list(folder.glob(".*"))
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,15 @@ def test_a_crafted_file_with_a_good_checksum_is_refused_or_scores(
     assert_judges(rfprint.Authenticator(Devices([device]), claim=device.name))
 
 
+def test_numbers_that_overflow_in_a_migration_are_refused_in_words(tmp_path, recwarn):
+    manifest, arrays = contents(VERSION_1 / "fused.rfdevice")
+    arrays["38.mean"] = np.full_like(arrays["38.mean"], 1e300)
+    write_as_version(path := tmp_path / "a.rfdevice", 1, manifest, arrays)
+    with pytest.raises(rfprint.InputError, match="does not fit version 1: overflow"):
+        rfprint.load_device(path)
+    assert not recwarn
+
+
 def assert_judges(authenticator):
     for second, packet in enumerate(GENUINE):
         packet = packet._replace(stretch=packet.stretch._replace(unix_time=1_790_000_615 + second))

@@ -1,12 +1,18 @@
 """Writes that leave either the old file or the whole new one."""
 
+import fcntl
 import os
 import secrets
+import time
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from .errors import require
+
+_NAME_BYTES = 8
+_DRAFTS = f".{'[0-9a-f]' * 2 * _NAME_BYTES}.part"
+_LOCKED_WITHIN_SECONDS = 60
 
 
 def require_writable(path: Path, replace: bool) -> None:
@@ -21,20 +27,37 @@ def write_atomically(path: Path, content: bytes, replace: bool, secret: bool = F
     """A `secret` is for its owner alone, from its first byte."""
     require(replace or not path.exists(), f"{path} already exists")
     path = path.resolve()  # Through a link, not over it.
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    _sweep_once(path.parent)
+    draft = path.with_name(f".{secrets.token_hex(_NAME_BYTES)}.part")
     try:
         with open(draft, "xb", opener=partial(os.open, mode=0o600 if secret else 0o666)) as file:
+            with suppress(OSError):  # Where there are no locks, no draft is ever swept.
+                fcntl.flock(file, fcntl.LOCK_EX)
             if path.exists() and not secret:
                 os.fchmod(file.fileno(), path.stat().st_mode & 0o777)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+            draft.replace(path)
         _sync_folder(path.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def sweep_drafts(folder: Path) -> None:
+    """Deletes what killed writers have left. One that lives locks its draft before it writes."""
+    with suppress(OSError):
+        for draft in folder.glob(_DRAFTS):
+            with suppress(OSError), open(draft, "r+b", buffering=0) as file:
+                status = os.fstat(file.fileno())
+                if status.st_size or time.time() - status.st_mtime > _LOCKED_WITHIN_SECONDS:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    draft.unlink()
+
+
+_sweep_once = lru_cache(maxsize=256)(sweep_drafts)  # Each time, it would list the whole folder.
 
 
 def _sync_folder(folder: Path) -> None:

@@ -96,7 +96,8 @@ def migrate(path: Path, kind: str, version: int, document: Document, arrays: Arr
     if version < 1:
         raise ValueError(f"no release wrote version {version}")
     try:
-        for step in _STEPS[kind][version - 1 :]:
-            step(document, arrays)
+        with np.errstate(all="raise", under="ignore"):
+            for step in _STEPS[kind][version - 1 :]:
+                step(document, arrays)
     except (ArithmeticError, AttributeError, LookupError, TypeError) as error:
         raise ValueError(f"it does not fit version {version}: {error}") from None

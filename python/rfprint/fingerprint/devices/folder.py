@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from ...ble.addresses import RESOLVABLE
+from ...core.atomic import sweep_drafts
 from ...core.errors import InputError, require
 from .device import Device
 from .device_file import SUFFIX, load_device, save_device
@@ -119,6 +120,7 @@ class DeviceFolder(Devices):
             files = [file for file, held in self._loaded.items() if identity_of(held) == identity]
             for file in files:
                 file.unlink()
+            sweep_drafts(self.path)  # One may hold its key.
             self._read()
             return files
 
