@@ -10,7 +10,7 @@ from gnuradio.rfprint import _kernels
 from gnuradio.rfprint.ble.packets import make_pdu
 from gnuradio.rfprint.fingerprint.spectral import thresholds
 from gnuradio.rfprint.fingerprint.traits.model import chi_square_limit
-from gnuradio.rfprint.fingerprint.traits.separation import neighbours
+from gnuradio.rfprint.fingerprint.traits.separation import Neighbourhood
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
 from scipy.special import chdtri
@@ -198,7 +198,9 @@ def test_an_update_follows_a_warmer_device_but_refuses_another(device, rng):
 def test_twins_are_named_as_too_alike(device, rng):
     twin = replace(enrolled(packets(rng, 20, replace(RADIO, carrier_hz=4.5e3))), name="twin")
     other = replace(enrolled(packets(rng, 20, OTHER_RADIO)), name="other")
-    nearest, farthest = neighbours(device, [other, twin])
+    (nearest,), (farthest,) = (
+        Neighbourhood([device, other, *more]).of(device) for more in ([twin], [])
+    )
     assert (nearest.name, nearest.confused > 0.9, farthest.confused < 1e-6) == ("twin", True, True)
 
 

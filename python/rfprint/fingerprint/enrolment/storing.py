@@ -11,7 +11,7 @@ from ..devices.device import NOT_BLE, Device, parse_name
 from ..devices.folder import MAX_DEVICES, DeviceFolder
 from ..settings import EnrollSettings, Method
 from ..spectral.detectors.training import NETWORKS
-from ..traits.separation import TOO_ALIKE, neighbours
+from ..traits.separation import TOO_ALIKE, Neighbourhood
 from .collection import Sender
 from .learning import Enrolment
 
@@ -56,12 +56,12 @@ class Describer:
     """Sums devices up, and tells `note` what their owner should know. A pair is told of once."""
 
     def __init__(self, folder: DeviceFolder, note: Callable[[str], None]) -> None:
-        self._folder, self._devices, self._note = folder, list(folder), note
+        self._folder, self._neighbours, self._note = folder, Neighbourhood(folder), note
         self._described: set[str] = set()
         self.alike_pairs = 0
 
     def describe(self, device: Device) -> Record:
-        near = neighbours(device, self._devices)
+        near = self._neighbours.of(device)
         alike = [other for other in near if other.confused > TOO_ALIKE]
         untold = [other for other in alike if other.name not in self._described]
         self._described.add(device.name)

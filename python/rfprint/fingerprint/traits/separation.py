@@ -1,6 +1,7 @@
 """How well enrolled devices stand apart from each other."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,14 @@ from scipy.special import chndtr
 from ...ble.hardware import CARRIER
 from ..devices.device import Device
 from ..tracking.wander import WANDER_IN_UNKNOWN_TIME_HZ
-from .model import FULL_FREEDOM, threshold
+from .model import FULL_FREEDOM, Vector, threshold
 
 TOO_ALIKE = 0.02
 _CARRIER_SD_HZ = WANDER_IN_UNKNOWN_TIME_HZ / 5  # Gives the reach of a device that was silent.
 # Half the traits errs towards a warning: the tolerances absorb some of a packet's scatter.
 _FREEDOM = FULL_FREEDOM // 2
+_OUT_OF_REACH = 4.0  # So many deviations beyond a threshold, under 1 packet in 30,000 passes.
+_MOST_SQUARES = 1e8
 
 
 class Neighbour(NamedTuple):
@@ -23,32 +26,64 @@ class Neighbour(NamedTuple):
     confused: float  # The share of either's packets that would pass as the other's, at worst.
 
 
-def neighbours(device: Device, others: Sequence[Device]) -> list[Neighbour]:
-    """The other devices that share a channel with it, the most easily confused first."""
-    found: dict[str, Neighbour] = {}
-    for key, channel in device.channels.items():
-        peers = [
-            other
-            for other in others
-            if other.name != device.name and other.method != "spectral" and key in other.channels
-        ]
-        if not peers or not channel.captures:
-            continue
-        models = [channel.traits, *(peer.channels[key].traits for peer in peers)]
-        means = np.array([model.mean for model in models])
-        packets = np.array([model.latest.packet_covariance.diagonal() for model in models])
-        tolerances = np.array([model.tolerance.diagonal() for model in models])
-        tolerances[:, CARRIER] += _CARRIER_SD_HZ**2
-        squares = np.nan_to_num(means[1:] - means[0]) ** 2
-        as_own = (squares / (packets[1:] + tolerances[0])).sum(axis=1).clip(0, 1e8)
-        as_peer = (squares / (packets[0] + tolerances[1:])).sum(axis=1).clip(0, 1e8)
-        limits = [threshold(peer.false_reject) for peer in peers]
-        confused = np.maximum(
-            chndtr(threshold(device.false_reject), _FREEDOM, np.minimum(as_own, 1e4)),
-            chndtr(limits, _FREEDOM, np.minimum(as_peer, 1e4)),
+class _Table:
+    """The traits of devices on one channel, with a column for each device."""
+
+    def __init__(self, devices: Sequence[Device], key: str) -> None:
+        models = [device.channels[key].traits for device in devices]
+        self.names = np.array([device.name for device in devices], object)
+        self.limits = np.array([threshold(device.false_reject) for device in devices])
+        self.means, self.packets, self.tolerances = (
+            np.array(rows).T.copy()
+            for rows in (
+                [model.mean for model in models],
+                [model.latest.packet_covariance.diagonal() for model in models],
+                [model.tolerance.diagonal() for model in models],
+            )
         )
-        distances = np.sqrt(np.minimum(as_own, as_peer))
-        for peer, distance, share in zip(peers, distances.tolist(), confused.tolist(), strict=True):
-            if peer.name not in found or share >= found[peer.name].confused:
-                found[peer.name] = Neighbour(peer.name, distance, share)
-    return sorted(found.values(), key=lambda near: (-round(near.confused, 4), near.distance))
+        self.tolerances[CARRIER] += _CARRIER_SD_HZ**2
+
+    def near(self, own: "_Table") -> list[Neighbour]:
+        """The nearest to the one device of `own`, and all that are too alike to it."""
+        if not (others := self.names != own.names[0]).any():
+            return []
+        squares = np.fmax((self.means - own.means) ** 2, 0)  # A missing trait adds nothing.
+        as_own = (squares / (self.packets + own.tolerances)).sum(axis=0)
+        as_peer = (squares / (own.packets + self.tolerances)).sum(axis=0)
+        confused = np.maximum(_passing(as_own, own.limits), _passing(as_peer, self.limits)) * others
+        distances = np.sqrt(np.minimum(as_own, as_peer).clip(0, _MOST_SQUARES))
+        chosen = confused > TOO_ALIKE
+        chosen[np.where(others, distances, np.inf).argmin()] = True
+        columns = (self.names, distances, confused)
+        return list(map(Neighbour, *(column[chosen].tolist() for column in columns)))
+
+
+def _passing(squares: Vector, limits: Vector) -> Vector:
+    limits, shares = np.broadcast_to(limits, squares.shape), np.zeros(len(squares))
+    near = squares < (np.sqrt(limits) + _OUT_OF_REACH) ** 2
+    shares[near] = chndtr(limits[near], _FREEDOM, squares[near])
+    return shares
+
+
+class Neighbourhood:
+    def __init__(self, devices: Iterable[Device]) -> None:
+        peers = defaultdict(list)
+        for device in devices:
+            for key in device.channels if device.method != "spectral" else ():
+                peers[key].append(device)
+        self._tables = {key: _Table(sharing, key) for key, sharing in peers.items()}
+
+    def of(self, device: Device) -> list[Neighbour]:
+        """On each channel, the nearest other device and all that are too alike. The most easily
+        confused comes first."""
+        found: dict[str, Neighbour] = {}
+        for key, channel in device.channels.items():
+            if key in self._tables and channel.captures:
+                for peer in self._tables[key].near(_Table([device], key)):
+                    known = found.get(peer.name, peer)
+                    found[peer.name] = min(peer, known, key=_most_confused_first)
+        return sorted(found.values(), key=_most_confused_first)
+
+
+def _most_confused_first(near: Neighbour) -> tuple[float, float]:
+    return -round(near.confused, 4), near.distance
