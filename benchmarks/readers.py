@@ -18,7 +18,7 @@ PIECE = 1000  # Samples in a capture, a segment or a burst, where a file has man
 
 # In a process of its own, and after the imports, so that the figures are the reader's alone.
 _READ = """
-import os, sys, time
+import os, resource, sys, time
 import h5py, pmt, scipy.io, soundfile
 from gnuradio import blocks
 from gnuradio.rfprint import open_recording
@@ -27,7 +27,7 @@ def megabytes(key):
     return next(int(line.split()[1]) for line in open("/proc/self/status") if key in line) / 1024
 
 def cpu():
-    return time.process_time() + sum(os.times()[2:4])
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 for path in sys.argv[1:]:
     if not os.fork():
@@ -105,7 +105,8 @@ WRITERS = {
 
 
 def rows():
-    noise = np.random.default_rng(0).integers(-20, 20, 20 * SMALL, np.int8) / np.float32(128)
+    white = np.random.default_rng(0).integers(-20, 20, 20 * SMALL + 2, np.int8) / np.float32(128)
+    noise = white[2:] + white[:-2]  # Neighbours are alike, which shows how a matrix lies.
     counts = (SMALL, 10 * SMALL)
     with TemporaryDirectory() as folder:
         paths = []

@@ -102,10 +102,30 @@ def test_bursts_by_row_or_by_column(tmp_path, save, stored):
         open_recording(tmp_path / "a", RATE)
 
 
-def test_white_bursts_go_by_row_unless_told(tmp_path):
-    save_npz(tmp_path / "a", iq=SIGNAL.reshape(100, 40))
-    assert np.array_equal(rows_of(tmp_path / "a"), SIGNAL.reshape(100, 40))
-    assert np.array_equal(rows_of(tmp_path / "a", variable="iq.T"), SIGNAL.reshape(100, 40).T)
+@pytest.mark.parametrize(("save", "name"), [(save_npz, "iq"), (save_npy, "")])
+@pytest.mark.parametrize("shape", [(100, 40), (20, 200)])
+def test_white_bursts_need_the_word_that_they_are_rows_or_columns(tmp_path, save, name, shape):
+    save(path := tmp_path / "a", iq=(white := SIGNAL.reshape(shape)))
+    with pytest.raises(
+        InputError, match=f"--variable {name}.rows for rows, or --variable {name}.T"
+    ):
+        rows_of(path)
+    assert np.array_equal(rows_of(path, variable=f"{name}.rows"), white)
+    assert np.array_equal(rows_of(path, variable=f"{name}.T"), white.T)
+
+
+def test_white_bursts_are_never_taken_to_be_a_few_samples_long(tmp_path):
+    white = np.random.default_rng(0).normal(size=(20, 2000)).view(complex)
+    for name, iq in (("rows", white), ("columns", white.T)):
+        save_npz(tmp_path / name, iq=iq)
+        np.testing.assert_allclose(rows_of(tmp_path / name), white, atol=1e-6)
+
+
+def test_bursts_that_all_but_fill_the_band_still_show_that_they_are_rows(tmp_path):
+    spectra = np.random.default_rng(0).normal(size=(300, 512)).view(complex)
+    bursts = np.fft.ifft(spectra * (abs(np.fft.fftfreq(256)) < 26.5 / 64))  # As WiFi at 20 MS/s.
+    save_npz(tmp_path / "a", iq=bursts)
+    np.testing.assert_allclose(rows_of(tmp_path / "a"), bursts, atol=1e-6)
 
 
 @pytest.mark.parametrize("save", [save_matlab, save_matlab_7_3])
@@ -184,7 +204,7 @@ def test_bursts_on_disk_are_read_many_at_a_time(tmp_path, monkeypatch, save, sha
     monkeypatch.setattr(slabs, "SLAB_BYTES", BURSTS[:12].nbytes)
     slabs._slab.cache_clear()
     np.testing.assert_allclose(rows_of(tmp_path / "a"), BURSTS, atol=1e-6)
-    assert slabs._slab.cache_info().misses == 4
+    assert 2 <= slabs._slab.cache_info().misses <= 4  # Fewer where a chunk holds more.
 
 
 def test_the_number_of_labels_tells_columns_from_rows(tmp_path):

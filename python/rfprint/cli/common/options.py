@@ -48,8 +48,8 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--variable",
         metavar="NAME",
-        help="which array of a MATLAB, HDF5 or .npz file (I,Q for two), or which recording of a "
-        "SigMF collection",
+        help="which array of a MATLAB, HDF5 or .npz file (I,Q for two; NAME.rows or NAME.T "
+        "for bursts in rows or in columns), or which recording of a SigMF collection",
     )
 
 

@@ -20,7 +20,7 @@ from .slabs import slab_around
 from .storage import Interleaved, Storage
 
 MOST_BURSTS = 5_000_000
-_BY_COLUMN = ".T"
+_BY_ROW, _BY_COLUMN = ".rows", ".T"
 _RATE_NAME = re.compile(r"(.*/)?(fs|samp(le|ling)?_?(rate|frequency))(_hz)?", re.IGNORECASE)
 _FREQUENCY_NAME = re.compile(r"(.*/)?(fc|cent(er|re)_?freq(uency)?)(_hz)?", re.IGNORECASE)
 _LEAST_HERTZ = 1e5  # A smaller number is in another unit.
@@ -46,14 +46,13 @@ class _InArrays:
 
 def open_arrays(path: Path, kind: str, given: Given) -> Recording:
     variables = variables_in(path, kind)
-    wanted = (given.variable or "").removesuffix(_BY_COLUMN)
+    asked = given.variable or ""
+    wanted = asked.removesuffix(_BY_COLUMN).removesuffix(_BY_ROW)
     arrays = _choose(variables, wanted if kind != "npy" else "", given)
-    columns = [by_column(array) or array for array in arrays]
-    labelled = _count_labels(variables, given.labels)
-    if wanted != (given.variable or "") or _bursts_in(arrays) != labelled == _bursts_in(columns):
-        arrays = columns
-    elif not _bursts_in(arrays) == labelled != _bursts_in(columns):
-        arrays = [oriented(array, variables) for array in arrays]
+    if asked.endswith(_BY_COLUMN):
+        arrays = _by_column(arrays)
+    elif not asked.endswith(_BY_ROW):
+        arrays = _oriented(arrays, variables, wanted, _count_labels(variables, given.labels))
     count = _bursts_in(arrays)
     require(count <= MOST_BURSTS, f"it holds over {MOST_BURSTS:,} bursts")
     in_arrays = _InArrays(path, kind, arrays)
@@ -70,6 +69,29 @@ def open_arrays(path: Path, kind: str, given: Given) -> Recording:
     rate = given.rate or _hertz(variables, _RATE_NAME) or 0.0
     capture = Capture(0, given.frequency or _hertz(variables, _FREQUENCY_NAME))
     return Recording(path, storage, rate, in_arrays.starts[-1], [capture], notes, is_rows=is_rows)
+
+
+def _by_column(arrays: list[IqArray]) -> list[IqArray]:
+    return [by_column(array) or array for array in arrays]
+
+
+def _oriented(
+    arrays: list[IqArray], variables: Variables, wanted: str, labels: int
+) -> list[IqArray]:
+    fitting = [way for way in (arrays, _by_column(arrays)) if _bursts_in(way) == labels]
+    if len(fitting) == 1:
+        return fitting[0]
+    found = []
+    for array in arrays:
+        if (way := oriented(array, variables)) is None:
+            name = wanted or ",".join(array.names) * (len(arrays) == 1)
+            raise InputError(
+                f"nothing shows whether the bursts of {_described(array.names[0], variables)} are "
+                f"its rows or its columns; give --variable {name}{_BY_ROW} for rows, or "
+                f"--variable {name}{_BY_COLUMN} for columns"
+            )
+        found.append(way)
+    return found
 
 
 def _bursts_in(arrays: list[IqArray]) -> int:

@@ -72,10 +72,11 @@ def _matlab(path: Path) -> Named:
 def _matlab_variables(path: Path) -> Named:
     from scipy.io import loadmat, whosmat
 
-    values = sum(math.prod(shape) for _, shape, _ in whosmat(path, appendmat=False))
+    listing = whosmat(path, appendmat=False)
+    values = sum(math.prod(shape) for _, shape, _ in listing)
     require(max(8 * values, path.stat().st_size) <= MOST_LOADED_BYTES, _TOO_LARGE)
     # MATLAB stores whole-numbered doubles as narrower integers, which have no full scale.
-    classes = {name: kind for name, _, kind in whosmat(path, appendmat=False)}
+    classes = {name: kind for name, _, kind in listing}
     for name, value in loadmat(path, appendmat=False).items():
         if isinstance(value, np.ndarray):
             narrowed = classes.get(name) == "double" and value.dtype.kind in "iu"
@@ -137,6 +138,7 @@ class _Transposed:
     def __init__(self, dataset: Any) -> None:
         self._dataset = dataset
         self.shape, self.dtype = dataset.shape[::-1], dataset.dtype
+        self.chunks = dataset.chunks and dataset.chunks[::-1]
 
     def __getitem__(self, index: tuple[Any, ...]) -> Any:
         return self._dataset[index[::-1]].T

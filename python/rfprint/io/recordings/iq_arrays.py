@@ -11,8 +11,10 @@ from .containers import Variables
 
 LEAST_SAMPLES = 16
 I_AND_Q = (("i", "q"), ("re", "im"), ("real", "imag"), ("r", "i"))
-_SAMPLES_TRIED, _BURSTS_TRIED = 1024, 8
-_PLAINLY_SMOOTHER = 0.25
+_SAMPLES_TRIED, _BURSTS_TRIED = 512, 32
+# Rows are the custom, and bursts that repeat one waveform are alike the other way too.
+_PLAINLY_BY_ROW, _PLAINLY_BY_COLUMN = 0.1, 0.25
+_TOO_SHORT, _LONG_ENOUGH = 64, 256  # For a burst, in samples.
 
 
 def values_at(name: str, stored: Any, index: tuple[Any, ...]) -> Any:
@@ -99,21 +101,41 @@ def by_column(array: IqArray) -> IqArray | None:
     return array._replace(time_axis=axes[0], pair_axis=axes[0] if alternates else array.pair_axis)
 
 
-def oriented(array: IqArray, variables: Variables) -> IqArray:
-    """By row, unless neighbours are plainly more alike down the columns, as only in time."""
+def oriented(array: IqArray, variables: Variables) -> IqArray | None:
+    """Time runs the way that neighbours are plainly more alike. None where nothing shows it."""
     if (other := by_column(array)) is None:
         return array
-    gain = _smoothness(other, variables) - _smoothness(array, variables)
-    return other if gain > _PLAINLY_SMOOTHER else array
+    middle = _middle(array, other, variables)
+    shape = middle[array.names[0]].shape
+    along, down = (_smoothness(way._replace(shape=shape), middle) for way in (array, other))
+    if down - along > _PLAINLY_BY_COLUMN:
+        return other
+    if along - down > _PLAINLY_BY_ROW:
+        return array
+    shorter, longer = sorted((array, other), key=lambda way: way.length)
+    return longer if shorter.length < _TOO_SHORT and longer.length >= _LONG_ENOUGH else None
+
+
+def _middle(array: IqArray, other: IqArray, variables: Variables) -> Variables:
+    """Read in one piece, since a single burst may cross the whole of a compressed file."""
+    index = []
+    for axis, size in enumerate(array.shape):
+        is_long = axis in (array.time_axis, other.time_axis)
+        count = min(size, _SAMPLES_TRIED if is_long else 2)
+        first = (size - count) // 4 * 2  # Even, in case I and Q alternate.
+        index.append(slice(first, first + count))
+    return {name: values_at(name, variables[name], tuple(index)) for name in array.names}
 
 
 def _smoothness(array: IqArray, variables: Variables) -> float:
-    samples = np.empty(min(array.length, _SAMPLES_TRIED), np.complex64)
+    """The correlation of neighbouring samples, less what white noise would show."""
+    samples = np.empty(array.length, np.complex64)
     together, power = 0.0, 0.0
     for burst in np.linspace(0, array.bursts - 1, _BURSTS_TRIED, dtype=int):
-        array.read_into(variables, int(burst), (array.length - len(samples)) // 2, samples)
+        array.read_into(variables, int(burst), 0, samples)
         with np.errstate(over="ignore", invalid="ignore"):
             centred = samples.astype(complex) - samples.mean()
             together += abs(np.vdot(centred[:-1], centred[1:]))
             power += np.vdot(centred, centred).real
-    return float(together / power) if 0 < power < math.inf else 0.0
+    by_chance = math.sqrt(math.pi / 4 / array.length)
+    return float(together / power) - by_chance if 0 < power < math.inf else 0.0

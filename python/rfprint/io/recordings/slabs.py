@@ -13,7 +13,7 @@ import numpy as np
 from .containers import Variables
 from .iq_arrays import IqArray, values_at
 
-SLAB_BYTES = 32 << 20
+SLAB_BYTES, _MOST_SLAB_BYTES = 32 << 20, 256 << 20
 
 
 def slab_around(array: IqArray, variables: Variables, burst: int) -> tuple[IqArray, Variables, int]:
@@ -23,7 +23,11 @@ def slab_around(array: IqArray, variables: Variables, burst: int) -> tuple[IqArr
         return array, variables, burst
     axis = next(axis for axis in array.burst_axes if array.shape[axis] > 1)
     bursts_a_layer = array.bursts // array.shape[axis]
-    layers = SLAB_BYTES * array.shape[axis] // (math.prod(array.shape) * stored.dtype.itemsize)
+    layer_bytes = math.prod(array.shape) * stored.dtype.itemsize // array.shape[axis]
+    layers = SLAB_BYTES // layer_bytes
+    if stored.chunks:  # Whole ones, so that each is unpacked once.
+        deep = stored.chunks[axis]
+        layers = layers // deep * deep or min(deep, _MOST_SLAB_BYTES // layer_bytes)
     if not layers:
         return array, variables, burst
     first = burst // bursts_a_layer // layers * layers
