@@ -58,7 +58,19 @@ void Background::move_to(Index block) {
         raise_to(power_.data(), steady, bins);
         silent_ &= steady[bins / 4] == 0;
     }
+    allow_for_flicker();
     invert(power_.data(), bins, weights_.data());
+}
+
+// The 1/f noise at the centre changes so slowly that its least is far under its usual level.
+void Background::allow_for_flicker() {
+    constexpr float swing = 2, dc_wander = 0.003f;
+    const int middle = gram_.bins / 2;
+    const float beside = std::max(power_[middle - window_bins], power_[middle + window_bins]);
+    const float flicker = std::clamp(power_[middle] - beside, 0.0f, swing * beside);
+    const float more =
+        swing * flicker + dc_wander * std::norm(gram_.dc_taken_at(block_ * gram_.block_size()));
+    power_[middle - 1] += more / 4, power_[middle] += more, power_[middle + 1] += more / 4;
 }
 
 bool Background::has_line_at(int bin) const {

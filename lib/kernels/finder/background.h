@@ -23,6 +23,8 @@ public:
     bool silent() const { return silent_; }
 
 private:
+    void allow_for_flicker();
+
     const Spectrogram& gram_;
     Index block_ = -1;
     float faintest_ = 0, rounding_ = 0;

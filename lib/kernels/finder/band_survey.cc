@@ -87,10 +87,11 @@ bool is_product_of(const Spectrogram& gram, double frequency, double cause, doub
 double envelope_kurtosis(const Spectrogram& gram, Index block) {
     std::vector<Complex> samples(std::min<Index>(gram.block_rows * gram.bins, gram.samples.size()));
     gram.samples.read(block * gram.block_rows * gram.bins, samples.size(), samples.data());
+    const std::complex<double> dc = gram.dc_at(block * gram.block_size());
     double second = 0, fourth = 0;
     std::size_t repeats = 0;
     for (std::size_t n = 0; n < samples.size(); ++n) {
-        const double power = std::norm(std::complex<double>(samples[n]));
+        const double power = std::norm(std::complex<double>(samples[n]) - dc);
         second += power, fourth += power * power;
         repeats += n && samples[n].real() == samples[n - 1].real();
     }
@@ -104,6 +105,7 @@ Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered,
     Survey found{};
     found.tones = find_tones(gram, steady);
     found.total = sum(steady.data(), 0, bins);
+    found.dc = std::norm(gram.dc_at(block * gram.block_size()));
     found.covered = remembered > 0;
     Spectrum smooth = steady;
     float in_tones = 0;
@@ -189,7 +191,8 @@ double share_at_dc(const Spectrogram& gram, Index start, Index count, double pow
     gram.samples.read(start + (count - samples.size()) / 2, samples.size(), samples.data());
     std::complex<double> total = 0;
     for (const Complex& sample : samples) total += sample;
-    return std::norm(total / double(std::max<std::size_t>(1, samples.size()))) / power;
+    const std::complex<double> mean = total / double(std::max<std::size_t>(1, samples.size()));
+    return std::norm(mean - std::complex<double>(gram.dc_taken_at(start + count / 2))) / power;
 }
 
 }  // namespace gr::rfprint

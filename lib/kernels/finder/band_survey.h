@@ -8,6 +8,7 @@ namespace gr::rfprint {
 constexpr double widest_core = 2.1e6;  // 90% of a narrow signal's power lies within this.
 
 constexpr float hump_rise = 4;  // Above the floor. Receivers' own tilt and ripple stay below it.
+constexpr double least_signal_rise = 3.2;  // A real receiver's floor breathes by a few dB.
 constexpr float least_noise_kurtosis = 1.4f;
 
 struct Band {
@@ -41,11 +42,12 @@ struct Survey {
     Spectrum floor;
     Spectrum smooth;  // The steady spectrum without its tones.
     float total;      // Its power with them.
+    float dc;         // The power of the offset that was taken out before.
     bool covered;     // Signals hide the floor, so its level is the remembered one.
     float level;      // The floor's usual height within the receiver's passband.
     float crest;      // Its height where it is highest.
     bool tones_dominate;
-    std::vector<Tone> tones;  // DC and spurs too.
+    std::vector<Tone> tones;  // Spurs too, and what is left of DC.
     std::vector<Band> humps;
 };
 
@@ -70,7 +72,8 @@ struct Extent {
 };
 Extent extent_of(const Spectrogram& gram, const Spectrum& excess, Band band);
 
-// The share of the power in a band over some samples that is a constant offset.
+// The share of the power in a band over some samples that is a constant offset, which the
+// spectrogram has yet to follow.
 double share_at_dc(const Spectrogram& gram, Index start, Index count, double power);
 
 }  // namespace gr::rfprint

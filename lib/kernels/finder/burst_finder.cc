@@ -35,6 +35,11 @@ struct BurstFinder::State {
     SteadySegments steadies{gram};
     Index traced = 0, surveyed = 0;  // Blocks
 
+    void report(Heard heard, Findings& found) {
+        heard.dc = gram.dc_at(heard.segment.start + heard.segment.count / 2);
+        slicer.add(gram.samples, heard, &gram, found);
+    }
+
     void trace_epoch(Findings& found) {
         const Index next = traced + Spectrogram::epoch_blocks;
         const Blocks epoch{std::min(traced, gram.steady_count - 1),
@@ -43,9 +48,8 @@ struct BurstFinder::State {
         const bool crowded = lower_to_gaps(gram, epoch, around);
         if (crowded) around = floor.survey_of(epoch);
         floor.learn(epoch, around);
-        for (const Heard& heard :
-             bursts.of(tracer.trace(traced, next, around, crowded), around, next))
-            slicer.add(gram.samples, heard, nullptr, found);
+        for (Heard& heard : bursts.of(tracer.trace(traced, next, around, crowded), around, next))
+            report(std::move(heard), found);
         if (tracer.sweep()) steadies.add_sweep(*tracer.sweep());
         traced = next;
     }
@@ -56,10 +60,10 @@ struct BurstFinder::State {
         surveyed = piece.end;
         const Survey around = floor.survey_of(piece);
         const std::vector<Heard> steady = steadies.of(piece, around);
-        for (const Heard& heard : steady) slicer.add(gram.samples, heard, &gram, found);
+        for (const Heard& heard : steady) report(heard, found);
         const bool no_bursts = bursts.last_heard() <= gram.block_start(piece.first);
         if (steady.empty() && no_bursts && around.level > 0)
-            slicer.add(gram.samples, steadies.whole_band(piece, around), nullptr, found);
+            report(steadies.whole_band(piece, around), found);
     }
 
     void step(Findings& found) {

@@ -8,7 +8,6 @@
 namespace gr::rfprint {
 namespace {
 
-constexpr double least_rise = 3.2;  // A real receiver's floor breathes by a few dB.
 constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
 constexpr double dc_share = 0.4, all_dc = 0.8;
@@ -50,11 +49,11 @@ bool BurstSegments::may_be_noise(const Burst& burst) const {
         !burst.ridge.empty())
         return false;
     const bool outlasts_frames = burst.rows() > longest_frame * gram_.bin_width();
+    const Blocks within{burst.first / gram_.block_rows + 1, burst.end / gram_.block_rows};
     if (outlasts_frames &&
-        (burst.rough || envelope_kurtosis(gram_, (burst.first + burst.end) / 2 / gram_.block_rows) <
-                            least_noise_kurtosis))
+        (burst.rough || envelope_kurtosis(gram_, gram_.quietest(within)) < least_noise_kurtosis))
         return false;
-    const double rise = outlasts_frames ? largest_gain_step : least_rise;
+    const double rise = outlasts_frames ? largest_gain_step : least_signal_rise;
     if (!burst.sharp || burst.power < rise * floor_.highest_in(burst.band)) return true;
     const bool whole = burst.first > 0 && burst.end < gram_.row_count;
     return burst.silent && !(whole && !outlasts_frames);
@@ -89,7 +88,7 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
         // A moving tone meets only the noise near it at each moment.
         const double width = burst.ridge.empty() ? extent.bandwidth : 2 * ridge_reach;
         const double noise = noise_density(burst, around) * width / bin_width;
-        const bool faint = !burst.silent && extent.power < least_rise * noise;
+        const bool faint = !burst.silent && extent.power < least_signal_rise * noise;
         const bool doubtful = may_be_noise(burst);
         // The bursts on top of a swell of noise would lend it their label.
         if (doubtful && !burst.silent && (extent.power < noise || burst.seen < least_seen))

@@ -33,6 +33,11 @@ RFPRINT_HOT void rotate(const Complex* samples, Index count, double cycles_per_s
     }
 }
 
+RFPRINT_HOT void subtract(const Complex* samples, Index count, Complex constant, Complex* out) {
+#pragma omp simd
+    for (Index n = 0; n < count; ++n) out[n] = samples[n] - constant;
+}
+
 // Each tap is stored twice, for I and Q. The last outputs are worked out again to fill a vector.
 template <typename Vector>
 RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, int phases,
@@ -114,10 +119,17 @@ const simd::AlignedFloats& Cutter::filter(double cutoff) {
 }
 
 void Cutter::cut(const SampleHistory& samples, Index start, double centre, double cutoff,
-                 int length, Complex* out) {
+                 int length, Complex dc, Complex* out) {
     const std::size_t count = Index(length * step_) + taps_ + 2;
     if (mixed_.size() < count) mixed_.resize(count);
-    const Complex* held = samples.view(start - (taps_ / 2 - 1), count, mixed_.data());
+    const Index first = start - (taps_ / 2 - 1);
+    const Complex* held = samples.view(first, count, mixed_.data());
+    if (dc != 0.0f && std::abs(centre) < cutoff + slice_rate / 4) {
+        const Index from = std::clamp<Index>(-first, 0, count);  // Outside the stream are zeros.
+        const Index to = std::clamp<Index>(samples.size() - first, from, count);
+        subtract(held + from, to - from, dc, mixed_.data() + from);
+        held = mixed_.data();
+    }
     if (centre) rotate(held, count, -centre / rate_, mixed_.data());
     resample(reinterpret_cast<const float*>(centre ? mixed_.data() : held), filter(cutoff).data(),
              taps_, phases_, step_, length, reinterpret_cast<float*>(out));

@@ -16,7 +16,7 @@ public:
     double within_band(double centre) const;  // The nearest at which all 4 MHz were recorded.
 
     void cut(const SampleHistory& samples, Index start, double centre, double cutoff, int length,
-             Complex* out);
+             Complex dc, Complex* out);
     void remove_tones(const Heard& heard, double centre, double cutoff, int length,
                       Complex* window) const;
 

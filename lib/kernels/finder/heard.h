@@ -11,6 +11,7 @@ struct Heard {
     Segment segment;
     std::vector<Tone> tones;  // Those under it, which its windows should be rid of.
     Spectrum path = {};       // A moving tone's frequency, at even steps from its start to its end.
+    Complex dc = 0;           // The receiver's offset, which they should be rid of too.
 };
 
 }  // namespace gr::rfprint

@@ -47,12 +47,14 @@ Index NoiseFloor::quiet_block(Blocks blocks) const {
 
 // Gain lifts DC and spurs with the noise. A jammer buries them.
 bool NoiseFloor::lines_rose(const Survey& now, float rise) const {
+    const auto rose = [&](float before, float after) {
+        return after > before * rise / same_level && after < before * rise * same_level;
+    };
+    // A weaker offset may be only the noise's own mean, which rises with a jammer too.
+    if (now.dc > now.level && rose(current_.dc, now.dc)) return true;
     for (const Tone& tone : now.tones)
         for (const Tone& before : current_.tones)
-            if (std::abs(tone.bin - before.bin) <= 1 &&
-                tone.power > before.power * rise / same_level &&
-                tone.power < before.power * rise * same_level)
-                return true;
+            if (std::abs(tone.bin - before.bin) <= 1 && rose(before.power, tone.power)) return true;
     return false;
 }
 

@@ -30,8 +30,11 @@ std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, f
         }
         quiet = 0;
     }
-    if (rows.size() < least_gaps || quantile(packet_rows, 0.5) < shortest_packet * gram.bin_width())
-        return {};
+    // By time and not by number, since every other frame of WiFi is a brief acknowledgement.
+    float balance = 0;
+    for (const float length : packet_rows)
+        balance += length < shortest_packet * gram.bin_width() ? -length : length;
+    if (rows.size() < least_gaps || balance <= 0) return {};
     return rows;
 }
 

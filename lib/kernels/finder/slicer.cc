@@ -77,7 +77,8 @@ void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectro
         }
         found.windows.resize(found.windows.size() + length);
         Complex* window = &*(found.windows.end() - length);
-        cutter_.cut(samples, start, centre, cutoff, length, window);
+        cutter_.cut(samples, start, centre, cutoff, length, slicing_.isolate ? heard.dc : 0,
+                    window);
         if (slicing_.isolate && length >= shortest_window)
             cutter_.remove_tones(heard, centre, cutoff, length, window);
     }

@@ -28,11 +28,11 @@ RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restri
 RFPRINT_HOT float total_of(const float* row, int size) { return sum(row, 0, size); }
 
 // A constant leaves only rounding errors beside its own three bins, and those are not signals.
-void silence_if_constant(float* row, int size) {
+bool is_constant(const float* row, int size) {
     const float rounding = 1e-12f * row[size / 2];
     for (int k = 0; k < size; ++k)
-        if (std::abs(k - size / 2) > 1 && row[k] > rounding) return;
-    std::fill_n(row, size, 0.0f);
+        if (std::abs(k - size / 2) > 1 && row[k] > rounding) return false;
+    return true;
 }
 
 RFPRINT_HOT void combine(const float* a, const float* b, int size, bool least, float* out) {
@@ -124,6 +124,7 @@ Spectrogram::Spectrogram(double rate)
       transform_(bins, 2 * block_rows),
       window_(2 * bins),
       recent_((block_rows + 1) * bins),
+      dc_by_block_(kept_blocks, 1),
       lows_(2 * steady_blocks, bins),
       least_(steady_blocks, bins, true),
       greatest_(steady_blocks, bins, false),
@@ -133,6 +134,11 @@ Spectrogram::Spectrogram(double rate)
     for (int n = 0; n < bins; ++n)
         window_[2 * n] = window_[2 * n + 1] =
             (n % 2 ? -scale : scale) * (0.5 - 0.5 * std::cos(2 * M_PI * (n + 0.5) / bins));
+    for (int side = 0; side < 3; ++side)
+        for (int n = 0; n < bins; ++n)
+            dc_bins_[side] +=
+                Complex(double(window_[2 * n]) *
+                        std::polar(1.0, -2 * M_PI * n * (bins / 2 - 1 + side) / bins));
 }
 
 Index Spectrogram::sample_of(double row) const {
@@ -156,6 +162,10 @@ Spectrum Spectrogram::highest_steady(Blocks among) const {
     for (Index block = among.first; block < among.end; ++block)
         raise_to(highest.data(), steady[block], bins);
     return highest;
+}
+
+Complex Spectrogram::dc_taken_at(Index sample) const {
+    return *dc_by_block_[std::min(block_count - 1, sample / block_size())];
 }
 
 Index Spectrogram::samples_to_next_block() const {
@@ -221,17 +231,43 @@ void Spectrogram::add_rows(int count) {
         samples.view(row_count * bins, block_rows * bins + bins / 2, recent_.data());
     window_frames(reinterpret_cast<const float*>(recent), window_.data(), bins, 2 * block_rows,
                   reinterpret_cast<float*>(transform_.in()));
-    const float* frames = reinterpret_cast<const float*>(transform_.run());
+    const Complex* frames = transform_.run();
+    learn_dc(frames, 2 * count);
     for (int row = 0; row < count; ++row)
-        add_frames(frames + 4 * row * bins, bins, power[row_count + row]);
+        add_frames(reinterpret_cast<const float*>(frames + 2 * row * bins), bins,
+                   power[row_count + row]);
     for (int row = 0; row < count; ++row, ++row_count) {
-        silence_if_constant(power[row_count], bins);
+        if (is_constant(power[row_count], bins))
+            std::fill_n(power[row_count], bins, 0.0f);
+        else
+            remove_dc(frames + 2 * row * bins, power[row_count]);
         *row_totals[row_count] = total_of(power[row_count], bins);
         std::fill_n(explained[row_count], bins, 0.0f);
     }
 }
 
+// Windows that overlap by half sum to a constant, so the middle bins add up to the mean.
+void Spectrogram::learn_dc(const Complex* frames, int count) {
+    Complex total = 0;
+    float power = 0;
+    for (int frame = 0; frame < count; ++frame) {
+        const Complex middle = frames[frame * bins + bins / 2] / dc_bins_[1].real();
+        total += middle, power += std::norm(middle);
+    }
+    const Complex mean = total / float(count);
+    dc_.learn(mean, (power / count - std::norm(mean)) * 2 / count);
+}
+
+void Spectrogram::remove_dc(const Complex* frames, float* row) const {
+    for (int side = 0; side < 3; ++side) {
+        const int k = bins / 2 - 1 + side;
+        const Complex dc = dc_.value() * dc_bins_[side];
+        row[k] = std::norm(frames[k] - dc) + std::norm(frames[bins + k] - dc);
+    }
+}
+
 void Spectrogram::add_block(int rows) {
+    *dc_by_block_[block_count] = dc_.value();
     average(power, row_count - rows, rows, bins, blocks[block_count]);
     std::copy_n(blocks[block_count], bins, lows_[block_count]);
     gather_gaps(rows);

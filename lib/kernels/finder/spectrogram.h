@@ -10,6 +10,7 @@
 
 #include "../dsp/simd.h"
 #include "../dsp/transform.h"
+#include "dc_offset.h"
 
 namespace gr::rfprint {
 
@@ -72,7 +73,7 @@ private:
 };
 
 // A row lasts about 6 us and a block about 110 us. Bins run from -rate/2 up, and a row's bins
-// sum to its mean square.
+// sum to its mean square. The samples keep their DC offset, and the rows are rid of it.
 class Spectrogram {
 public:
     static constexpr int steady_blocks = 128;  // What lasts this long is not a packet.
@@ -102,12 +103,18 @@ public:
     Index samples_to_next_block() const;
     Index quietest(Blocks among) const;
     Spectrum highest_steady(Blocks among) const;
+    Complex dc_taken_at(Index sample) const;  // From the rows, which could not wait.
+    Complex dc_at(Index sample) const {       // With hindsight.
+        return dc_taken_at(sample + DcOffset::delay * block_size());
+    }
 
     void append(const Complex* more, Index count);  // At most samples_to_next_block().
     void finish();
 
 private:
     void add_rows(int count);
+    void learn_dc(const Complex* frames, int count);
+    void remove_dc(const Complex* frames, float* row) const;
     void add_block(int rows);
     Spectrum quiet_margins() const;
     void gather_gaps(int rows);
@@ -117,6 +124,9 @@ private:
     Transform transform_;
     simd::AlignedFloats window_;
     std::vector<Complex> recent_;
+    DcOffset dc_;
+    Complex dc_bins_[3] = {};  // What a unit offset gives in the middle bins of a frame.
+    Ring<Complex> dc_by_block_;
     Ring<float> lows_;
     SlidingExtreme least_, greatest_;
     const float* eroded_ = nullptr;  // The least of the latest window of lows_.

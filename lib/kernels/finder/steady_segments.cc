@@ -26,7 +26,7 @@ bool is_part_of(const Segment& part, const Segment& whole) {
 bool is_wrapped(const Spectrogram& gram, Blocks piece, const Segment& segment) {
     constexpr int rims_in_band = 16;
     constexpr float depth = 2;
-    if (std::abs(segment.offset) < gram.rate / 2 - gram.bin_width()) return false;
+    if (std::abs(segment.offset) < gram.rate / 2 - window_bins * gram.bin_width()) return false;
     const int rim = gram.bins / rims_in_band;
     float below = 0, above = 0;
     for (Index block = piece.first; block < piece.end; ++block) {
@@ -114,6 +114,7 @@ void SteadySegments::add_humps(Blocks piece, const Survey& around,
     constexpr double mostly_tone = 0.6;  // Then the rest is its skirt.
     for (const Band band : around.humps)
         for (const Segment& segment : runs_in(piece, band, around)) {
+            if (segment.power < least_signal_rise * segment.noise) continue;
             const auto is_all = [&](const Tone& tone) {
                 return band.holds(tone.bin) && tone.power > mostly_tone * segment.power &&
                        tone.bin != gram_.bins / 2;

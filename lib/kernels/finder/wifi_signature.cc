@@ -229,7 +229,7 @@ struct Looker {
     Window at(double centre, int first, int count) const {
         Window window(count);
         const Index start = heard.segment.start + Index(first * cutter.step());
-        cutter.cut(samples, start, centre, slice_rate / 2, count, window.data());
+        cutter.cut(samples, start, centre, slice_rate / 2, count, heard.dc, window.data());
         cutter.remove_tones(heard, centre, slice_rate / 2, count, window.data());
         // Outside the stream there was no tone to remove.
         const auto place = [&](Index sample) {
