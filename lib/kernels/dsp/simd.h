@@ -8,7 +8,10 @@
 
 // Marks a hot function. On x86-64 the loader picks the best clone for the CPU.
 // A cloned function must not throw: GCC's dispatcher cannot pass exceptions on.
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#if defined(__SANITIZE_THREAD__)  // The loader would pick before the sanitizer can run.
+#define RFPRINT_HOT
+#elif defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#define RFPRINT_HAS_WIDE_CLONE
 #define RFPRINT_HOT __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #elif defined(__x86_64__) && !defined(__clang__)  // Its clones cannot pass vectors to helpers.
 #define RFPRINT_HOT __attribute__((target_clones("avx2", "default")))
@@ -27,7 +30,7 @@ using indices = int __attribute__((vector_size(lanes * sizeof(int))));
 
 // Twice the lanes, for the few loops that are bound by their multiplications. Where the CPU has no
 // such registers they would spill, so these loops are templates, and `has_wide()` chooses.
-#if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
+#ifdef RFPRINT_HAS_WIDE_CLONE
 using wide = float __attribute__((vector_size(2 * sizeof(floats))));
 RFPRINT_INLINE bool has_wide() { return __builtin_cpu_supports("x86-64-v4"); }
 RFPRINT_INLINE floats fold(wide value) {
