@@ -1,5 +1,10 @@
-"""A 10 GB recording against a 1 GB one. Needs 10 GB free in the temporary folder."""
+"""A 10 GB recording against a 1 GB one. Needs 10 GB free in the temporary folder.
 
+The small one tends to stay in the page cache and the large one to leave it, so each figure says
+how much came from the disk, and how much CPU time was spent outside the kernel.
+"""
+
+import resource
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +14,14 @@ from gnuradio.rfprint.simulation.ble.datasets import write_bursts
 from gnuradio.rfprint.simulation.ble.scene import BleScene
 from gnuradio.rfprint.simulation.ble.timeline import enrolment_bursts
 from timing import Row, command_cost
+
+
+def cost_of(*words):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    took, memory = command_cost(*words)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu, read = after.ru_utime - before.ru_utime, 512 * (after.ru_inblock - before.ru_inblock)
+    return took, f"{took:.1f} s ({cpu:.1f} CPU s, {read / 1e9:.1f} GB from disk), {memory:.0f} MB"
 
 
 def rows():
@@ -25,13 +38,12 @@ def rows():
             with path.open("ab") as file:
                 file.writelines([piece] * (5 * added))
             for command, options in commands.items():
-                costs[command].append(command_cost(command, path, *tuning, *options))
+                costs[command].append(cost_of(command, path, *tuning, *options))
         for command, (small, large) in costs.items():
-            figure, baseline = (f"{took:.1f} s, {memory:.0f} MB" for took, memory in (large, small))
             yield Row(
                 f"{command}, 10 GB",
                 "command",
-                figure,
-                f"ten times 1 GB: {baseline}",
+                large[1],
+                f"ten times 1 GB: {small[1]}",
                 10 * small[0] / large[0],
             )

@@ -1,5 +1,6 @@
 """Where a recording's samples lie."""
 
+import os
 from bisect import bisect_right
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +10,8 @@ import numpy as np
 from ...core.errors import require
 from ...core.streams import Samples
 from .samples import SampleFormat
+
+_READS_AHEAD = 2  # So that the disk works while the samples are being judged.
 
 
 class Storage(Protocol):
@@ -25,7 +28,7 @@ class Interleaved:
     def __init__(self, path: Path, format: SampleFormat, runs: dict[int, int]) -> None:
         """`runs` gives the byte offset of each run's first sample, in order and from sample 0."""
         self.path, self.format, self.runs = path, format, runs
-        self._starts = list(runs)
+        self._starts, self._read_to = list(runs), 0
 
     def read_into(self, start: int, out: Samples) -> int:
         index, count = bisect_right(self._starts, start), len(out)
@@ -37,5 +40,10 @@ class Interleaved:
         with self.path.open("rb") as file:
             file.seek(self.runs[first] + (start - first) * size)
             whole = file.readinto(data.data) == len(data)
+            if start == self._read_to:
+                # The kernel reads ahead only within one opening of the file.
+                ahead = file.tell() + _READS_AHEAD * len(data)
+                os.posix_fadvise(file.fileno(), ahead, len(data), os.POSIX_FADV_WILLNEED)
+        self._read_to = start + count
         require(whole, f"{self.path} shrank while it was being read")
         return count if as_stored else len(self.format.decode(data.data, out))
