@@ -1,26 +1,31 @@
-"""The commands on harder jobs: 100 MS/s, extended adverts, 1,000 keys, evidence and survey.
+"""Harder jobs: 100 MS/s, extended adverts, 1,000 keys, evidence and survey.
 
-Each is timed on a recording, and on one ten times as long.
+Each is timed through each interface that it has, on an input and on one ten times as large.
 """
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from ble_decoding import PRIMARY, SECONDARY, SET, burst
+from gnuradio import gr, rfprint
 from gnuradio.rfprint.ble.addresses import IdentityKey
 from gnuradio.rfprint.ble.auxiliary import make_pointer
+from gnuradio.rfprint.ble.hardware import CARRIER
 from gnuradio.rfprint.ble.packets import ALL_CHANNELS_HZ, make_extended_pdu, make_pdu
+from gnuradio.rfprint.fingerprint.devices.device_file import save_device
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
 from gnuradio.rfprint.io.recordings.sigmf_writer import SigmfWriter
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
 from gnuradio.rfprint.simulation.ble.scene import BleScene
 from gnuradio.rfprint.simulation.ism.bands import busy_band
 from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
-from timing import Row, command_cost
+from timing import Row, command_cost, wall_seconds
 
 PACKET_RATE, WIDE_CENTRE_HZ = 500, 2441e6
+ARRAY_LAP = 5_000_000  # Samples. Ten of them must fit in memory.
 
 
 def record(path, samples, rate, frequency, laps=1):
@@ -37,18 +42,47 @@ def spread(rng, receiver, bursts, seconds):
     return air
 
 
-def timed(work, folder, air, tuning, words, laps=1, target=None):
-    """`words` are the command and its options."""
-    costs = []
-    for count in (laps, 10 * laps):
-        meta = record(folder / f"laps{count}", air, *tuning, count)
-        costs.append(command_cost(words[0], meta, *words[1:], "--json", repeats=2))
+def growth(work, interface, seconds, costs, target=None):
+    """`costs` are of a tenth of `seconds` and of the whole: each a time, and any peak memory."""
+    short, long = (
+        f"{took:.2f} s" + "".join(f", {m:.0f} MB" for m in held) for took, *held in costs
+    )
+    figure, baseline = f"{long} (a tenth: {short})", f"real time, {seconds:g} s"
+    return Row(work, interface, figure, baseline, seconds / costs[1][0], target)
+
+
+def through_block(meta, make):
+    graph, block = gr.top_block(), make()
+    graph.connect(rfprint.recording_source(meta), block)
+    graph.run()
+    assert block.error is None
+    getattr(block, "close", lambda: None)()
+
+
+def timed(work, folder, air, tuning, words, make_block, target=None):
+    """`words` are the command and its options. A block's time includes making it."""
+    commands, blocks = [], []
+    for laps in (1, 10):
+        meta = record(folder / "laps", air, *tuning, laps)
+        commands.append(command_cost(words[0], meta, *words[1:], "--json", repeats=2))
+        blocks.append([wall_seconds(partial(through_block, meta, make_block), 2)])
         for file in folder.glob("laps*"):
             file.unlink()
-    seconds = 10 * laps * len(air) / tuning[0]
-    long, short = (f"{took:.2f} s, {memory:.0f} MB" for took, memory in reversed(costs))
-    figure = f"{long} (a tenth: {short})"
-    return Row(work, "command", figure, f"real time, {seconds:g} s", seconds / costs[1][0], target)
+    seconds = 10 * len(air) / tuning[0]
+    yield growth(work, "command", seconds, commands, target)
+    yield growth(work, "block", seconds, blocks)
+
+
+def verifying(work, folder, air, tuning, devices, target=None):
+    def judge(samples):
+        authenticator = rfprint.Authenticator(devices)
+        assert [authenticator.verify(one) for one in rfprint.receive_ble(samples, *tuning)]
+
+    make = partial(rfprint.ble_authenticator, *tuning, devices)
+    yield from timed(work, folder, air, tuning, ["verify", "--devices", devices], make, target)
+    lap = air[:ARRAY_LAP].astype(np.complex64)
+    costs = [[wall_seconds(partial(judge, np.tile(lap, laps)), 2)] for laps in (1, 10)]
+    yield growth(work, "array", 10 * len(lap) / tuning[0], costs)
 
 
 def enrolled(folder, name, air, tuning):
@@ -70,8 +104,8 @@ def whole_band(rng, folder, senders):
     ]
     bursts = [one for channel in channels for one in adverts(rng, channel, senders[:4] * 20)]
     air, tuning = spread(rng, channels[0], bursts, 0.48), (100e6, WIDE_CENTRE_HZ)
-    words = ["verify", "--devices", enrolled(folder, "wide", air, tuning)]
-    return timed("verify, 100 MS/s, three channels", folder, air, tuning, words, target=1)
+    devices = enrolled(folder, "wide", air, tuning)
+    return verifying("verify, 100 MS/s, three channels", folder, air, tuning, devices, target=1)
 
 
 def extended(rng, folder, senders):
@@ -83,8 +117,8 @@ def extended(rng, folder, senders):
         pdu = make_extended_pdu(sender.address, sender.data, set=SET)
         events.append(np.r_[first, gap, burst(rng, sender.radio, secondary, pdu, 25, "2M")])
     air, tuning = spread(rng, primary, events, 1), (primary.rate, primary.frequency)
-    words = ["verify", "--devices", enrolled(folder, "extended", air, tuning)]
-    return timed("verify, 250 extended adverts a second", folder, air, tuning, words)
+    devices = enrolled(folder, "extended", air, tuning)
+    return verifying("verify, 250 extended adverts a second", folder, air, tuning, devices)
 
 
 def keys_and_evidence(rng, folder, senders):
@@ -97,7 +131,8 @@ def keys_and_evidence(rng, folder, senders):
     air = spread(rng, receiver, adverts(rng, receiver, cloned), 1)
     for more in ([], ["--evidence", folder / "evidence"]):
         work = " ".join(["monitor", *more[:1]]) + ", every device cloned"
-        yield timed(work, folder, air, tuning, ["monitor", "--devices", plain, *more])
+        make = partial(rfprint.monitor, *tuning, plain, evidence=more[-1] if more else None)
+        yield from timed(work, folder, air, tuning, ["monitor", "--devices", plain, *more], make)
 
     keyed, model = DeviceFolder(folder / "keyed"), DeviceFolder(plain).find(senders[0].address)
     keys = [IdentityKey(rng.bytes(16)) for _ in range(1000)]
@@ -108,7 +143,23 @@ def keys_and_evidence(rng, folder, senders):
         return keys[rng.integers(len(keys))].address(int(rng.integers(1, 1 << 21)))
 
     air = spread(rng, receiver, adverts(rng, receiver, senders[:1] * PACKET_RATE, private), 1)
-    yield timed("verify, 1,000 keys", folder, air, tuning, ["verify", "--devices", keyed.path])
+    yield from verifying("verify, 1,000 keys", folder, air, tuning, keyed.path)
+    yield listing(rng, folder / "listed", model)
+
+
+def listing(rng, folder, model):
+    """Radios of one model, whose crystals lie within 20 ppm."""
+    folder.mkdir()
+    costs, (key, channel) = [], next(iter(model.channels.items()))
+    for numbers in (range(100), range(100, 1000)):
+        for n in numbers:
+            mean = channel.captures[0].mean.copy()
+            mean[CARRIER] = rng.uniform(-48e3, 48e3)
+            channels = {key: replace(channel, captures=[channel.captures[0]._replace(mean=mean)])}
+            device = replace(model, name=f"{n}", address=rng.bytes(6).hex(":"), channels=channels)
+            save_device(device, folder / f"{n}.rfdevice")
+        costs.append(command_cost("devices", folder, repeats=2))
+    return growth("devices, 1,000 of them", "command", 1, costs)._replace(baseline="", ratio=None)
 
 
 def rows():
@@ -116,8 +167,9 @@ def rows():
     senders = BleScene("clone", 6, int(rng.integers(2**31))).enrolled
     with TemporaryDirectory() as name:
         folder = Path(name)
-        yield whole_band(rng, folder, senders)
-        yield extended(rng, folder, senders)
+        yield from whole_band(rng, folder, senders)
+        yield from extended(rng, folder, senders)
         yield from keys_and_evidence(rng, folder, senders)
         band = busy_band(rng, FrontEnd.draw(rng, "hackrf", 20e6), 0.5, 0.3).samples
-        yield timed("survey, 20 MS/s, 30% busy", folder, band, (20e6, 2425e6), ["survey"])
+        make = partial(rfprint.channel_survey, *(tuning := (20e6, 2425e6)))
+        yield from timed("survey, 20 MS/s, 30% busy", folder, band, tuning, ["survey"], make)
