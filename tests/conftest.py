@@ -32,20 +32,19 @@ def pytest_collection_modifyitems(items):
             item.add_marker("command")
 
 
+def beside_the_checkout(name, what):
+    folder = ROOT.parent / "shared" / name
+    return folder if folder.is_dir() else pytest.skip(f"{what} are not beside this checkout")
+
+
 @pytest.fixture(scope="session")
 def recordings():
-    folder = ROOT.parent / "shared" / "recordings"
-    if not folder.is_dir():
-        pytest.skip("other people's recordings are not beside this checkout")
-    return folder
+    return beside_the_checkout("recordings", "other people's recordings")
 
 
 @pytest.fixture(scope="session")
 def cases():
-    folder = ROOT.parent / "shared" / "cases"
-    if not folder.is_dir():
-        pytest.skip("the other simulator's cases are not beside this checkout")
-    return folder
+    return beside_the_checkout("cases", "the other simulator's cases")
 
 
 @pytest.fixture(scope="session")

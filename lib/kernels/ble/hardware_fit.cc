@@ -15,8 +15,7 @@ constexpr double longest_body_us = 640;  // More adds little, and a coded packet
 constexpr double inside_us = 8;          // Of the packet, that each edge's samples begin with.
 constexpr double usual_reach_us = 32;    // Few leads are longer, so more is read only for those.
 constexpr double filter_reach_symbols = 0.5;
-constexpr double sample_noise = 1.2;     // The channel's filter is this much wider than a row.
-constexpr double harmless_noise = 0.04;  // A weaker signal cannot move an edge.
+constexpr double sample_noise = 1.2;  // The channel's filter is this much wider than a row.
 constexpr double clock_error = 30e-6;
 constexpr double longest_settling_lead_us = 26;  // After this, settling is counted from here.
 
@@ -208,7 +207,7 @@ std::optional<HardwareFit> fit_hardware(const Channelizer& channelizer,
     set_edge_traits(fit, rise, trait::half_rise_us, trait::ramp_us, &fit.edge_shapes[0]);
     set_edge_traits(fit, fall, trait::half_fall_us, trait::fall_us,
                     &fit.edge_shapes[edge_shape_points]);
-    if (body->noise > harmless_noise)
+    if (body->noise > harmless_interference)
         fit.obscured |= is_quieter_outside(rise.view()) || is_quieter_outside(fall.view());
     fit.covariance[trait::half_fall_us * (trait::count + 1)] +=
         std::pow(clock_error * packet.symbol_count * symbol_us, 2);

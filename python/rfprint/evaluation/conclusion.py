@@ -1,12 +1,43 @@
-"""What an evaluation gives to its caller."""
+"""How an evaluation ends, and what it gives to its caller."""
 
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from .runner import Runner
+from .workspace import Workspace
+
+Table = list[dict[str, Any]]
 
 
 class Evaluation(NamedTuple):
     report: Path  # index.html. The tables lie beside it.
-    results: list[dict[str, Any]]  # The rows of results.csv, best first.
-    baselines: list[dict[str, Any]]  # The rows of baselines.csv: the default, then the controls.
+    results: Table  # The rows of results.csv, best first.
+    baselines: Table  # The rows of baselines.csv: the default, then the controls.
     verdict: str
     warnings: list[str]
+
+
+class Findings(NamedTuple):
+    tables: tuple[Table, Table]  # The results and the baselines, once they are written.
+    page: str
+    verdict: str
+    warnings: Iterable[str]
+
+
+class _Run(Protocol):
+    workspace: Workspace
+
+    def work(self, runner: Runner) -> None: ...
+
+
+Run = TypeVar("Run", bound=_Run)
+
+
+def carry_out(run: Run, runner: Runner, findings_of: Callable[[Run], Findings]) -> Evaluation:
+    with closing(run.workspace) as workspace:
+        run.work(runner)
+        tables, page, verdict, warnings = findings_of(run)
+        workspace.write_text("index.html", page)
+        return Evaluation(workspace.folder / "index.html", *tables, verdict, list(warnings))

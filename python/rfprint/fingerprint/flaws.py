@@ -13,7 +13,6 @@ from .traits.model import Vector
 LEAST_SNR_DB, LEAST_SNR_TO_ENROL_DB = 7.0, 10.0
 MOST_CLIPPED = 0.02
 MOST_BURSTINESS, _EVEN_NOISE = 4.0, 2.2
-_HARMLESS_INTERFERENCE = 10 ** (-14 / 10)  # Of the packet's power.
 _MOST_WIDENING = 9.0  # Of the variances, in a packet whose noise is uneven.
 # Clipping keeps the phase and the moments of the edges, and spoils the rest.
 _LOST_TO_CLIPPING = [
@@ -34,7 +33,7 @@ def flaw_of(packet: Packet, least_snr_db: float = LEAST_SNR_TO_ENROL_DB) -> Reas
     fit = packet.fit
     if fit is None:
         return Reason("cut-short", "too little of the packet was recorded")
-    if fit.burstiness > MOST_BURSTINESS and fit.worst_noise > _HARMLESS_INTERFERENCE:
+    if fit.burstiness > MOST_BURSTINESS and fit.worst_noise > _kernels.HARMLESS_INTERFERENCE:
         return Reason("collided", "collided: another signal overlaps part of it")
     if fit.snr_db < least_snr_db:
         return Reason(
@@ -45,7 +44,7 @@ def flaw_of(packet: Packet, least_snr_db: float = LEAST_SNR_TO_ENROL_DB) -> Reas
 
 def may_have_collided(fit: HardwareFit) -> bool:
     """Two packets can cancel so as to forge an edge, so such a one proves no other chip."""
-    uneven = fit.burstiness > _EVEN_NOISE and fit.worst_noise > _HARMLESS_INTERFERENCE
+    uneven = fit.burstiness > _EVEN_NOISE and fit.worst_noise > _kernels.HARMLESS_INTERFERENCE
     return fit.obscured or uneven
 
 

@@ -38,6 +38,8 @@ constexpr int fit_samples_per_symbol = 4;
 // The fit looks this far before the preamble, and after the last symbol.
 constexpr int fit_before_us = 160, fit_after_us = 24;
 constexpr int edge_shape_points = 8;
+// Of the packet's power, so -14 dB. A weaker signal cannot move an edge.
+constexpr double harmless_interference = 0.04;
 
 struct ReceivedPacket {
     const std::complex<float>* samples;  // Of the whole band.

@@ -39,6 +39,7 @@ void bind_hardware_fit(py::module_& module) {
     module.attr("FIT_SAMPLES_PER_SYMBOL") = fit_samples_per_symbol;
     module.attr("FIT_REACH_US") = py::make_tuple(fit_before_us, fit_after_us);
     module.attr("EDGE_SHAPE_POINTS") = edge_shape_points;
+    module.attr("HARMLESS_INTERFERENCE") = harmless_interference;
     module.def("begin_fit", &begin_fit);
     module.def("share_on_rails",
                [](const Samples& in) { return share_on_rails(in.data(), in.size()); });

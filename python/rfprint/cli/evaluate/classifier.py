@@ -2,14 +2,13 @@
 
 import argparse
 from collections.abc import Mapping
-from contextlib import closing
 
 from ...classifier.statistics import Preset
 from ...core.errors import require
 from ...evaluation.classifier.data import LEAST_BURSTS
 from ...evaluation.classifier.methods import METHODS, TRAINABLE, Contender
 from ...evaluation.classifier.run import ClassifierOptions, ClassifierRun
-from ...evaluation.conclusion import Evaluation
+from ...evaluation.conclusion import Evaluation, Findings, carry_out
 from ...evaluation.plugins import Plugin, names_a_plugin
 from ..common.options import between, data_set_of
 from ..common.output import Column, Printer
@@ -111,22 +110,15 @@ def evaluate(
     subsample = f"--bursts {smaller.bursts} --share {smaller.share:g}"
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         evaluation = ClassifierRun(data, files, smaller, arguments.out, arguments.replace)
-    if arguments.estimate:
-        return None
-    with closing(evaluation.workspace):
-        evaluation.work(runner)
-        return _conclude(evaluation)
+    return None if arguments.estimate else carry_out(evaluation, runner, _findings)
 
 
-def _conclude(evaluation: ClassifierRun) -> Evaluation:
+def _findings(evaluation: ClassifierRun) -> Findings:
     from ...evaluation.classifier.report import report, verdict, warnings  # These load slowly.
     from ...evaluation.classifier.results import ClassifierResults
 
     results = ClassifierResults(evaluation)
-    tables = results.export()
-    evaluation.workspace.write_text("index.html", report(results))
-    page = evaluation.workspace.folder / "index.html"
-    return Evaluation(page, *tables, verdict(results), list(warnings(results)))
+    return Findings(results.export(), report(results), verdict(results), warnings(results))
 
 
 def print_table(evaluation: Evaluation) -> None:

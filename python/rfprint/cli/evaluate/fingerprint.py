@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 from typing import get_args
 
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 
 from ...ble.packets import CHANNEL_HZ
 from ...core.errors import require
-from ...evaluation.conclusion import Evaluation
+from ...evaluation.conclusion import Evaluation, Findings, carry_out
 from ...evaluation.fingerprint.grid import PAPER_ALPHAS, paper_grid
 from ...evaluation.fingerprint.run import FingerprintOptions, FingerprintRun
 from ...evaluation.fingerprint.splits import LEAST_PACKETS
@@ -157,24 +156,17 @@ def evaluate(
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         options = options._replace(radios=_FEW_RADIOS, packets=_FEW_PACKETS)
         evaluation = FingerprintRun(data, files, options, arguments.out, arguments.replace)
-    if arguments.estimate:
-        return None
-    with closing(evaluation.workspace):
-        evaluation.work(runner)
-        return _conclude(evaluation)
+    return None if arguments.estimate else carry_out(evaluation, runner, _findings)
 
 
-def _conclude(evaluation: FingerprintRun) -> Evaluation:
-    from ...evaluation.fingerprint import findings  # These load slowly.
-    from ...evaluation.fingerprint.exports import export
+def _findings(evaluation: FingerprintRun) -> Findings:
+    from ...evaluation.fingerprint.exports import export  # These load slowly.
+    from ...evaluation.fingerprint.findings import verdict, warnings
     from ...evaluation.fingerprint.report import report
     from ...evaluation.fingerprint.results import FingerprintResults
 
     results = FingerprintResults(evaluation)
-    tables = export(results)
-    evaluation.workspace.write_text("index.html", report(results))
-    page = evaluation.workspace.folder / "index.html"
-    return Evaluation(page, *tables, findings.verdict(results), list(findings.warnings(results)))
+    return Findings(export(results), report(results), verdict(results), warnings(results))
 
 
 def print_table(evaluation: Evaluation) -> None:
