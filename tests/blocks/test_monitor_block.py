@@ -1,11 +1,24 @@
 """`monitor` inside a flowgraph."""
 
+import gc
 import socket
 import urllib.request
+import weakref
 
 import pytest
 from gnuradio import blocks, gr, rfprint
-from live import FREQUENCY, ODD_NAME, RATE, alerts_in, appears, logged, of_kind, save, scenes
+from live import (
+    FREQUENCY,
+    ODD_NAME,
+    RATE,
+    alerts_in,
+    appears,
+    eventually,
+    logged,
+    of_kind,
+    save,
+    scenes,
+)
 
 
 def test_it_gives_the_commands_events_and_evidence(air_devices, rfprint_command, tmp_path):
@@ -56,6 +69,21 @@ def test_a_live_one_serves_metrics_and_outlasts_unlock(air_devices, tmp_path):
     graph.wait()
     block.close()
     assert block.error is None and logged(log)[-1]["reason"] == "it was stopped"
+
+
+def test_one_that_has_ended_is_freed(air_devices):
+    graph, block = gr.top_block(), rfprint.monitor(RATE, FREQUENCY, air_devices)
+    graph.connect(blocks.vector_source_c([0] * 1000), block)
+    graph.run()
+    engines = [weakref.ref(branch.engine) for branch in block._branches]
+    del graph, block
+
+    def freed():
+        rfprint.json_printer()  # Making a block lets go of those that nothing holds.
+        gc.collect()
+        return not any(engine() for engine in engines)
+
+    eventually(freed)
 
 
 @pytest.mark.parametrize("options", [{"gain": 3}, {"colour": 1}, {"classify": False}], ids=str)

@@ -223,6 +223,11 @@ class EngineBlock(MessageHier):
         """Call `listener(stretch, position, samples)` after the engine has judged each batch."""
         self._worker.batch_listeners.append(listener)
 
+    def forget_listeners(self) -> None:
+        """One that refers to this block would keep it, and its buffers, for ever."""
+        worker = self._worker
+        worker.listeners, worker.stretch_listeners, worker.batch_listeners = [], [], []
+
     def finish(self) -> None:
         """After the flowgraph was stopped: give listeners what was still queued."""
         self._worker.drain()

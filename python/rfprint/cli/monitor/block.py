@@ -118,6 +118,8 @@ class _Keeper(GuardedBlock):
                 if self._began:
                     self.watch.finish(cause, unasked)
             self._closed = True
+            for branch in self.status.branches.values():
+                branch.forget_listeners()
 
 
 class monitor(MessageHier):
