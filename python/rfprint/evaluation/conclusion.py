@@ -19,7 +19,7 @@ class Evaluation(NamedTuple):
     warnings: list[str]
 
 
-class Findings(NamedTuple):
+class Conclusion(NamedTuple):
     tables: tuple[Table, Table]  # The results and the baselines, once they are written.
     page: str
     verdict: str
@@ -35,9 +35,9 @@ class _Run(Protocol):
 Run = TypeVar("Run", bound=_Run)
 
 
-def carry_out(run: Run, runner: Runner, findings_of: Callable[[Run], Findings]) -> Evaluation:
+def carry_out(run: Run, runner: Runner, conclude: Callable[[Run], Conclusion]) -> Evaluation:
     with closing(run.workspace) as workspace:
         run.work(runner)
-        tables, page, verdict, warnings = findings_of(run)
+        tables, page, verdict, warnings = conclude(run)
         workspace.write_text("index.html", page)
         return Evaluation(workspace.folder / "index.html", *tables, verdict, list(warnings))

@@ -8,7 +8,7 @@ from ...core.errors import require
 from ...evaluation.classifier.data import LEAST_BURSTS
 from ...evaluation.classifier.methods import METHODS, TRAINABLE, Contender
 from ...evaluation.classifier.run import ClassifierOptions, ClassifierRun
-from ...evaluation.conclusion import Evaluation, Findings, carry_out
+from ...evaluation.conclusion import Conclusion, Evaluation, carry_out
 from ...evaluation.plugins import Plugin, names_a_plugin
 from ..common.options import between, data_set_of
 from ..common.output import Column, Printer
@@ -110,15 +110,15 @@ def evaluate(
     subsample = f"--bursts {smaller.bursts} --share {smaller.share:g}"
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         evaluation = ClassifierRun(data, files, smaller, arguments.out, arguments.replace)
-    return None if arguments.estimate else carry_out(evaluation, runner, _findings)
+    return None if arguments.estimate else carry_out(evaluation, runner, _conclude)
 
 
-def _findings(evaluation: ClassifierRun) -> Findings:
+def _conclude(evaluation: ClassifierRun) -> Conclusion:
     from ...evaluation.classifier.report import report, verdict, warnings  # These load slowly.
     from ...evaluation.classifier.results import ClassifierResults
 
     results = ClassifierResults(evaluation)
-    return Findings(results.export(), report(results), verdict(results), warnings(results))
+    return Conclusion(results.export(), report(results), verdict(results), warnings(results))
 
 
 def print_table(evaluation: Evaluation) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ...ble.packets import CHANNEL_HZ
 from ...core.errors import require
-from ...evaluation.conclusion import Evaluation, Findings, carry_out
+from ...evaluation.conclusion import Conclusion, Evaluation, carry_out
 from ...evaluation.fingerprint.grid import PAPER_ALPHAS, paper_grid
 from ...evaluation.fingerprint.run import FingerprintOptions, FingerprintRun
 from ...evaluation.fingerprint.splits import LEAST_PACKETS
@@ -156,17 +156,17 @@ def evaluate(
     if wants_subsample(evaluation.estimate(), runner, arguments, subsample):
         options = options._replace(radios=_FEW_RADIOS, packets=_FEW_PACKETS)
         evaluation = FingerprintRun(data, files, options, arguments.out, arguments.replace)
-    return None if arguments.estimate else carry_out(evaluation, runner, _findings)
+    return None if arguments.estimate else carry_out(evaluation, runner, _conclude)
 
 
-def _findings(evaluation: FingerprintRun) -> Findings:
+def _conclude(evaluation: FingerprintRun) -> Conclusion:
     from ...evaluation.fingerprint.exports import export  # These load slowly.
     from ...evaluation.fingerprint.findings import verdict, warnings
     from ...evaluation.fingerprint.report import report
     from ...evaluation.fingerprint.results import FingerprintResults
 
     results = FingerprintResults(evaluation)
-    return Findings(export(results), report(results), verdict(results), warnings(results))
+    return Conclusion(export(results), report(results), verdict(results), warnings(results))
 
 
 def print_table(evaluation: Evaluation) -> None:
