@@ -31,7 +31,6 @@ QUEUED_BATCHES = 64
 MOST_PPM = 1000
 _LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
 _FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
-_DIRECT_BATCH = 480_000  # Long enough for an engine to work ahead on a second core.
 _FORESEEN_BATCHES = 3  # Enough to even out the busy and the quiet ones.
 _WAIT_SECONDS = 0.02
 
@@ -235,7 +234,7 @@ class EngineBlock(MessageHier):
 
     def read_directly(self, recording: Recording, span: range, pace: Pace | None = None) -> None:
         """Before the flowgraph starts: take these samples, and not those of the input."""
-        self._worker.intake = RecordingBatches(recording, span, _DIRECT_BATCH, pace or Pace())
+        self._worker.intake = RecordingBatches(recording, span, pace or Pace())
 
     def set_sample_rate(self, sample_rate: float) -> None:
         require_supported_rate(sample_rate)

@@ -9,8 +9,10 @@ import numpy as np
 
 from ...core.streams import Samples
 from ...io.recordings.recording import Recording
+from .batch_pool import BatchPool
 
-_MOST_BATCHES_AHEAD = 4
+_BATCH = 480_000  # Long enough for an engine to work ahead on a second core.
+_MOST_BATCHES_AHEAD, _POOLED_BATCHES = 4, 16
 _KEPT_BY_MALLOC = 24 << 20
 
 
@@ -41,6 +43,7 @@ class Pace:
         self._batches: dict[int, ReadBatch] = {}
         self._reading = threading.Lock()
         self.clock: tuple[int, float] = (0, math.nan)  # The last capture that stated a time.
+        self.pool = BatchPool(_BATCH, _POOLED_BATCHES)
 
     def batch_at(self, start: int, read: Callable[[int], ReadBatch]) -> ReadBatch:
         if batch := self._batches.get(start):
@@ -65,8 +68,8 @@ class Pace:
 
 
 class RecordingBatches:
-    def __init__(self, recording: Recording, span: range, size: int, pace: Pace) -> None:
-        self._recording, self._size = recording, size
+    def __init__(self, recording: Recording, span: range, pace: Pace) -> None:
+        self._recording = recording
         self._position, self._end = span.start, span.stop
         self._pace = pace
         # Once glibc has freed a block this large, it stops handing each batch back to the kernel.
@@ -74,7 +77,7 @@ class RecordingBatches:
         pace.reach(id(self), span.start)
 
     def take(self, seconds: float) -> ReadBatch | None:
-        behind = self._position - _MOST_BATCHES_AHEAD * self._size
+        behind = self._position - _MOST_BATCHES_AHEAD * _BATCH
         if self.exhausted() or not self._pace.wait_until_all_reach(behind, seconds):
             return None
         batch = self._pace.batch_at(self._position, self._read)
@@ -85,7 +88,7 @@ class RecordingBatches:
     def _read(self, start: int) -> ReadBatch:
         recording, pace = self._recording, self._pace
         capture, end = recording.capture_at(start)
-        samples = np.empty(min(self._size, end - start, self._end - start), np.complex64)
+        samples = pace.pool.empty(min(_BATCH, end - start, self._end - start))
         invalid = recording.read_into(start, samples)
         if capture.unix_time is not None:
             pace.clock = capture.start, capture.unix_time
