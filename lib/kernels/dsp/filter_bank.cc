@@ -145,7 +145,7 @@ FilterBank::Buffer FilterBank::zeros(std::size_t count) {
 }
 
 FilterBank::FilterBank(const float* weights, int filters, int fft_size, int frame_length, int hop,
-                       float alpha)
+                       float alpha, bool light_use)
     : filters_(filters),
       fft_size_(fft_size),
       frame_length_(frame_length),
@@ -188,7 +188,7 @@ FilterBank::FilterBank(const float* weights, int filters, int fft_size, int fram
         padded_ = std::make_shared<PaddedSpectrum>(fft_size);
         return;
     }
-    const bool worth_measuring = timed_plans && fft_size >= 128 && fft_size <= 4096;
+    const bool worth_measuring = timed_plans && !light_use && fft_size >= 128 && fft_size <= 4096;
     transform_ = std::make_shared<Transform>(
         fft_size, 1, worth_measuring ? Transform::Plan::measured : Transform::Plan::estimated);
 }

@@ -236,11 +236,14 @@ void Spectrogram::add_rows(int count) {
     for (int row = 0; row < count; ++row)
         add_frames(reinterpret_cast<const float*>(frames + 2 * row * bins), bins,
                    power[row_count + row]);
-    for (int row = 0; row < count; ++row, ++row_count) {
-        if (is_constant(power[row_count], bins))
-            std::fill_n(power[row_count], bins, 0.0f);
+    for (int row = 0; row < count; ++row) {
+        if (is_constant(power[row_count + row], bins))
+            std::fill_n(power[row_count + row], bins, 0.0f);
         else
-            remove_dc(frames + 2 * row * bins, power[row_count]);
+            remove_dc(frames + 2 * row * bins, power[row_count + row]);
+    }
+    // In a pass of its own, since reading across what was only just written stalls a processor.
+    for (int row = 0; row < count; ++row, ++row_count) {
         *row_totals[row_count] = total_of(power[row_count], bins);
         std::fill_n(explained[row_count], bins, 0.0f);
     }

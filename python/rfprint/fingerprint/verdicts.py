@@ -20,7 +20,6 @@ from .reasons import Code, Reason
 from .tracking.carrier import Placement, place_once
 from .tracking.other_chips import TELLING, Oddity, oddity_of
 from .traits.model import Comparison, TraitModel, Vector, difference, threshold
-from .traits.residual import FRAMING, bank_weights
 
 Verdict = Literal["accept", "reject", "inconclusive", "unenrolled"]
 # Noise would otherwise buy a wider tolerance. The first is times the enrolled radio's.
@@ -60,8 +59,6 @@ def warm_up(device: Device) -> None:
     """Does the imports and FFT planning that would otherwise delay the first verdict."""
     threshold(device.false_reject)
     for channel in device.channels.values():
-        if channel.residuals:
-            FRAMING.bank(bank_weights())
         for spectral in channel.spectra:
             spectral.manifest.framing.bank(spectral.weights)
 

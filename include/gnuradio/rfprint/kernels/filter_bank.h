@@ -17,9 +17,10 @@ public:
     static constexpr int max_fft_size = 1 << 20;
 
     // `weights` is row-major (filters, fft_size); its columns run from -rate/2 upwards.
-    // With no filters, the output is the magnitude of each bin.
+    // With no filters, the output is the magnitude of each bin. With `light_use`, no time is
+    // spent on seeking the fastest FFT.
     FilterBank(const float* weights, int filters, int fft_size, int frame_length, int hop,
-               float alpha);
+               float alpha, bool light_use = false);
 
     int filters() const { return filters_ ? filters_ : fft_size_; }
     int frame_length() const { return frame_length_; }

@@ -15,10 +15,10 @@ struct LockedFilterBank : gr::rfprint::FilterBank {
 };
 
 std::unique_ptr<LockedFilterBank> make(const Array<float>& weights, int frame_length, int hop,
-                                       float alpha) {
+                                       float alpha, bool light_use) {
     require_dimensions(weights, 2, "weights");
     return std::make_unique<LockedFilterBank>(weights.data(), weights.shape(0), weights.shape(1),
-                                              frame_length, hop, alpha);
+                                              frame_length, hop, alpha, light_use);
 }
 
 Array<float> apply_bank(LockedFilterBank& bank, const Samples& iq) {
@@ -39,6 +39,7 @@ Array<float> apply_bank(LockedFilterBank& bank, const Samples& iq) {
 void bind_filter_bank(py::module_& module) {
     module.def("plan_repeatably", &gr::rfprint::plan_repeatably);
     py::class_<LockedFilterBank>(module, "FilterBank")
-        .def(py::init(&make), "weights"_a, "frame_length"_a, "hop"_a, "alpha"_a)
+        .def(py::init(&make), "weights"_a, "frame_length"_a, "hop"_a, "alpha"_a,
+             "light_use"_a = false)
         .def("__call__", &apply_bank, "iq"_a);
 }

@@ -31,9 +31,11 @@ class Framing(Struct, frozen=True):
     fft_size: Annotated[int, Meta(ge=1, le=MAX_FFT_SIZE)]
     alpha: Annotated[float, Meta(ge=0, le=1)]
 
-    def bank(self, weights: ArrayLike) -> Callable[[ArrayLike], NDArray[np.float32]]:
+    def bank(
+        self, weights: ArrayLike, light_use: bool = False
+    ) -> Callable[[ArrayLike], NDArray[np.float32]]:
         """`band_energies`, prepared once for many bursts."""
-        return FilterBank(weights, self.frame_length, self.hop, self.alpha)
+        return FilterBank(weights, self.frame_length, self.hop, self.alpha, light_use)
 
     def spectra(self, iq: ArrayLike) -> NDArray[np.float32]:
         """Each frame's magnitude spectrum: what the filters are applied to."""

@@ -42,7 +42,9 @@ def bank_weights() -> Values:
 @cache
 def _tools() -> tuple[Callable[[Values], Values], Values]:
     near = np.abs(np.arange(BANDS) - np.arange(BANDS)[:, None]) <= _NEIGHBOURS
-    return FRAMING.bank(bank_weights()), (near / near.sum(axis=0)).astype(np.float32)
+    return FRAMING.bank(bank_weights(), light_use=True), (near / near.sum(axis=0)).astype(
+        np.float32
+    )
 
 
 class Bands(NamedTuple):
