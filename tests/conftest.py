@@ -10,6 +10,7 @@ from places import COMMAND, ROOT
 
 FUZZ_EXAMPLES = int(os.environ.get("RFPRINT_FUZZ_EXAMPLES", 150))
 
+# Seeded examples change with Hypothesis's version, so pyproject.toml pins that.
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -113,7 +113,8 @@ def test_scoring_imports_no_training_library(scene):
         "assert not {'torch', 'sklearn', 'xgboost'} & set(sys.modules)"
     )
     words = ["verify", scene / "test", "--devices", scene / "fused"]
-    subprocess.run([sys.executable, "-c", code, *words], check=True, capture_output=True)
+    done = subprocess.run([sys.executable, "-c", code, *words], check=True, capture_output=True)
+    assert b"accept: 80;" in done.stderr
 
 
 def test_a_device_is_replaced_or_updated_only_when_asked(rfprint_command, scene, tmp_path):
@@ -145,7 +146,8 @@ def test_a_full_disk_leaves_the_enrolled_device_whole(rfprint_command, scene, tm
     code = f"from gnuradio import rfprint; p = {str(min(before))!r}; from pathlib import Path; "
     code += "from gnuradio.rfprint.fingerprint.devices.device_file import save_device;"
     code += "save_device(rfprint.load_device(p), Path(p), True)"
-    done = subprocess.run([sys.executable, "-c", code], preexec_fn=small_disk, capture_output=True)
+    words = [sys.executable, "-B", "-c", code]  # Or it could leave cut .pyc files for later tests.
+    done = subprocess.run(words, preexec_fn=small_disk, capture_output=True)
     assert b"File too large" in done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
     assert rfprint.load_device(min(before)).name == device.name
@@ -198,6 +200,7 @@ def test_inspect_describes_and_draws_a_device(rfprint_command, scene, tmp_path, 
     ("words", "cause"),
     [
         ("scan missing.cf32", "no such file"),
+        ("scan ~no-such-user.cf32", "no such file"),
         ("scan raw.ci8", "give --rate"),
         ("scan raw.bin --rate 8M", "give --format"),
         ("scan raw.ci8 --rate 8M", "give --freq"),
@@ -239,6 +242,7 @@ def test_standard_input_matches_the_file(rfprint_command, scene):
     options = ["--format", "ci8", "--rate", "8e6", "--freq", "2.4248G", "--json"]
     piped = rfprint_command("scan", "-", *options, stdin=(scene / "test.sigmf-data").read_bytes())
     named = rfprint_command("scan", scene / "test", "--json").records
+    assert len(named) == 160
     keys = ("address", "pdu")  # Only the file states when each packet came.
     assert [[r[k] for k in keys] for r in piped.records] == [[r[k] for k in keys] for r in named]
 

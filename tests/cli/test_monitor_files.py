@@ -12,7 +12,7 @@ from gnuradio.rfprint.cli.common.keywords import parse_keywords
 from gnuradio.rfprint.cli.monitor.config import apply_config
 from gnuradio.rfprint.cli.monitor.memory import Memory
 from gnuradio.rfprint.cli.monitor.options import add_arguments
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from live import FREQUENCY, ODD_NAME, RATE, logged, of_kind, scenes
 
@@ -31,7 +31,20 @@ SETTINGS = {
     "alert-flood": "30",
 }
 KEYS = st.sampled_from(sorted(parse_keywords(add_arguments, {}, []).keys))
-AWKWARD = ["nan", "inf", "-1", "1e999", "9" * 5000, "~nobody/x", "\0", "\ud800", "%", ":", ",", "²"]
+AWKWARD = [
+    "nan",
+    "inf",
+    "-1",
+    "1e999",
+    "9" * 5000,
+    "~no-such-user/x",
+    "\0",
+    "\ud800",
+    "%",
+    ":",
+    ",",
+    "²",
+]
 TEXTS = st.sampled_from([*AWKWARD, "yes", *map(str, SETTINGS.values())]) | st.text(max_size=6)
 NESTED = st.recursive(TEXTS, lambda s: st.lists(s) | st.dictionaries(TEXTS, s), max_leaves=3)
 
@@ -66,6 +79,9 @@ def test_yaml_means_what_the_flags_do_however_it_is_saved(tmp_path, keys, encodi
 
 @settings(max_examples=4 * FUZZ_EXAMPLES)
 @given(KEYS, TEXTS | NESTED, st.none() | st.tuples(st.integers(0, 30), st.binary(max_size=2)))
+@example(key="log", value="\U00010000", damage=(8, b"F"))
+@example(key="log", value="~no-such-user/\0", damage=None)
+@example(key="log", value="~no-such-user", damage=None)
 def test_any_yaml_is_taken_or_refused_by_its_name(tmp_path, key, value, damage):
     content, (place, gained) = yaml.safe_dump({key: value}).encode(), damage or (0, b"")
     try:

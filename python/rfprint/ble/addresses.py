@@ -5,6 +5,7 @@ import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -12,6 +13,7 @@ import numpy as np
 from bluetooth_data_tools import get_cipher_for_irk
 
 from ..core.errors import InputError, require
+from ..core.paths import expanded
 
 RESOLVABLE = "resolvable"
 PRIVATE_TYPES = ("non-resolvable", RESOLVABLE)
@@ -51,7 +53,7 @@ class IdentityKey:
     def read(cls, path: str | Path) -> "IdentityKey":
         """From a file that holds only the key, or from BlueZ's `info` file of a paired device."""
         try:
-            with Path(path).expanduser().open("rb") as file:
+            with expanded(path).open("rb") as file:
                 data = file.read(_LARGEST_KEY_FILE)
         except OSError as error:  # The path is not named, in case it is the key itself.
             raise InputError(f"the key's file cannot be read ({error.strerror})") from None
@@ -78,8 +80,13 @@ class Resolver(Generic[Owner]):
     """Finds whose key made a resolvable address. Each address is tried once, and remembered."""
 
     def __init__(self, owners: Mapping[IdentityKey, Owner]) -> None:
-        self._owners, self._encryptors = list(owners.values()), list(map(_encryptor, owners))
+        self._keys, self._owners = list(owners), list(owners.values())
         self._known: OrderedDict[str, tuple[Owner, ...]] = OrderedDict()
+
+    @cached_property
+    def _encryptors(self) -> list[Callable[[bytes], bytes]]:
+        """Slow to make, and a folder has a new resolver after each change."""
+        return list(map(_encryptor, self._keys))
 
     def owner_of(self, address: str) -> Owner | None:
         return next(iter(self.owners_of(address)), None)

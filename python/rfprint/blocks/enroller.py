@@ -9,6 +9,7 @@ import msgspec
 from ..ble.addresses import IdentityKey
 from ..ble.packets import parse_address
 from ..core.errors import InputError, require
+from ..core.paths import expanded
 from ..fingerprint.devices.device import parse_name
 from ..fingerprint.devices.folder import DeviceFolder
 from ..fingerprint.enrolment.background import PORT, BackgroundEnroller
@@ -54,7 +55,7 @@ class enroller(EngineBlock):
         require(existing in get_args(Existing), "existing must be keep, update or replace")
         if isinstance(addresses, str):
             addresses = addresses.replace(",", " ").split()
-        base = read_settings(Path(settings).expanduser()) if settings else EnrollSettings()
+        base = read_settings(expanded(settings)) if settings else EnrollSettings()
         given = {"method": method or base.method, "false_reject": false_reject or base.false_reject}
         try:
             chosen = msgspec.convert(msgspec.to_builtins(base) | given, EnrollSettings)

@@ -6,13 +6,14 @@ Each takes our messages at `in`, or at `in0`, `in1` and so on: give each produce
 
 from pathlib import Path
 
+from ..core.paths import expanded
 from ..io.outputs.capture import CaptureOutput
 from ..io.outputs.json_lines import LogOutput
 from .runtime.output_sink import KINDS, OutputSink, sensor_name
 
 
 def _path(text: str | Path | None) -> Path | None:
-    return Path(text).expanduser() if text else None
+    return expanded(text) if text else None
 
 
 class pcapng_sink(OutputSink):
@@ -20,7 +21,7 @@ class pcapng_sink(OutputSink):
     `strftime` fields. An existing file is refused."""
 
     def __init__(self, path: str | Path, inputs: int = 1, live: bool = False) -> None:
-        super().__init__("pcapng_sink", CaptureOutput(Path(path).expanduser()), inputs, live)
+        super().__init__("pcapng_sink", CaptureOutput(expanded(path)), inputs, live)
 
 
 class json_lines_sink(OutputSink):
@@ -29,7 +30,7 @@ class json_lines_sink(OutputSink):
     def __init__(
         self, path: str | Path, inputs: int = 1, live: bool = False, sensor: str | None = None
     ) -> None:
-        output = LogOutput(Path(path).expanduser(), KINDS)
+        output = LogOutput(expanded(path), KINDS)
         super().__init__("json_lines_sink", output, inputs, live, sensor)
 
 
@@ -70,5 +71,5 @@ class sigmf_annotation_sink(OutputSink):
         from ..io.outputs.annotations import AnnotationOutput
 
         stated = (sample_rate or None, center_frequency or None, format or None)
-        output = AnnotationOutput(Path(path).expanduser(), *stated)
+        output = AnnotationOutput(expanded(path), *stated)
         super().__init__("sigmf_annotation_sink", output, inputs, False)

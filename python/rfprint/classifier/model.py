@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._kernels import Forest, rbf_sums
 from ..core.errors import InputError, require
 from ..core.model_file import Arrays, checked_array, read_model, write_model
+from ..core.paths import expanded
 from .statistics import Preset, Rows, feature_set
 
 KIND, SUFFIX = "classifier", ".rfclassifier"
@@ -149,7 +150,7 @@ def load_classifier(model: str | Path | Classifier | None = None) -> Classifier:
     """The model in a file, or without one the bundled model."""
     if isinstance(model, Classifier):
         return model
-    path = Path(model or BUNDLED).expanduser()
+    path = expanded(model or BUNDLED)
     manifest, arrays = read_model(path, KIND, Manifest)
     try:
         return Classifier(manifest, arrays)

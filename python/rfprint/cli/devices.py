@@ -6,6 +6,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from ..core.errors import InputError, require
+from ..core.paths import expanded
 from ..core.progress import progress
 from ..core.streams import Record
 from ..fingerprint.devices.device import Device, parse_name
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    require(arguments.devices.expanduser().exists(), f"{arguments.devices}: no such folder")
+    require(expanded(arguments.devices).exists(), f"{arguments.devices}: no such folder")
     folder = DeviceFolder(arguments.devices)
     if arguments.rename:
         with folder.locked():

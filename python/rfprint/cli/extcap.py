@@ -13,6 +13,7 @@ from pathlib import Path
 from .. import __version__
 from ..core.atomic import write_atomically
 from ..core.errors import InputError, require
+from ..core.paths import expanded
 from .main import run_command
 
 # Each one's title and source. Listing them opens no radio, since Wireshark does so at each start.
@@ -61,7 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     own_source = INTERFACES[arguments.extcap_interface][1]
     if arguments.install is not None:
-        _install(Path(arguments.install).expanduser() if arguments.install else _personal_folder())
+        _install(expanded(arguments.install) if arguments.install else _personal_folder())
     elif arguments.extcap_interfaces:
         print(f"extcap {{version={__version__}}}")
         for name, (title, _) in INTERFACES.items():

@@ -10,6 +10,7 @@ import msgspec
 
 from .atomic import write_atomically
 from .errors import InputError, require
+from .paths import expanded
 
 MAX_BYTES = 64 << 20
 _RETRY_SECONDS = 1.0
@@ -25,7 +26,7 @@ class KeptFile:
     """
 
     def __init__(self, path: Path, recover: bool) -> None:
-        self.path, self._recover = path.expanduser(), recover
+        self.path, self._recover = expanded(path), recover
         self.loss: str | None = None
         self.problem: str | None = None  # Why the last attempt to write it failed.
         self._changed = threading.Condition()

@@ -35,5 +35,10 @@ def read_yaml(path: Path, settings_type: type[Settings]) -> Settings:
     try:
         content = yaml.load(path.read_bytes(), _Loader)
         return msgspec.convert(content or {}, settings_type, strict=False)
-    except (yaml.YAMLError, msgspec.ValidationError, InputError, RecursionError) as error:
+    except (
+        yaml.YAMLError,
+        ValueError,
+        OverflowError,
+        RecursionError,
+    ) as error:  # Also bad escapes.
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None

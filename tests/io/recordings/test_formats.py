@@ -168,6 +168,9 @@ def test_the_wrong_format_is_refused_and_the_right_one_is_named(tmp_path, truth)
     st.sampled_from([8, 12, 16]),
 )
 @example(format="ci8", noise=-3, tone=-3, turns=0, dc=12.5j / 128, bits=8)
+@example(format="cf32", noise=-4.56, tone=-3.75, turns=0, dc=0.002, bits=8)
+@example(format="ci8", noise=0, tone=0.5, turns=0, dc=0, bits=8)
+@example(format="ci8", noise=-3.23, tone=-3.94, turns=0, dc=0.248j, bits=8)
 def test_the_right_format_is_never_refused(tmp_path, format, noise, tone, turns, dc, bits):
     """From under one step of noise to a tone that is clipped flat, on any converter."""
     rng = np.random.default_rng(0)
@@ -176,7 +179,7 @@ def test_the_right_format_is_never_refused(tmp_path, format, noise, tone, turns,
     step = 2.0 ** (8 - (8 if format.endswith("8") else bits))
     counts = ((128 * samples.view(float) / step).round() * step).clip(-128, 128 - step)
     (tmp_path / "a.bin").write_bytes(stored_as(format, counts))
-    open_recording(tmp_path / "a.bin", RATE, format=format)
+    assert open_recording(tmp_path / "a.bin", RATE, format=format).sample_count == len(samples)
 
 
 def test_the_flag_overrules_a_suffix_only_where_the_values_do(tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import InputError, require
+from ...core.paths import expanded
 from ...io.radios.plan import names_a_radio
 
 _SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -69,6 +70,7 @@ def _convert(key: Key, value: Any, folder: Path) -> Any:
         value = ",".join(f"{stage}={gain}" for stage, gain in value.items())
     items = value if isinstance(value, list) else [value]
     require(all(isinstance(item, str) for item in items), "this takes no nested keys")
+    require(not any("\0" in item for item in items), "it holds a NUL character")
     convert: Any = action.type or str
     if key.repeats:
         return [convert(item) for item in items]
@@ -78,5 +80,5 @@ def _convert(key: Key, value: Any, folder: Path) -> Any:
         require(text.lower() in _SWITCH, f"write true or false, not {text!r}")
         return _SWITCH[text.lower()]
     if action.dest == "source" and text != "-" and not names_a_radio(text):
-        return str(folder.absolute() / Path(text).expanduser())
-    return folder / Path(text).expanduser() if convert is Path else convert(text)
+        return str(folder.absolute() / expanded(text))
+    return folder / expanded(text) if convert is Path else convert(text)

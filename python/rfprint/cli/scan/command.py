@@ -8,6 +8,7 @@ from ...ble.packets import parse_address
 from ...ble.receiver import VALID
 from ...blocks.ble_receiver import ble_receiver
 from ...core.errors import require
+from ...core.paths import expanded
 from ...core.streams import Event, Record
 from ..common.ble_hint import Hint
 from ..common.ble_sources import PACKET_COLUMNS, open_ble_source, packet_capture
@@ -96,7 +97,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _device_finder(folder: Path) -> Callable[[Record], str | None]:
     from ...fingerprint.devices.folder import DeviceFolder
 
-    require(folder.expanduser().exists(), f"{folder}: no such folder")
+    require(expanded(folder).exists(), f"{folder}: no such folder")
     devices = DeviceFolder(folder)
 
     def name_of(record: Record) -> str | None:

@@ -13,6 +13,7 @@ from urllib.parse import quote
 from ...ble.addresses import RESOLVABLE
 from ...core.atomic import sweep_drafts
 from ...core.errors import InputError, require
+from ...core.paths import expanded
 from .device import Device
 from .device_file import SUFFIX, load_device, save_device
 from .lookup import Devices, identity_of
@@ -42,7 +43,7 @@ class DeviceFolder(Devices):
 
     def __init__(self, path: str | Path) -> None:
         super().__init__()
-        self.path = Path(path).expanduser()
+        self.path = expanded(path)
         require(not self.path.is_file(), f"{self.path} is a file; name the folder that holds it")
         self.faults: dict[Path, Fault] = {}  # Replaced, like `by_name`.
         self._stamps: dict[Path, _Stamp] = {}
@@ -229,5 +230,5 @@ def _stamp_of(file: Path) -> _Stamp:
 def existing(devices: str | Path | Devices) -> str | Path | Devices:
     """A block must not take a mistyped folder for an empty one."""
     if not isinstance(devices, Devices):
-        require(Path(devices).expanduser().exists(), f"{devices}: no such devices folder")
+        require(expanded(devices).exists(), f"{devices}: no such devices folder")
     return devices

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from ...core.errors import require
+from ...core.paths import expanded
 
 _STATE_NAME = re.compile(r"\.(state(-\d+)?\.json)\.lock")
 _LONGEST_OWNER = 4096
@@ -18,7 +19,7 @@ class StateLock:
     """A hidden file beside the state file, which also says whose that is."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path.expanduser()
+        self.path = expanded(path)
         self._lock_path = self.path.with_name(f".{self.path.name}.lock")
         self._descriptor: int | None = None
         self._owner = ""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import InputError, require
+from ...core.paths import expanded
 from ...core.text import listed, natural
 from ..recordings import sigmf_reader, signatures
 from ..recordings.containers import KINDS
@@ -68,7 +69,7 @@ class DataSet(NamedTuple):
         """By label and then by name, so that the order is the same in any layout."""
         found: dict[tuple[Path, str | None], DataFile] = {}
         skipped = Counter[str]()
-        for root in (completed(path.expanduser()) for path in self.paths):
+        for root in (completed(expanded(path)) for path in self.paths):
             for file in self._under(root, skipped) if root.is_dir() else [DataFile(root)]:
                 # Such a name could be neither stored nor shown.
                 text = f"{file.path}{file.label}"
@@ -86,7 +87,7 @@ class DataSet(NamedTuple):
 
     def holds_only_streams(self) -> bool:
         """False where a path is a folder, or a file of several recordings or of bursts."""
-        if any(completed(path.expanduser()).is_dir() for path in self.paths):
+        if any(completed(expanded(path)).is_dir() for path in self.paths):
             return False
         files = self.files()
         arrays = (f for f in files if f.path.is_file() and signatures.kind_of(f.path) in KINDS)

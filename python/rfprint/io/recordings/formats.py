@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.errors import InputError, require
+from ...core.paths import expanded
 from ...core.units import megahertz
 from . import containers, sigmf_reader, signatures
 from .arrays import open_arrays
@@ -54,7 +55,7 @@ def open_recording(
 
 
 def open_given(path: Path, given: Given, rows: bool = False) -> Recording:
-    path = path.expanduser()
+    path = expanded(path)
     try:
         recording = _open(completed(path), given)
         require(

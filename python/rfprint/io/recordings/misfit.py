@@ -17,6 +17,7 @@ _BLOCK_BYTES, _BLOCKS = 2048, 24
 ENOUGH_BYTES = _BLOCKS * _BLOCK_BYTES
 _WIDEST_SAMPLE = 16
 _USUAL_FLOATS = (1e-20, 1e10)
+_LEAST_COUNT = 2.0**-31  # One step of a 32-bit integer, at full scale 1.
 _LAG, _OFTEN = 8, 0.25
 _SOME_WILD = 0.01
 _WILD_SHARE, _TELLING_SHARE = 0.2, 0.25
@@ -112,7 +113,9 @@ def _floating(values: NDArray[np.floating]) -> NDArray[np.bool_]:
     """Integers can be tame as floats only under an offset or a tone that holds their bytes still.
     The low bytes of floats churn, or are zero."""
     bits = _bits(values)
-    from_counts = ~(bits & 0xFFF).any(axis=1) & ((bits != 0).mean(axis=1) > 0.1)
+    with np.errstate(invalid="ignore"):
+        counted = np.abs(values) >= _LEAST_COUNT  # Not -0.0, which rounding leaves.
+    from_counts = ~(bits & 0xFFF).any(axis=1) & (counted.mean(axis=1) > 0.1)
     second_byte = (bits >> (8 * values.itemsize - 24)).astype(np.uint8)
     return _tame(values) & (from_counts | (_moves(second_byte, 16) > _OFTEN))
 
@@ -131,6 +134,7 @@ def _low_and_high(low: Blocks, high: Blocks) -> NDArray[np.bool_]:
     eighths = np.stack([(low >> 5 == eighth).mean(axis=1) for eighth in range(8)])
     low_is_even = (eighths.min(axis=0) > 1 / 16) & (spread > 0.3) & (spread < 25)
     low_is_even &= _moves(low, 16) > 2 * _OFTEN
+    low_is_even &= (low & 0x7F == 0x7F).mean(axis=1) < 0.03  # Not piled on a byte's upper rail.
     return only_sign | low_is_even
 
 
