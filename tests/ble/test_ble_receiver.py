@@ -9,7 +9,7 @@ from gnuradio.rfprint.ble import packets as link
 from gnuradio.rfprint.ble.receiver import PacketReceiver, receive_burst
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.simulation.ble.radios import SimulatedReceiver
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 
@@ -153,9 +153,11 @@ def test_a_pdu_survives_the_air_and_any_wrong_bit_is_caught(data, channel, flip)
 
 @settings(max_examples=FUZZ_EXAMPLES)
 @given(st.integers(0, 9000), st.integers(0, 9000), st.sampled_from([1e-20, 1e-6, 1, 1e12]))
+@example(first=0, length=9000, level=1e-6)
 def test_any_piece_of_a_burst_at_any_level_gives_finite_results(traffic, first, length, level):
     piece = traffic[0][first : first + length] * np.float32(level)
     packet = receive_burst(piece, Stretch(RECEIVER.rate, RECEIVER.frequency))
+    assert packet.fit or (first, length) != (0, 9000) or level < 1e-6  # That holds a whole one.
     assert (
         packet.fit is None
         or np.isfinite([packet.fit.carrier_hz, *packet.fit.covariance.flat]).all()

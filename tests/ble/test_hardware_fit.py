@@ -179,7 +179,8 @@ def test_any_fit_is_finite_or_none(seed, phy, spoil, level, lost, late, carrier_
     symbols = symbols_of(make_extended_pdu(ADDRESS, rng.bytes(seed % 20)), 5, phy, 2)
     radio = replace(STEADY, lead_us=rng.choice([2.5, 9, 30, 200]))
     sent = radio.transmit(symbols, 20, rng, symbol_rate)
-    heard = level * spoil(RECEIVER.hear(sent, Room.draw(rng), rng.uniform(0, 40), rng), rng)
+    room, snr_db = Room.draw(rng), rng.uniform(0, 40)
+    heard = level * spoil(RECEIVER.hear(sent, room, snr_db, rng), rng)
     first, end = int(lost[0] * len(heard)), int((1 - lost[1]) * len(heard))
     if isinstance(other_symbols, int):
         symbols = symbols[:other_symbols]
@@ -189,6 +190,8 @@ def test_any_fit_is_finite_or_none(seed, phy, spoil, level, lost, late, carrier_
     place = (RECEIVER.rate, RECEIVER.offset_hz, level * RECEIVER.dc, start, carrier_hz)
     # Copies, so that a sanitizer sees a read past either end.
     fit = begin_fit(heard[first:end].astype(np.complex64), *place, symbols.copy(), symbol_rate)()
+    is_sound = (spoil, level, lost, late, carrier_hz) == (SPOILERS[0], 1, (0, 0), 0, 0)
+    assert fit or not (is_sound and other_symbols is None and snr_db > 10)
     if fit is not None:
         assert np.isfinite([fit.carrier_hz, fit.snr_db, fit.start, *fit.covariance.flat]).all()
         assert np.isfinite([fit.level, fit.phase_walk, fit.burstiness, *fit.residual]).all()

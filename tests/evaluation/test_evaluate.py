@@ -368,7 +368,7 @@ def test_the_classifier_table(band, rfprint_command, tmp_path):
 def test_shuffled_classes_give_chance(band, rfprint_command, tmp_path):
     words = ["--grid", "extended", "--method", "xgboost,k-nn", "--shuffle-labels", "--jobs", 1]
     rfprint_command("evaluate", "classifier", band, *words, "--out", tmp_path)
-    assert all(float(row["burst_error"]) > 0.65 for row in table(tmp_path))
+    assert [float(row["burst_error"]) > 0.65 for row in table(tmp_path)] == [True, True]
 
 
 def test_folders_of_classes_that_differ_only_in_level(rfprint_command, tmp_path):

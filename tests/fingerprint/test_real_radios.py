@@ -34,11 +34,12 @@ def verify_case(recordings, rfprint_command, tmp_path_factory):
         )
         notes = rfprint.open_recording(cases / name).annotations
         starts, accepted = [note.start for note in notes], Counter()
-        for record in done.records if notes else []:
-            label = notes[bisect(starts, record["start_sample"]) - 1].label
-            accepted[label] += (record["verdict"] == "accept") / sum(
-                n.label == label for n in notes
-            )
+        # Where there are no annotations, every other packet is forged.
+        turns = [("genuine", "forged")[turn % 2] for turn in range(len(done.records))]
+        labels = [note.label for note in notes] or turns
+        for turn, record in enumerate(done.records):
+            label = labels[bisect(starts, record["start_sample"]) - 1 if notes else turn]
+            accepted[label] += (record["verdict"] == "accept") / labels.count(label)
         states = {record["device"]: record["state"] for record in done.records}
         return accepted, set(states.values()), done.stderr
 
@@ -49,7 +50,7 @@ def verify_case(recordings, rfprint_command, tmp_path_factory):
 def test_every_attacked_device_is_spoofed(verify_case, name):
     accepted, states, _ = verify_case(name)
     assert states == {"spoofed"}
-    assert accepted["forged"] == 0 or name == "fleet-shadow"
+    assert accepted.get("forged") == 0 or name == "fleet-shadow"
 
 
 @pytest.mark.parametrize(("name", "notices"), [("fleet-weak", 0), ("fleet-new-receiver", 1)])

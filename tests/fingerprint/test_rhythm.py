@@ -40,6 +40,7 @@ def copies_until_spoofed(sensor, genuine, copies):
         if sensor.alerts:
             assert (sensor.alerts, heard > 0) == (["spoofing"], True)
             return heard
+    assert sensor.state == "trusted"
     return None
 
 

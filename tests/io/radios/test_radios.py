@@ -275,11 +275,13 @@ def test_no_packet_passes_its_crc_under_another_channel():
     """Whitening is linear, so one packet of each length stands for all."""
     for length in range(256):
         for sent in packets.CHANNEL_HZ:
-            for assumed in packets.CHANNEL_HZ.keys() - {sent}:
+            for assumed in packets.CHANNEL_HZ:
                 pdu = bytes([2, length]) + bytes(length)
                 received = packets.on_air(pdu, sent)[len(packets.SYNC) :] + bytes(64)
                 read = packets.read_pdu(received, assumed)
-                assert read is None or not read[1]
+                assert bool(read and read[1]) == (
+                    assumed == sent and length <= packets.MAX_LEGACY_PAYLOAD
+                )
 
 
 def test_cycling_lets_no_sample_of_the_old_channel_through(tmp_path, rfprint_command):
