@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the C++ with ASan and UBSan in build/sanitized, and runs the tests that reach it and
-# the file readers' property tests. RFPRINT_FUZZ_EXAMPLES=1000 makes it a fuzz run.
+# the parsers' property tests. RFPRINT_FUZZ_EXAMPLES=1000 makes it a fuzz run.
 # With --threads first, it builds with TSan instead, and runs the tests that share work among threads.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
@@ -34,4 +34,4 @@ fi
     tests/classifier/test_{statistics,burst_finder,classifier_model,noise_floor}.py \
     tests/classifier/test_{todays_signals,whole_segments}.py \
     tests/blocks/test_{engine_block,time_tags}.py
-"${pytest[@]}" -m hypothesis tests/io/{recordings,datasets}
+"${pytest[@]}" -m hypothesis tests/io/{recordings,datasets,radios} tests/cli/test_monitor_*.py
