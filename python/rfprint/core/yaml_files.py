@@ -9,6 +9,8 @@ import yaml
 from .errors import InputError, require
 
 MAX_BYTES = 1 << 20
+# PyYAML lets the last two through from a bad escape. InputError is a ValueError too.
+_FAULTS = (yaml.YAMLError, msgspec.ValidationError, RecursionError, ValueError, OverflowError)
 Settings = TypeVar("Settings")
 
 
@@ -35,10 +37,5 @@ def read_yaml(path: Path, settings_type: type[Settings]) -> Settings:
     try:
         content = yaml.load(path.read_bytes(), _Loader)
         return msgspec.convert(content or {}, settings_type, strict=False)
-    except (
-        yaml.YAMLError,
-        ValueError,
-        OverflowError,
-        RecursionError,
-    ) as error:  # Also bad escapes.
+    except _FAULTS as error:
         raise InputError(f"{path}: {' '.join(str(error).split())}") from None
