@@ -34,26 +34,27 @@ public:
     // In place. Each row needs the one before, so a vector is turned to lie across the columns.
     template <int count>
     RFPRINT_INLINE void whiten(float* table, int stride) const {
-        using simd::lanes;
+        constexpr int lanes = simd::lanes_of<simd::quad>;
         static_assert(count % lanes == 0);
         const float* __restrict gain = gain_.data(), * __restrict scale = scale_.data();
-        simd::floats tracked[count / lanes] = {};
+        simd::quad tracked[count / lanes] = {};
         for (int row = 0; row < rows_; row += lanes)
-#pragma GCC unroll 4
+#pragma GCC unroll 6
             for (int group = 0; group < count / lanes; ++group) {
                 float* corner = table + group * lanes * stride + row;
-                simd::floats square[lanes];
-#pragma GCC unroll 8
-                for (int j = 0; j < lanes; ++j) square[j] = simd::load(corner + j * stride);
+                simd::quad square[lanes];
+#pragma GCC unroll 4
+                for (int j = 0; j < lanes; ++j)
+                    square[j] = simd::load<simd::quad>(corner + j * stride);
                 simd::transpose(square);
-#pragma GCC unroll 8
+#pragma GCC unroll 4
                 for (int i = 0; i < lanes; ++i) {
-                    const simd::floats surprise = square[i] - tracked[group];
+                    const simd::quad surprise = square[i] - tracked[group];
                     tracked[group] += gain[row + i] * surprise;
                     square[i] = surprise * scale[row + i];
                 }
                 simd::transpose(square);
-#pragma GCC unroll 8
+#pragma GCC unroll 4
                 for (int j = 0; j < lanes; ++j) simd::store(corner + j * stride, square[j]);
             }
     }

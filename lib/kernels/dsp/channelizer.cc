@@ -48,10 +48,7 @@ RFPRINT_INLINE simd::floats convolve(const float* const* in, const float* const*
             sums[2 * i + 1] += samples * simd::load<Vector>(weights[i] + at + floats);
         }
     }
-    simd::floats folded[lanes];
-#pragma GCC unroll 8
-    for (int i = 0; i < lanes; ++i) folded[i] = simd::fold(sums[i]);
-    return simd::sum_each(folded);
+    return simd::sum_each(sums);
 }
 
 // Every output has the same phase of the filter, and turns by the same angle from the last.
@@ -108,22 +105,16 @@ RFPRINT_INLINE void run_any_steps(const Channelizer::Table& table, const Complex
     }
 }
 
-template <typename Vector, typename... Arguments>
-RFPRINT_INLINE void run_with(const Channelizer::Table& table, Arguments... arguments) {
-    if (table.step == int(table.step))
-        run_whole_steps<Vector>(table, arguments...);
-    else
-        run_any_steps<Vector>(table, arguments...);
-}
-
 // `first` lies between 0 and 1. `in` holds every sample that `count` outputs, rounded up to whole
 // vectors, touch.
 RFPRINT_HOT void run(const Channelizer::Table& table, const Complex* in, double first, int count,
                      Complex dc, Complex* out) {
-    if (simd::has_wide())
-        run_with<simd::wide>(table, in, first, count, dc, out);
-    else
-        run_with<simd::floats>(table, in, first, count, dc, out);
+    simd::with_native([&](auto vector) __attribute__((always_inline)) {
+        if (table.step == int(table.step))
+            run_whole_steps<decltype(vector)>(table, in, first, count, dc, out);
+        else
+            run_any_steps<decltype(vector)>(table, in, first, count, dc, out);
+    });
 }
 
 RFPRINT_HOT void sum_piece(const float* in, int floats, float* sums) {
@@ -146,7 +137,7 @@ Channelizer::Channelizer(double rate, double offset, double out_rate, double cut
         throw std::invalid_argument("a channelizer setting is out of range");
     const int taps = simd::round_up(std::ceil(2 * reach * rate), together);
     const int phases = std::ceil(phases_per_second / rate);
-    const int floats = simd::round_up(2 * taps, simd::has_wide() ? simd::most_lanes : lanes);
+    const int floats = simd::round_up(2 * taps, simd::most_lanes);
     Table table{taps, floats, phases, rate / out_rate, 2 * M_PI * offset / rate, {}, {}};
     table.weights.resize(2 * floats * (phases + 1));
     const double width = std::min(1.0, 2 * cutoff / rate);

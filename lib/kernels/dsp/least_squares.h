@@ -17,10 +17,9 @@ public:
 
     // Column c starts at `table + c * rows`; `rows` is a multiple of `simd::most_lanes`.
     RFPRINT_INLINE void add(const float* table, int rows, double weight) {
-        if (simd::has_wide())
-            add_tiles<simd::wide, 4>(table, rows, weight);
-        else
-            add_tiles<simd::floats, 2>(table, rows, weight);
+        simd::with_native([&](auto vector) __attribute__((always_inline)) {
+            add_tiles<decltype(vector)>(table, rows, weight);
+        });
     }
 
     // A belief that an unknown is near zero. It keeps the solution defined whatever the data.
@@ -61,9 +60,9 @@ public:
 
 private:
     // A tile is as large as the registers allow, so that each load serves several products.
-    template <typename Vector, int height>
+    template <typename Vector>
     RFPRINT_INLINE void add_tiles(const float* table, int rows, double weight) {
-        constexpr int width = 4;
+        constexpr int width = 4, height = simd::lanes_of<Vector> == simd::most_lanes ? 4 : 2;
         for (int top = 0; top < columns; top += height)
             for (int left = 0; left <= top; left += width) {
                 Vector sums[height * width] = {};
@@ -81,10 +80,7 @@ private:
                 }
 #pragma GCC unroll 2
                 for (int first = 0; first < height * width; first += simd::lanes) {
-                    simd::floats folded[simd::lanes];
-#pragma GCC unroll 8
-                    for (int k = 0; k < simd::lanes; ++k) folded[k] = simd::fold(sums[first + k]);
-                    const simd::floats products = simd::sum_each(folded);
+                    const simd::floats products = simd::sum_each(sums + first);
 #pragma GCC unroll 8
                     for (int k = 0; k < simd::lanes; ++k)
                         gram_[top + (first + k) / width][left + k % width] += weight * products[k];

@@ -11,9 +11,10 @@
 #if defined(__SANITIZE_THREAD__)  // The loader would pick before the sanitizer can run.
 #define RFPRINT_HOT
 #elif defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12
-#define RFPRINT_HAS_WIDE_CLONE
+#define RFPRINT_CLONED_LANES 16
 #define RFPRINT_HOT __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #elif defined(__x86_64__) && !defined(__clang__)  // Its clones cannot pass vectors to helpers.
+#define RFPRINT_CLONED_LANES 8
 #define RFPRINT_HOT __attribute__((target_clones("avx2", "default")))
 #else
 #define RFPRINT_HOT
@@ -28,22 +29,24 @@ constexpr int lanes = 8;
 using floats = float __attribute__((vector_size(lanes * sizeof(float))));
 using indices = int __attribute__((vector_size(lanes * sizeof(int))));
 
-// Twice the lanes, for the few loops that are bound by their multiplications. Where the CPU has no
-// such registers they would spill, so these loops are templates, and `has_wide()` chooses.
-#ifdef RFPRINT_HAS_WIDE_CLONE
+using quad = float __attribute__((vector_size(sizeof(floats) / 2)));
+using quad_indices = int __attribute__((vector_size(sizeof(quad))));
 using wide = float __attribute__((vector_size(2 * sizeof(floats))));
-RFPRINT_INLINE bool has_wide() { return __builtin_cpu_supports("x86-64-v4"); }
-RFPRINT_INLINE floats fold(wide value) {
-    return __builtin_shufflevector(value, value, 0, 1, 2, 3, 4, 5, 6, 7) +
-           __builtin_shufflevector(value, value, 8, 9, 10, 11, 12, 13, 14, 15);
-}
-#else
-using wide = floats;
-constexpr bool has_wide() { return false; }
-#endif
-RFPRINT_INLINE floats fold(floats value) { return value; }
-
 constexpr int most_lanes = 2 * lanes;
+
+// Calls `run` with a vector as large as this CPU's registers, from within a hot function. It is for
+// loops that keep many sums: the compiler would keep any larger vector in memory.
+template <typename Run>
+RFPRINT_INLINE void with_native(Run run) {
+#if RFPRINT_CLONED_LANES >= 16
+    if (__builtin_cpu_supports("x86-64-v4")) return run(wide{});
+#endif
+#if RFPRINT_CLONED_LANES >= 8
+    if (__builtin_cpu_supports("avx2")) return run(floats{});
+#endif
+    run(quad{});
+}
+
 template <typename Vector>
 constexpr int lanes_of = sizeof(Vector) / sizeof(float);
 
@@ -111,8 +114,10 @@ RFPRINT_INLINE floats sqrt(floats value) {
 
 #ifdef __clang__
 #define RFPRINT_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define RFPRINT_SHUFFLE_QUAD RFPRINT_SHUFFLE
 #else
 #define RFPRINT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, simd::indices{__VA_ARGS__})
+#define RFPRINT_SHUFFLE_QUAD(a, b, ...) __builtin_shuffle(a, b, simd::quad_indices{__VA_ARGS__})
 #endif
 
 RFPRINT_INLINE float largest(floats value) {
@@ -128,6 +133,26 @@ RFPRINT_INLINE floats add_neighbours(floats a, floats b) {
            RFPRINT_SHUFFLE(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
 }
 
+RFPRINT_INLINE quad add_neighbours(quad a, quad b) {
+    return RFPRINT_SHUFFLE_QUAD(a, b, 0, 2, 4, 6) + RFPRINT_SHUFFLE_QUAD(a, b, 1, 3, 5, 7);
+}
+
+RFPRINT_INLINE floats join(quad a, quad b) {
+    return floats{a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]};
+}
+
+// `parts` hold `most_lanes` values. The first half of them is added to the second.
+RFPRINT_INLINE floats fold(const quad* parts) {
+    return join(parts[0] + parts[2], parts[1] + parts[3]);
+}
+RFPRINT_INLINE floats fold(const floats* parts) { return parts[0] + parts[1]; }
+#if RFPRINT_CLONED_LANES >= 16
+RFPRINT_INLINE floats fold(const wide* parts) {
+    return __builtin_shufflevector(*parts, *parts, 0, 1, 2, 3, 4, 5, 6, 7) +
+           __builtin_shufflevector(*parts, *parts, 8, 9, 10, 11, 12, 13, 14, 15);
+}
+#endif
+
 RFPRINT_INLINE floats add_halves(floats a, floats b) {
     return RFPRINT_SHUFFLE(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
            RFPRINT_SHUFFLE(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
@@ -142,6 +167,20 @@ RFPRINT_INLINE floats sum_each(const floats* rows) {
     return add_halves(a, b);
 }
 
+RFPRINT_INLINE floats sum_each(const quad* rows) {
+    return join(add_neighbours(add_neighbours(rows[0], rows[1]), add_neighbours(rows[2], rows[3])),
+                add_neighbours(add_neighbours(rows[4], rows[5]), add_neighbours(rows[6], rows[7])));
+}
+
+#if RFPRINT_CLONED_LANES >= 16
+RFPRINT_INLINE floats sum_each(const wide* rows) {
+    floats folded[lanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < lanes; ++i) folded[i] = fold(rows + i);
+    return sum_each(folded);
+}
+#endif
+
 // Of pairs that are each a real and an imaginary part.
 RFPRINT_INLINE floats complex_product(floats a, floats b) {
     const floats crossed = RFPRINT_SHUFFLE(a, -a, 9, 0, 11, 2, 13, 4, 15, 6);
@@ -154,24 +193,15 @@ RFPRINT_INLINE floats pairs_of(float real, float imaginary) {
     return RFPRINT_SHUFFLE(first, first, 0, 1, 0, 1, 0, 1, 0, 1);
 }
 
-RFPRINT_INLINE void transpose(floats (&rows)[lanes]) {
-    floats a[lanes], b[lanes];
-#pragma GCC unroll 4
-    for (int i = 0; i < lanes; i += 2) {
-        a[i] = RFPRINT_SHUFFLE(rows[i], rows[i + 1], 0, 8, 1, 9, 4, 12, 5, 13);
-        a[i + 1] = RFPRINT_SHUFFLE(rows[i], rows[i + 1], 2, 10, 3, 11, 6, 14, 7, 15);
-    }
-#pragma GCC unroll 4
-    for (int i = 0; i < lanes; i += 2) {
-        const int from = i / 4 * 4 + i % 4 / 2;
-        b[i] = RFPRINT_SHUFFLE(a[from], a[from + 2], 0, 1, 8, 9, 4, 5, 12, 13);
-        b[i + 1] = RFPRINT_SHUFFLE(a[from], a[from + 2], 2, 3, 10, 11, 6, 7, 14, 15);
-    }
-#pragma GCC unroll 4
-    for (int i = 0; i < lanes / 2; ++i) {
-        rows[i] = RFPRINT_SHUFFLE(b[i], b[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
-        rows[i + 4] = RFPRINT_SHUFFLE(b[i], b[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
-    }
+RFPRINT_INLINE void transpose(quad (&rows)[4]) {
+    const quad a = RFPRINT_SHUFFLE_QUAD(rows[0], rows[1], 0, 4, 1, 5);
+    const quad b = RFPRINT_SHUFFLE_QUAD(rows[0], rows[1], 2, 6, 3, 7);
+    const quad c = RFPRINT_SHUFFLE_QUAD(rows[2], rows[3], 0, 4, 1, 5);
+    const quad d = RFPRINT_SHUFFLE_QUAD(rows[2], rows[3], 2, 6, 3, 7);
+    rows[0] = RFPRINT_SHUFFLE_QUAD(a, c, 0, 1, 4, 5);
+    rows[1] = RFPRINT_SHUFFLE_QUAD(a, c, 2, 3, 6, 7);
+    rows[2] = RFPRINT_SHUFFLE_QUAD(b, d, 0, 1, 4, 5);
+    rows[3] = RFPRINT_SHUFFLE_QUAD(b, d, 2, 3, 6, 7);
 }
 
 }  // namespace gr::rfprint::simd

@@ -54,7 +54,7 @@ RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, 
         }
         Vector sums[together][parts] = {};
         for (int t = 0; t < 2 * taps; t += simd::most_lanes)
-#pragma GCC unroll 8
+#pragma GCC unroll 16
             for (int k = 0; k < together * parts; ++k) {
                 const int i = k / parts, at = t + k % parts * width;
                 sums[i][k % parts] +=
@@ -62,8 +62,7 @@ RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, 
             }
         simd::floats a[together];
 #pragma GCC unroll 4
-        for (int i = 0; i < together; ++i)
-            a[i] = simd::fold(parts == 1 ? sums[i][0] : sums[i][0] + sums[i][parts - 1]);
+        for (int i = 0; i < together; ++i) a[i] = simd::fold(sums[i]);
         const simd::floats even = simd::add_halves(a[0], a[2]), odd = simd::add_halves(a[1], a[3]);
         simd::store_pairs(out + 2 * n, length - n,
                           RFPRINT_SHUFFLE(even, odd, 0, 1, 8, 9, 4, 5, 12, 13) +
@@ -73,10 +72,9 @@ RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, 
 
 RFPRINT_HOT void resample(const float* in, const float* bank, int taps, int phases, double step,
                           int length, float* out) {
-    if (simd::has_wide())
-        resample_with<simd::wide>(in, bank, taps, phases, step, length, out);
-    else
-        resample_with<simd::floats>(in, bank, taps, phases, step, length, out);
+    simd::with_native([&](auto vector) __attribute__((always_inline)) {
+        resample_with<decltype(vector)>(in, bank, taps, phases, step, length, out);
+    });
 }
 
 // Fits a line to the tone's amplitude over each stretch of about 100 us, and subtracts it.
