@@ -80,6 +80,12 @@ bool Background::has_line_at(int bin) const {
     return power_[bin] > line_rise * std::max(power_[near.first], power_[near.end - 1]);
 }
 
+bool Background::is_passed(const float* spectrum, float rise) const {
+    int passed = 0;
+    for (int k = 0; k < gram_.bins; ++k) passed += spectrum[k] > rise * power_[k];
+    return passed;
+}
+
 float Background::least_in(Band band) const {
     return *std::min_element(power_.begin() + band.first, power_.begin() + band.end);
 }

@@ -13,8 +13,10 @@ public:
     void move_to(Index block);
 
     float operator[](int bin) const { return power_[bin]; }
+    const float* powers() const { return power_.data(); }
     const float* weights() const { return weights_.data(); }  // The reciprocals.
     bool has_line_at(int bin) const;  // DC or a tone, under which little can be seen.
+    bool is_passed(const float* spectrum, float rise) const;  // In any bin.
     float least_in(Band band) const;
     float sum_in(Band band) const { return sum(power_.data(), band.first, band.end); }
     float total() const { return sum_in({0, gram_.bins}); }

@@ -27,6 +27,7 @@ struct Burst {
     bool rough;                     // Its power comes in spikes, as a skirt's does.
     bool silent;                    // Only zeros lie around it, as a squelch or a dropout leaves.
     bool rises_with_band;           // A spur or DC that the gain has lifted along with the noise.
+    bool arches;                    // It goes out and back as an oven does.
     float seen;                     // The share of its rectangle that no stronger burst covers.
     float rounding;                 // The converter's noise in a bin.
     std::vector<RidgePoint> ridge;  // For each row, if it is a moving tone.

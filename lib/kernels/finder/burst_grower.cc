@@ -82,13 +82,14 @@ bool BurstGrower::is_rough(Index first, Index end, Band band, float excess) {
     return lulls > low_share * count && (spikes + 1) * rows_for_each_spike > count;
 }
 
-bool BurstGrower::is_sharp(const Burst& burst, Band band, Index lowest) const {
+bool BurstGrower::is_sharp(const Burst& burst, Band band, float excess, Index lowest) const {
     constexpr int rows = 3;
     constexpr float step = 2.5f;
     float before = INFINITY, after = 0;
     for (Index row = std::max(lowest, burst.first - rows);
          row < std::min(burst.end, burst.first + rows); ++row) {
-        const float rise = rise_in(row, band, INFINITY);
+        float rise = rise_in(row, band, excess);
+        if (rise == hidden) rise = rise_in(row, band, INFINITY);
         if (row < burst.first)
             before = std::min(before, rise);
         else
@@ -255,7 +256,7 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     burst.stop = std::max(burst.stop, burst.start + shortest_rows);
     burst.rises = burst.first >= lowest + rows_before &&
                   rise_in(burst.first - rows_before, band, INFINITY) < rise / steep_rise;
-    burst.sharp = is_sharp(burst, band, lowest);
+    burst.sharp = is_sharp(burst, band, excess, lowest);
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
     burst.background = background_.sum_in(burst.band);
     burst.strongest = excess;

@@ -25,7 +25,7 @@ private:
                 float patience) const;
     bool is_rough(Index first, Index end, Band band, float excess);
     bool rises_with_band(const Burst& burst) const;
-    bool is_sharp(const Burst& burst, Band band, Index lowest) const;
+    bool is_sharp(const Burst& burst, Band band, float excess, Index lowest) const;
     void measure(Burst& burst, float excess, float ceiling);
     Band spread(const Burst& burst, int top, float least, int gap) const;
     Band band_around(Burst& burst, int bin) const;

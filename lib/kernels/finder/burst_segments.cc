@@ -11,6 +11,7 @@ namespace {
 constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
 constexpr double dc_share = 0.4, all_dc = 0.8;
+constexpr double widest_zigbee = 2.5e6;
 constexpr float least_seen = 0.9f;
 
 float usual_dc(const Survey& around) {
@@ -59,6 +60,12 @@ bool BurstSegments::may_be_noise(const Burst& burst) const {
     return burst.silent && !(whole && !outlasts_frames);
 }
 
+bool BurstSegments::is_crossed(const Burst& burst) const {
+    return std::any_of(arches_.begin(), arches_.end(), [&](const Arch& arch) {
+        return arch.first < burst.end && burst.first < arch.end && arch.band.gap_to(burst.band) < 0;
+    });
+}
+
 std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Survey& around,
                                      Index end_block) {
     const double bin_width = gram_.bin_width();
@@ -91,17 +98,24 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
         const bool faint = !burst.silent && extent.power < least_signal_rise * noise;
         const bool doubtful = may_be_noise(burst);
         // The bursts on top of a swell of noise would lend it their label.
-        if (doubtful && !burst.silent && (extent.power < noise || burst.seen < least_seen))
-            continue;
+        const bool crossed =
+            burst.ridge.empty() && extent.bandwidth > widest_zigbee && is_crossed(burst);
+        const bool is_frame = crossed && burst.sharp && burst.rows() < longest_frame * bin_width;
+        const bool covered = burst.seen < least_seen && !is_frame;
+        if (doubtful && !burst.silent && (extent.power < noise || covered)) continue;
+        if (burst.arches) arches_.push_back({burst.first, burst.end, burst.band});
         last_heard_ = std::max(last_heard_, end);
         Spectrum path;
         for (const RidgePoint& point : burst.ridge) path.push_back(gram_.frequency_of(point.bin));
-        heard.push_back({{faint || doubtful ? Segment::floorless : Segment::burst, start,
-                          end - start, extent.offset, extent.bandwidth, extent.power, noise,
-                          extent.core, Index(burst.head * gram_.bins), motion_of(gram_, burst)},
-                         std::move(tones),
-                         std::move(path)});
+        heard.push_back(
+            {{faint || doubtful ? Segment::floorless : Segment::burst, start, end - start,
+              extent.offset, extent.bandwidth, extent.power, noise, extent.core,
+              Index(burst.head * gram_.bins), crossed ? Segment::still : motion_of(gram_, burst)},
+             std::move(tones),
+             std::move(path)});
+        heard.back().crossed = crossed;
     }
+    erase_if(arches_, [&](const Arch& arch) { return arch.end < end_block * gram_.block_rows; });
     erase_if(passing_tones_,
              [&](const PassingTone& tone) { return tone.end < gram_.block_start(end_block); });
     return heard;

@@ -16,18 +16,24 @@ public:
     Index last_heard() const { return last_heard_; }  // The last sample of any burst.
 
 private:
+    struct Arch {
+        Index first, end;  // Rows
+        Band band;
+    };
     struct PassingTone {  // Too brief to be steady, but packets may still lie on top of it.
         Index start, end;
         Tone tone;
     };
 
     double noise_density(const Burst& burst, const Survey& around) const;
+    bool is_crossed(const Burst& burst) const;
     bool may_be_noise(const Burst& burst) const;
     std::vector<Tone> tones_under(Index start, Index end, const Survey& around) const;
 
     const Spectrogram& gram_;
     const NoiseFloor& floor_;
     std::vector<PassingTone> passing_tones_;
+    std::vector<Arch> arches_;
     Index last_heard_ = -1;
 };
 

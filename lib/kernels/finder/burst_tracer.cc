@@ -10,6 +10,7 @@ namespace gr::rfprint {
 namespace {
 
 constexpr int margin_rows = 8;  // Past the end, where the cause of a ghost may have its seed.
+constexpr int early_blocks = 30;
 
 // A sweep splatters as it flies back.
 bool is_splatter_of(const Burst& burst, const Restless& sweep) {
@@ -52,7 +53,10 @@ std::vector<Burst> BurstTracer::trace(Index first_block, Index end_block, const 
     if (!restless.empty() && restless.back().roams)
         sweep_ = {{first_block, std::min(end_block, gram_.steady_count)}, restless.back().band};
 
-    std::vector<Burst> bursts;
+    // An oven is met early, since the frames that begin before it may run on into it.
+    const Blocks ahead{first_block ? first_block + early_blocks : 0,
+                       std::min(gram_.block_count, end_block + early_blocks)};
+    std::vector<Burst> bursts = arches_.find(ahead, lowest, highest);
     for (const Seed& seed : seeds) {
         if (gram_.explained[seed.row][seed.bin] > gram_.power[seed.row][seed.bin]) continue;
         background_.move_to(seed.row / block_rows);

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "arches.h"
 #include "burst_grower.h"
 
 namespace gr::rfprint {
@@ -13,7 +14,7 @@ public:
     static constexpr int longest_blocks = Spectrogram::steady_blocks - 2;
 
     explicit BurstTracer(Spectrogram& gram)
-        : gram_(gram), background_(gram), grower_(gram, background_) {}
+        : gram_(gram), background_(gram), grower_(gram, background_), arches_(gram, background_) {}
 
     // The bursts that show in these blocks. They may reach longest_blocks either way.
     // `crowded` says that packets come so close together that their power is level.
@@ -29,6 +30,7 @@ private:
     Spectrogram& gram_;
     Background background_;
     BurstGrower grower_;
+    ArchFinder arches_;
     std::optional<Sweep> sweep_;
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "../dsp/simd.h"
+#include "excision.h"
 
 namespace gr::rfprint {
 namespace {
@@ -148,6 +149,7 @@ void Cutter::remove_tones(const Heard& heard, double centre, double cutoff, int 
         if (std::abs(away) < cutoff + filter_skirt && tone.power > least_share * in_slice)
             remove_tone(window, length, away / slice_rate);
     }
+    if (heard.crossed) excise_lines(window, length);
 }
 
 }  // namespace gr::rfprint

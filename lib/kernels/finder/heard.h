@@ -12,6 +12,7 @@ struct Heard {
     std::vector<Tone> tones;  // Those under it, which its windows should be rid of.
     Spectrum path = {};       // A moving tone's frequency, at even steps from its start to its end.
     Complex dc = 0;           // The receiver's offset, which they should be rid of too.
+    bool crossed = false;     // It is wide, and a moving tone runs through it.
 };
 
 }  // namespace gr::rfprint

@@ -93,6 +93,7 @@ Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst) {
     constexpr double shortest_arch = 1.2e-3;
     constexpr int out_and_back = 2, with_mode_jumps = 4;
 
+    if (burst.arches) return Segment::arches;
     const bool followed = !burst.ridge.empty();
     const Segment::Motion otherwise = followed ? Segment::sweeps : Segment::still;
     const bool too_wide = burst.band.width() > gram.bins_in(2 * widest_narrow);

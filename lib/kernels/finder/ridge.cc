@@ -188,28 +188,43 @@ std::optional<Burst> follow_ridge(const Spectrogram& gram, const Background& bac
     if (!runs_on(piece.first, -1) && !runs_on(piece.end - 1, 1)) return {};
 
     Burst burst = piece;
-    burst.ridge = follower.follow(seed.row, -1, lowest - 1, start);
-    burst.start = burst.first = seed.row - burst.ridge.size();
-    std::reverse(burst.ridge.begin(), burst.ridge.end());
-    burst.ridge.push_back(start);
-    for (const RidgePoint& point : follower.follow(seed.row, 1, highest, start))
-        burst.ridge.push_back(point);
-    burst.stop = burst.end = burst.first + burst.ridge.size();
+    burst.first = seed.row, burst.end = seed.row + 1, burst.ridge = {start};
+    finish_ridge(gram, background, burst, lowest, highest);
     if (burst.rows() < least_growth * piece.rows()) return {};
     const bool lasts = burst.rows() > longest_packet * gram.bin_width();
     if (!travels(gram, burst.ridge, reach) && !(lasts && motion_of(gram, burst) == Segment::drifts))
         return {};
+    burst.rises = burst.sharp = true, burst.rises_with_band = false;
+    return burst;
+}
+
+RidgePoint ridge_near(const Spectrogram& gram, const Background& background, Index row,
+                      RidgePoint expected, int reach) {
+    constexpr float alike = 2;
+    const RidgePoint point = Follower(gram, background).strongest(row, expected.nearest(), reach);
+    return point.power > expected.power / alike && point.power < expected.power * alike ? point
+                                                                                        : expected;
+}
+
+void finish_ridge(const Spectrogram& gram, const Background& background, Burst& burst, Index lowest,
+                  Index highest) {
+    const Follower follower(gram, background);
+    std::vector<RidgePoint>& ridge = burst.ridge;
+    const auto before = follower.follow(burst.first, -1, lowest - 1, ridge.front());
+    const auto after = follower.follow(burst.end - 1, 1, highest, ridge.back());
+    ridge.insert(ridge.begin(), before.rbegin(), before.rend());
+    ridge.insert(ridge.end(), after.begin(), after.end());
+    burst.start = burst.first -= before.size();
+    burst.stop = burst.end += after.size();
 
     burst.excess.assign(gram.bins, 0);
-    burst.band = follower.patch_at(start.nearest());
-    for (const RidgePoint& point : burst.ridge) {
+    burst.band = follower.patch_at(ridge.front().nearest());
+    for (const RidgePoint& point : ridge) {
         burst.excess[point.nearest()] += point.power / burst.rows();
         burst.band = burst.band.joined(follower.patch_at(point.nearest()));
     }
     burst.power = sum(burst.excess.data(), 0, gram.bins);
     burst.background = background.sum_in(burst.band);
-    burst.rises = burst.sharp = true, burst.rises_with_band = false;
-    return burst;
 }
 
 }  // namespace gr::rfprint

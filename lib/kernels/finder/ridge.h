@@ -16,4 +16,12 @@ std::optional<Burst> follow_ridge(const Spectrogram& gram, const Background& bac
                                   const Seed& seed, const Burst& piece, Index lowest,
                                   Index highest);
 
+// The tone in a row that is like `expected` and within `reach` bins of it, or else `expected`.
+RidgePoint ridge_near(const Spectrogram& gram, const Background& background, Index row,
+                      RidgePoint expected, int reach);
+
+// Follows a burst's ridge on from both its ends, and measures it.
+void finish_ridge(const Spectrogram& gram, const Background& background, Burst& burst, Index lowest,
+                  Index highest);
+
 }  // namespace gr::rfprint

@@ -62,7 +62,8 @@ void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectro
     for (int index = 0; index < count; ++index) {
         const double along = count > 1 ? double(index) / (count - 1) : slack > 0 ? 0 : 0.5;
         Index start = segment.start + head + edge + Index(slack * along);
-        if (segment.motion == Segment::drifts && !whole)  // An oven's ends are weak and ragged.
+        const bool bends = segment.motion == Segment::drifts || segment.motion == Segment::arches;
+        if (bends && !whole)  // An oven's ends are weak and ragged.
             start = segment.start + head + edge + slack * (index + 1) / (count + 1);
         double centre = segment.offset + (count > 1 ? room * (2 * along - 1) : 0);
         if (!heard.path.empty() && !whole) {

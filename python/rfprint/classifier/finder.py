@@ -16,7 +16,8 @@ from .statistics import WINDOW, FeatureSet, Rows
 # Floorless: no floor far below it is known, so it may be only noise.
 BURST, STEADY, FLOORLESS = range(3)
 # A frequency that drifts bends one way and perhaps back. One that sweeps keeps its pace or repeats.
-STILL, DRIFTS, SWEEPS = MOTIONS = ("still", "drifts", "sweeps")
+# One that arches is a line that was followed out and back, through whatever crossed it.
+STILL, DRIFTS, SWEEPS, ARCHES = MOTIONS = ("still", "drifts", "sweeps", "arches")
 _FEED_SECONDS = 0.05  # Bounds the windows held at once, however large the caller's array.
 
 

@@ -10,7 +10,7 @@ from ..core.errors import require
 from ..core.streams import Record
 from ..io.recordings.recording import Recording
 from .examples import Example, annotated_examples, stack_rows
-from .finder import DRIFTS, FLOORLESS, STEADY, STILL, SWEEPS, Findings, Segment
+from .finder import ARCHES, DRIFTS, FLOORLESS, STEADY, STILL, SWEEPS, Findings, Segment
 from .model import MICROWAVE, NOISE, UNKNOWN, WIFI, Classifier
 from .statistics import WINDOW, WINDOW_RATE
 
@@ -83,7 +83,7 @@ class Outline(NamedTuple):
     def could_be_oven(self) -> bool:
         if self.steady or self.duration > LONGEST_OVEN:
             return False
-        return self.motion == DRIFTS or (self.motion == STILL and self.duration > _SHORTEST_OVEN)
+        return self.duration > _SHORTEST_OVEN if self.motion == STILL else self.motion != SWEEPS
 
 
 def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
@@ -102,6 +102,8 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
         move(["cw", *_PACKETS], UNKNOWN)
     if not outline.could_be_oven:
         move([MICROWAVE], UNKNOWN)
+    elif outline.motion == ARCHES:  # Its windows may hold the frames that cross it.
+        move(["cw", UNKNOWN, *_PACKETS], MICROWAVE)
     elif outline.motion == DRIFTS and not outline.wifi_signature:
         move(["cw", UNKNOWN], MICROWAVE)
     if not outline.wifi_signature:  # A skirt is so like noise that the model is quick to see one.

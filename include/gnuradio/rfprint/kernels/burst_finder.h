@@ -19,7 +19,8 @@ struct Segment {
     enum Motion {
         still,
         drifts,  // Its frequency bends one way and perhaps back, as a magnetron's does.
-        sweeps   // At an even pace, or over and over.
+        sweeps,  // At an even pace, or over and over.
+        arches   // A line that was followed out and back, through whatever crossed it.
     };
     Kind kind;
     std::int64_t start, count;  // In samples since the finder was made.
