@@ -24,6 +24,7 @@ struct Burst {
     float strongest, peak, power, background;
     bool rises;                     // It is far stronger than what came just before.
     bool sharp;                     // It starts within a few rows, as no swell of the gain does.
+    bool fades_in;                  // It is not sharp, though nothing covers its start.
     bool rough;                     // Its power comes in spikes, as a skirt's does.
     bool silent;                    // Only zeros lie around it, as a squelch or a dropout leaves.
     bool rises_with_band;           // A spur or DC that the gain has lifted along with the noise.

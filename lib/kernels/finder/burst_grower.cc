@@ -257,6 +257,8 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     burst.rises = burst.first >= lowest + rows_before &&
                   rise_in(burst.first - rows_before, band, INFINITY) < rise / steep_rise;
     burst.sharp = is_sharp(burst, band, excess, lowest);
+    burst.fades_in =
+        !burst.sharp && (!burst.first || rise_in(burst.first - 1, band, excess) != hidden);
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
     burst.background = background_.sum_in(burst.band);
     burst.strongest = excess;

@@ -10,7 +10,7 @@ namespace {
 
 constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
-constexpr double dc_share = 0.4, all_dc = 0.8;
+constexpr double dc_share = 0.4, all_dc = 0.8, longest_pulse = 0.5e-3;
 constexpr double widest_zigbee = 2.5e6;
 constexpr float least_seen = 0.9f;
 
@@ -45,14 +45,20 @@ double BurstSegments::noise_density(const Burst& burst, const Survey& around) co
 
 // The receiver's noise fills the band, and stands out between dropouts and as the gain recovers.
 bool BurstSegments::may_be_noise(const Burst& burst) const {
-    constexpr double band_filling = 0.55;
-    if (burst.band.width() < band_filling * gram_.bins || !burst.band.holds(gram_.bins / 2) ||
-        !burst.ridge.empty())
-        return false;
+    constexpr double band_filling = 0.55, shortest_swell = 1e-3, highest_swell = 30;
+    if (!burst.ridge.empty()) return false;
     const bool outlasts_frames = burst.rows() > longest_frame * gram_.bin_width();
+    // Of a slight swell, spurs may be all that stands out.
+    if (burst.power < highest_swell * burst.background &&
+        (outlasts_frames ? !burst.sharp && !burst.rough
+                         : burst.fades_in && burst.rows() > shortest_swell * gram_.bin_width()))
+        return true;
     const Blocks within{burst.first / gram_.block_rows + 1, burst.end / gram_.block_rows};
     if (outlasts_frames &&
         (burst.rough || envelope_kurtosis(gram_, gram_.quietest(within)) < least_noise_kurtosis))
+        return false;
+    if (within.count() > Spectrogram::steady_blocks) return true;  // A signal would be steady.
+    if (burst.band.width() < band_filling * gram_.bins || !burst.band.holds(gram_.bins / 2))
         return false;
     const double rise = outlasts_frames ? largest_gain_step : least_signal_rise;
     if (!burst.sharp || burst.power < rise * floor_.highest_in(burst.band)) return true;
@@ -85,8 +91,9 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
             if (std::any_of(tones.begin(), tones.end(), causes)) continue;
             if (lone_line)
                 passing_tones_.push_back({start, end, {0, extent.offset, float(extent.power)}});
-            // A receiver's DC offset jumps after a strong burst, and then fades.
-            if (std::abs(extent.offset) < bin_width) {
+            // A receiver's DC offset jumps after a strong burst or with the gain, and then fades.
+            const bool is_pulse = burst.rises && burst.rows() < longest_pulse * bin_width;
+            if (std::abs(extent.offset) < bin_width && !is_pulse) {
                 const double dc = share_at_dc(gram_, start, end - start, extent.power) -
                                   usual_dc(around) / extent.power;
                 if (dc > (burst.rises ? all_dc : dc_share)) continue;

@@ -89,7 +89,7 @@ float span_of(const Spectrum& values) {
 Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst) {
     constexpr std::size_t least_points = 6, strides = 8;
     constexpr double least_drift = 100e3, least_followed = 0.8e6;
-    constexpr float least_glide_share = 0.4f;
+    constexpr float least_glide_share = 0.4f, jitter = 0.2f;
     constexpr double shortest_arch = 1.2e-3;
     constexpr int out_and_back = 2, with_mode_jumps = 4;
 
@@ -103,7 +103,9 @@ Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst) {
     if (path.size() < least_points ||
         span_of(path) * gram.bin_width() < (followed ? least_followed : least_drift))
         return otherwise;
-    if (has_even_pace(path, 1) || has_even_pace(path, 1 + path.size() / strides))
+    // The centre of a packet jitters a little, and by chance at an even pace.
+    const bool travels = followed || is_smooth(path) || span_of(path) > jitter * burst.band.width();
+    if (travels && (has_even_pace(path, 1) || has_even_pace(path, 1 + path.size() / strides)))
         return Segment::sweeps;
     const Spectrum glide = without_jumps(path);
     if (!is_smooth(path) || span_of(glide) < least_glide_share * span_of(path)) return otherwise;

@@ -30,12 +30,24 @@ std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, f
         }
         quiet = 0;
     }
-    // By time and not by number, since every other frame of WiFi is a brief acknowledgement.
-    float balance = 0;
-    for (const float length : packet_rows)
-        balance += length < shortest_packet * gram.bin_width() ? -length : length;
-    if (rows.size() < least_gaps || balance <= 0) return {};
+    constexpr double long_ones = 0.8;  // Every other frame of WiFi is a brief acknowledgement.
+    if (rows.size() < least_gaps ||
+        quantile(packet_rows, long_ones) < shortest_packet * gram.bin_width())
+        return {};
     return rows;
+}
+
+// A skirt is too ragged to show its own gaps, but it pauses when the packets that cause it do.
+std::vector<Index> gaps_of_cause(const Spectrogram& gram, Blocks blocks, Band band,
+                                 float threshold) {
+    Spectrum totals;
+    for (Index block = blocks.first; block < blocks.end; ++block)
+        totals.push_back(sum(gram.blocks[block], 0, gram.bins));
+    std::vector<Index> rows =
+        gap_rows(gram, blocks, {0, gram.bins}, quantile(totals, 0.5) / gap_depth);
+    float left = 0;
+    for (const Index row : rows) left += sum(gram.power[row], band.first, band.end);
+    return left < threshold * rows.size() ? rows : std::vector<Index>();
 }
 
 // DC or a tone may drop out now and then, or dip with an AGC, and is still no packet.
@@ -58,7 +70,7 @@ bool is_mostly_lines(const Spectrogram& gram, Blocks blocks, Band band, const Su
 
 bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
     constexpr float chance = 4;  // Over the floor, in the mean of so few rows.
-    constexpr float tone_rise = 8;
+    constexpr float tone_rise = 8, faint_rise = 10;
     bool lowered = false;
     std::vector<Band> humps = around.humps;
     for (const Tone& tone : around.tones)  // What all the packets share may be as narrow as this.
@@ -77,6 +89,8 @@ bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
         const float threshold =
             std::clamp(over_floor * floor, height / gap_depth, height / least_gap_depth);
         std::vector<Index> rows = gap_rows(gram, blocks, band, threshold);
+        if (rows.empty() && height < faint_rise * floor)
+            rows = gaps_of_cause(gram, blocks, band, threshold);
         if (rows.empty()) continue;
         lowered = true;
         // Only the longer gaps are clear of the packets' ramps.

@@ -28,19 +28,19 @@ std::optional<Restless> moving_within(const Spectrogram& gram, Index block, Band
 }
 
 // Busy WiFi may be level from block to block, but it has gaps that a sweep has not.
-bool pauses(const Spectrogram& gram, Blocks blocks, Band band, float power) {
+bool pauses(const Spectrogram& gram, Blocks blocks, Band band, float power, float noise) {
     constexpr float gap_depth = 10, gap_share = 0.01f;
     const Index end = std::min(gram.row_count, blocks.end * gram.block_rows);
     Index gaps = 0, run = 0;
     for (Index row = blocks.first * gram.block_rows; row < end; ++row) {
-        run = sum(gram.power[row], band.first, band.end) < power / gap_depth ? run + 1 : 0;
+        run = sum(gram.power[row], band.first, band.end) < noise + power / gap_depth ? run + 1 : 0;
         gaps += run > 1;
     }
     return gaps > gap_share * blocks.count() * gram.block_rows;
 }
 
 // Nothing of a sweep is steady but its power.
-std::optional<Restless> roaming(const Spectrogram& gram, Index block) {
+std::optional<Restless> roaming(const Spectrogram& gram, Index block, float noise) {
     constexpr double usual_quantile = 0.3, busy_quantile = 0.7;
     constexpr float most_steady = 0.6f, deepest_dip = 0.5f, level_within = 1.6f;  // Of the usual.
     constexpr float with_packet = 1.3f;
@@ -69,8 +69,10 @@ std::optional<Restless> roaming(const Spectrogram& gram, Index block) {
             band = {std::min(band.first, k), k + 1};
     if (band.width() <= tone_bins) return {};  // A tone or DC whose level drifts.
     band = band.widened(travel_bins, bins);    // A slow sweep moves on before the next look.
-    if (pauses(gram, {first, end}, band, usual - lasting)) return {};
-    return Restless{band, usual - lasting + sum(steady, band.first, band.end), true};
+    const float under = sum(steady, band.first, band.end);
+    if (pauses(gram, {first, end}, band, usual - lasting, std::min(under, noise * band.width())))
+        return {};
+    return Restless{band, usual - lasting + under, true};
 }
 
 }  // namespace
@@ -84,7 +86,7 @@ std::vector<Restless> find_restless(const Spectrogram& gram, Index block, const 
     if (gram.closely_cut) return found;
     for (const Band hump : survey.humps)
         if (const auto moving = moving_within(gram, block, hump)) found.push_back(*moving);
-    if (const auto sweep = roaming(gram, block)) found.push_back(*sweep);
+    if (const auto sweep = roaming(gram, block, survey.level)) found.push_back(*sweep);
     return found;
 }
 

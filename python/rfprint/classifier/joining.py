@@ -1,7 +1,8 @@
 """Joins the pieces of a transmission whose shape changes, once their labels show what it is.
 
 An 802.11ax station sends its preamble across the channel and the rest in one resource unit. An
-oven splutters as it starts and stops, and may leave the band and come back.
+oven splutters as it starts and stops, and may leave the band and come back. A frame that has no
+label takes that of its acknowledgement.
 """
 
 from collections import deque
@@ -13,6 +14,7 @@ from .model import MICROWAVE, UNKNOWN, WIFI
 _OFDM = WIFI[0]
 _LONGEST_PREAMBLE = 120e-6
 _WIFI_GAP = 9e-6  # Two frames are at least 10 us apart.
+_LATEST_ANSWER, _LONGEST_ANSWER, _LONGEST_FRAME = 24e-6, 60e-6, 5.5e-3  # It is due in 10 or 16 us.
 _START_DOUBT = 60e-6
 _OVEN_GAP, _TONE_GAP = 0.3e-3, 30e-6
 _BAND_GAP = 2.5e6
@@ -59,6 +61,16 @@ def _is_part_of_frame(piece: Record, frame: Record) -> bool:
     if frame["label"] == UNKNOWN:
         return opens and frame["duration"] < SHOWS_PREFIXES
     return opens or piece["label"] == UNKNOWN
+
+
+def _acknowledges(answer: Record, frame: Record) -> bool:
+    """Whether WiFi answers an `unknown` frame, which a strip of its channel could not name."""
+    return (
+        (answer["label"], frame["label"]) == (_OFDM, UNKNOWN)
+        and answer["duration"] < _LONGEST_ANSWER < frame["duration"] < _LONGEST_FRAME
+        and _WIFI_GAP / 2 < answer["time"] - _end(frame) < _LATEST_ANSWER
+        and _band_gap(answer, frame) < 0
+    )
 
 
 def _is_part_of_oven(piece: Record, oven: Record) -> bool:
@@ -112,6 +124,9 @@ class Joiner:
             return
         self._open = [s for s in self._open[-_MOST_LOOKED_AT:] if self._closes(s) >= start]
         for earlier in reversed(self._open):
+            if _acknowledges(segment, earlier):
+                earlier.update(label=_OFDM, confidence=segment["confidence"])
+                continue
             piece, whole = sorted((segment, earlier), key=lambda s: s["duration"])
             if _is_part_of_frame(piece, whole) or _is_part_of_oven(piece, whole):
                 # The one that starts first keeps its place in the queue. The other is left empty.

@@ -21,6 +21,7 @@ _CONFIDENCE_WITHOUT_FLOOR = 0.9
 LONGEST_OVEN = 10.2e-3  # Half a cycle of 50 Hz mains.
 _SHORTEST_OVEN = 3.5e-3  # Unless it is seen to drift, most of a half cycle must be there.
 _SHORTEST_PACKET = 16e-6
+_LONGEST_NARROW_PACKET = 18e-3  # BLE Coded reaches 17 ms.
 SHOWS_PREFIXES = 600e-6  # An OFDM frame this long has its signature, preamble or no.
 _NARROWEST_STRIP = 0.8e6  # In less of its band than this, the prefixes are smeared.
 SURE = 0.99
@@ -100,6 +101,8 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
         move([NOISE], UNKNOWN)
     if outline.motion == SWEEPS or outline.duration < _SHORTEST_PACKET:
         move(["cw", *_PACKETS], UNKNOWN)
+    if outline.duration > _LONGEST_NARROW_PACKET:
+        move(["bluetooth", "zigbee"], UNKNOWN)
     if not outline.could_be_oven:
         move([MICROWAVE], UNKNOWN)
     elif outline.motion == ARCHES:  # Its windows may hold the frames that cross it.

@@ -21,7 +21,7 @@ from ..examples import Example, burst_example, examples_in
 from ..model import NOISE
 from ..statistics import FeatureSet
 
-BUILT_IN_BURSTS = 80_000
+BUILT_IN_BURSTS = 160_000
 _RATES = {2e6: 5, 2.5e6: 3, 3.125e6: 3, 4e6: 42, 5e6: 7, 8e6: 9, 10e6: 12, 20e6: 17, 40e6: 2}
 # The body of an 802.11ax frame is left out. In one window it looks like any noise, and it is its
 # signature that makes it WiFi.
