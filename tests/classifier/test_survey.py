@@ -68,8 +68,7 @@ def test_shares_are_of_the_time_that_a_channel_was_heard(rfprint_command, tmp_pa
     assert [rows[name]["listened"] for name in heard] == [0.1, 0.05, 0.05, 0.05]
     truth = office.sent[ZIGBEE, 2424.5e6] / 0.1
     assert rows["zigbee:15"]["busy"] == pytest.approx(truth, abs=0.03)
-    classes = rows["zigbee:15"]["classes"]
-    assert sum(classes.values()) == pytest.approx(truth, abs=0.03) and classes["zigbee"] > 0.4
+    assert rows["zigbee:15"]["classes"]["zigbee"] == pytest.approx(truth, abs=0.03)
     assert (rows["zigbee:15"]["rank"], rows["zigbee:20"]["chance"]) == (4, 1)
     assert "Only 4 of the 16" in rfprint_command("survey", first, second).stdout
 
