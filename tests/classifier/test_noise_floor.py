@@ -91,3 +91,28 @@ def test_short_frames_back_to_back_are_no_jammer_after_a_dip(rate):
 def test_what_only_touches_the_rim_of_the_band_raises_no_alert():
     rim = np.fft.ifft(np.fft.fft(OTHER_NOISE) * (np.fft.fftfreq(len(TIME)) > 0.48))
     assert alerts(NOISE + 20 * rim * (TIME > 0.1), RATE) == []
+
+
+@pytest.mark.parametrize("hertz", [-40e3, 25e3, 100e3])
+def test_a_tone_beside_far_stronger_dc_is_found(hertz):
+    tone = 4 * np.exp(2j * np.pi * hertz * TIME) * ((TIME > 0.01) & (TIME < 0.011))
+    (record,) = classify((NOISE + 10 + tone)[:100_000], RATE)
+    assert record["label"] == "cw"
+    assert (record["time"], record["duration"]) == pytest.approx((0.01, 1e-3), abs=20e-6)
+
+
+def test_dc_is_no_signal_when_the_noise_dips_under_one_count():
+    air = 1.5 * NOISE * gain((0.05, 0.2, -16)) + (9.2 + 5.1j)
+    assert classify(np.rint(np.complex64(air).view(np.float32)).view(np.complex64), RATE) == []
+
+
+def test_the_noise_that_an_agc_gives_back_between_an_ovens_cycles_raises_no_alert():
+    place = TIME % 0.02 / 0.007
+    hertz = -1.5e6 * (2 * np.minimum(place, 1) - 1) ** 2 - 0.3e6
+    oven = 300 * (place < 1) * np.exp(2j * np.pi * hertz.cumsum() / RATE)
+    levels = np.clip(10 ** (place - 2), 0.1, 1)
+    samples = (NOISE + oven) * levels + 6
+    records = classify(samples, RATE)
+    assert labels(records).count("microwave") == 30
+    assert airtime([record for record in records if record["label"] != "microwave"]) < 0.02
+    assert alerts(samples, RATE) == []

@@ -3,8 +3,12 @@
 import numpy as np
 import pytest
 from gnuradio import rfprint
-from gnuradio.rfprint.simulation.ism.bands import burst_train, oven_emissions, render
+from gnuradio.rfprint.classifier.finder import SegmentFinder
+from gnuradio.rfprint.simulation.ism.bands import Emission, burst_train, oven_emissions, render
 from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
+from gnuradio.rfprint.simulation.ism.ovens import Oven
+from gnuradio.rfprint.simulation.ism.wifi import ofdm_frame
+from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from places import FIXTURES
 from scenes import airtime, alerts, band, classify, labels
 
@@ -86,3 +90,48 @@ def test_a_model_that_knows_no_ovens_names_none():
 def test_the_cases_of_another_simulator(recordings, name, label, count):
     recording = rfprint.open_recording(recordings.parent / "cases" / f"{name}.sigmf-meta")
     assert labels(classify(recording.read(), recording.rate)) == [label] * count
+
+
+@pytest.mark.parametrize("rate", [4e6, 20e6])
+@pytest.mark.parametrize(("oven_db", "wifi_db"), [(30, 20), (22, 22), (15, 30)])
+def test_an_oven_and_the_wifi_that_crosses_it_both_keep_their_airtime(rate, oven_db, wifi_db):
+    rng = np.random.default_rng(2)
+    steady = Oven(50, 0.7, 1.5e6, 1, 0.4, 1e3, 20e3, 0, 0, 0, 0)
+    cycles = [
+        Emission("microwave", steady.half_cycle(rng), start, 0.6e6, oven_db)
+        for start in (0.002, 0.022)
+    ]
+    frames = [
+        Emission("wifi_ofdm", ofdm_frame(rng, 400e-6), start, 0, wifi_db)
+        for start in np.arange(0.3e-3, 0.03, 0.9e-3)
+    ]
+    scene = render(rng, cycles + frames, 0.032, FrontEnd.draw(rng, "pluto", rate))
+    records = classify(scene.samples, rate)
+    ovens, wifi = ([r for r in records if r["label"] == one] for one in ("microwave", "wifi_ofdm"))
+    assert [record["duration"] for record in ovens] == pytest.approx([7e-3] * 2, rel=0.1)
+    assert airtime(wifi) == pytest.approx(400e-6 * len(frames), rel=0.06)
+    assert classify(scene.samples, rate, pieces=41) == records
+
+
+@pytest.mark.parametrize("shape", ["corner", "steps"])
+def test_a_sweep_that_turns_and_a_run_of_tones_are_no_oven(shape):
+    place = np.abs(np.linspace(-1, 1, 48_000))
+    hertz = 2e6 * (place if shape == "corner" else np.floor(2.5 * place + 0.5) ** 2 / 12) - 1e6
+    air = gaussian_noise(np.random.default_rng(0), 80_000)
+    air[16_000:64_000] += 20 * np.exp(2j * np.pi * hertz.cumsum() / 8e6)
+    found = SegmentFinder(8e6, None).run([air])
+    motions = [segment.motion for findings in found for segment in findings.segments]
+    assert motions and "arches" not in motions
+
+
+def test_a_frame_with_no_signature_is_named_by_its_acknowledgement():
+    for gap, label in [(16, "wifi_ofdm"), (200, "unknown")]:
+        samples = band(4e6, 3, ("wifi_ofdm", 1800 + gap, 28, 0, 20), receiver="plain")
+        level = 10 * samples[:1000].std()
+        samples[1200:7200] += level * gaussian_noise(np.random.default_rng(0), 6000)
+        assert labels(classify(samples, 4e6)) == [label, "wifi_ofdm"]
+
+
+def test_fsk_that_never_ends_is_a_jammer_and_no_bluetooth_packet():
+    samples = band(4e6, 60, ("ble", 0, 60_000, 0.5, 20), receiver="plain", seed=2)
+    assert len(alerts(np.tile(samples[1000:-1000], 10), 4e6)) == 1

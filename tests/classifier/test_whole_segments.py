@@ -97,3 +97,8 @@ def test_each_real_transmission_is_one_segment(recordings, name):
     for note in recording.annotations:
         middles = [(r["start_sample"] + r["sample_count"] / 2, r["label"]) for r in records]
         assert [label for at, label in middles if 0 < at - note.start < note.length] == [note.label]
+
+
+def test_the_jitter_of_a_long_packet_is_never_a_sweep():
+    packets = [("zigbee", start, 1500, 0.3, 25) for start in range(300, 600_000, 1900)]
+    assert set(labels(classify(band(4e6, 602, *packets, receiver="plain"), 4e6))) == {"zigbee"}

@@ -39,8 +39,9 @@ bool glides_along(const std::vector<PathPoint>& path, const Fit<Shape>& fit) {
     for (std::size_t at = 1; at < path.size(); ++at) {
         if (path[at].block - path[at - 1].block > 1) continue;
         const double step = fit.at(path[at].block) - fit.at(path[at - 1].block);
-        moved += step * (path[at].hertz - path[at - 1].hertz), expected += step * step;
-        ++steps;
+        const double square = step * step;
+        moved += std::clamp(step * (path[at].hertz - path[at - 1].hertz), -square, 2 * square);
+        expected += square, ++steps;
     }
     return steps < least_steps || moved >= least_share * expected;
 }
@@ -56,6 +57,7 @@ std::optional<double> apex_of(std::vector<PathPoint> path) {
     const auto square = [](double x) { return x * x; };
     const Fit rough(path, square);
     if (!glides_along(path, rough)) return {};
+    const std::vector<PathPoint> corners = path;
     // A packet that crosses the line may lead it astray.
     std::sort(path.begin(), path.end(),
               [&](PathPoint a, PathPoint b) { return rough.error_at(a) < rough.error_at(b); });
@@ -64,7 +66,7 @@ std::optional<double> apex_of(std::vector<PathPoint> path) {
     const Fit straight(path, [](double) { return 0.0; });
     const Fit bent(path, square);
     if (straight.misfit < least_depth || straight.misfit < least_bend * bent.misfit) return {};
-    for (const PathPoint corner : path) {  // A sweep that goes up and down turns at one.
+    for (const PathPoint corner : corners) {  // A sweep that goes up and down turns at one.
         const Fit cornered(path, [&](double x) { return std::abs(x - corner.block); });
         if (rounder * cornered.misfit < bent.misfit) return {};
     }

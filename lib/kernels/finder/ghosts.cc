@@ -39,7 +39,10 @@ bool is_clipping_product(const Spectrogram& gram, const Burst& burst, const Burs
 
 void explain_ridge(Spectrogram& gram, const Burst& burst) {
     constexpr float margin = 2, near_splatter = 0.3f, far_share = 1e-4f;
-    const int bins = gram.bins, reach = gram.bins_in(ridge_reach), last = burst.rows() - 1;
+    // An arch moves too slowly to be smeared.
+    const int reach = burst.arches ? window_bins + 1 : gram.bins_in(ridge_reach);
+    const int bins = gram.bins, last = burst.rows() - 1;
+    const float image_share = (burst.arches ? 0.5f : 1) / image_depth;
     const auto point = [&](int step) { return burst.ridge[std::clamp(step, 0, last)]; };
     Spectrum falling(2 * bins);  // About its middle.
     for (int k = 0; k < 2 * bins; ++k) {
@@ -58,7 +61,7 @@ void explain_ridge(Spectrogram& gram, const Burst& burst) {
                 explained[k] = std::max(explained[k], near.power * share[k]);
             const Band image = Band::around(bins - near.nearest(), reach, bins);
             for (int k = image.first; k < image.end; ++k)
-                explained[k] = std::max(explained[k], near.power / image_depth);
+                explained[k] = std::max(explained[k], near.power * image_share);
         }
     }
 }

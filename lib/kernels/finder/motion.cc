@@ -104,7 +104,7 @@ Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst) {
         span_of(path) * gram.bin_width() < (followed ? least_followed : least_drift))
         return otherwise;
     // The centre of a packet jitters a little, and by chance at an even pace.
-    const bool travels = followed || is_smooth(path) || span_of(path) > jitter * burst.band.width();
+    const bool travels = followed || span_of(path) > jitter * burst.band.width();
     if (travels && (has_even_pace(path, 1) || has_even_pace(path, 1 + path.size() / strides)))
         return Segment::sweeps;
     const Spectrum glide = without_jumps(path);

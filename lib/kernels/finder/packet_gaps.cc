@@ -66,10 +66,31 @@ bool is_mostly_lines(const Spectrogram& gram, Blocks blocks, Band band, const Su
     return lines > mostly * quantile(powers, usually);
 }
 
+// Within the band, and beside it wherever the packets' skirts have raised it.
+void lower(Spectrogram& gram, Blocks blocks, Band band, float floor, const Spectrum& steady,
+           const std::vector<Index>& rows) {
+    constexpr float chance = 4, raised = 2;  // Over the floor, in the mean of a few rows.
+    constexpr std::size_t rows_for_shape = 3;
+    Spectrum gaps(gram.bins, 0);
+    for (const Index row : rows)
+        for (int k = 0; k < gram.bins; ++k) gaps[k] += gram.power[row][k] / rows.size();
+    const float level = std::min(floor, sum(gaps.data(), band.first, band.end)) / band.width();
+    const bool has_shape = rows.size() >= rows_for_shape;
+    for (int k = 0; k < gram.bins; ++k) {
+        const Band near = Band::around(k, skirt_bins, gram.bins);
+        const float usual =
+            has_shape ? quantile({&gaps[near.first], gaps.data() + near.end}, 0.6) : level;
+        const float left = gaps[k] > (has_shape ? raised : chance) * usual ? gaps[k] : usual;
+        if (!band.holds(k) && !(has_shape && steady[k] > raised * left)) continue;
+        for (Index block = blocks.first; block < std::min(gram.steady_count, blocks.end + 1);
+             ++block)
+            gram.steady[block][k] = std::min(gram.steady[block][k], left);
+    }
+}
+
 }  // namespace
 
 bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
-    constexpr float chance = 4;  // Over the floor, in the mean of so few rows.
     constexpr float tone_rise = 8, faint_rise = 10;
     bool lowered = false;
     std::vector<Band> humps = around.humps;
@@ -99,16 +120,7 @@ bool lower_to_gaps(Spectrogram& gram, Blocks blocks, const Survey& around) {
             return std::pair(power(a), a) < std::pair(power(b), b);
         });
         rows.resize((rows.size() + 2) / 3);
-        Spectrum gaps(gram.bins, 0);
-        for (const Index row : rows)
-            for (int k = 0; k < gram.bins; ++k) gaps[k] += gram.power[row][k] / rows.size();
-        const float level = std::min(floor, sum(gaps.data(), band.first, band.end)) / band.width();
-        for (int k = band.first; k < band.end; ++k) {
-            const float left = gaps[k] > chance * level ? gaps[k] : level;
-            for (Index block = blocks.first; block < std::min(gram.steady_count, blocks.end + 1);
-                 ++block)
-                gram.steady[block][k] = std::min(gram.steady[block][k], left);
-        }
+        lower(gram, blocks, band, floor, steady, rows);
     }
     return lowered;
 }

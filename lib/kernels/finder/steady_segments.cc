@@ -108,9 +108,9 @@ double SteadySegments::dc_share(const Segment& segment, Blocks piece) const {
     return share_at_dc(gram_, from, span, segment.power);
 }
 
-void SteadySegments::add_humps(Blocks piece, const Survey& around,
+void SteadySegments::add_humps(Blocks piece, const Survey& around, const Spectrum& steady,
                                std::vector<Heard>& heard) const {
-    constexpr double widest_dc = 1.6e6, mostly_dc = 0.7;
+    constexpr double widest_dc = 1.6e6, mostly_dc = 0.7, over_steady = 1.5;
     constexpr double mostly_tone = 0.6;  // Then the rest is its skirt.
     for (const Band band : around.humps)
         for (const Segment& segment : runs_in(piece, band, around)) {
@@ -123,8 +123,13 @@ void SteadySegments::add_humps(Blocks piece, const Survey& around,
             const bool on_dc = band.widened(window_bins, gram_.bins).holds(gram_.bins / 2);
             const double dc = on_dc ? dc_share(segment, piece) : 0;
             const int spurs = on_dc ? spurs_at_dc : 1;
+            // Under packets that leave no block clear, only the steady power is its own.
+            const double own =
+                std::min<double>(segment.power * (1 - dc),
+                                 over_steady * (sum(steady.data(), band.first, band.end) -
+                                                sum(around.floor.data(), band.first, band.end)));
             if (segment.bandwidth > widest_dc ||
-                (dc < mostly_dc && !is_spur(gram_, segment.power * (1 - dc) / spurs, around)))
+                (dc < mostly_dc && !is_spur(gram_, own / spurs, around)))
                 heard.push_back({segment, around.tones});
         }
 }
@@ -174,8 +179,8 @@ std::vector<Heard> SteadySegments::without_ghosts(const std::vector<Heard>& hear
 
 std::vector<Heard> SteadySegments::of(Blocks piece, const Survey& around) {
     std::vector<Heard> heard;
-    add_humps(piece, around, heard);
     const Spectrum steady = gram_.highest_steady(piece);
+    add_humps(piece, around, steady, heard);
     for (const Tone& tone : around.tones)
         if (!is_part_of_hump(tone, around, steady)) add_tone(piece, tone, around, heard);
     for (const Sweep& sweep : std::exchange(sweeps_, {})) {

@@ -21,7 +21,8 @@ private:
     Segment measure(Blocks blocks, Band band, const Survey& around) const;
     std::vector<Segment> runs_in(Blocks piece, Band band, const Survey& around) const;
     double dc_share(const Segment& segment, Blocks piece) const;
-    void add_humps(Blocks piece, const Survey& around, std::vector<Heard>& heard) const;
+    void add_humps(Blocks piece, const Survey& around, const Spectrum& steady,
+                   std::vector<Heard>& heard) const;
     void add_tone(Blocks piece, const Tone& tone, const Survey& around,
                   std::vector<Heard>& heard) const;
     std::vector<Heard> without_ghosts(const std::vector<Heard>& heard) const;

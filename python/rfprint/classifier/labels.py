@@ -112,7 +112,8 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
     if not outline.wifi_signature:  # A skirt is so like noise that the model is quick to see one.
         would_show = outline.duration > SHOWS_PREFIXES and outline.core_hz > _NARROWEST_STRIP
         doubtful = would_show and beliefs.get(_OFDM, 0) < SURE
-        move(WIFI if outline.narrow else [_OFDM] if outline.steady or doubtful else [], UNKNOWN)
+        lasts = outline.steady or (not outline.above_floor and outline.duration > LONGEST_OVEN)
+        move(WIFI if outline.narrow else [_OFDM] if lasts or doubtful else [], UNKNOWN)
     if not outline.could_be_cw:
         move(["cw"], UNKNOWN)
     if outline.wifi_signature and outline.motion != SWEEPS:
