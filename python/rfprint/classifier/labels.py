@@ -27,6 +27,8 @@ _NARROWEST_STRIP = 0.8e6  # In less of its band than this, the prefixes are smea
 SURE = 0.99
 _NARROWEST_WIFI, _PLAIN_SIGHT = 6e6, 10
 _SURE_PASSBAND = 0.27  # Of the rate, to each side. Every receiver's filter passes this much.
+_LIKELY_PASSBAND, _STRIP_OVERHANG = 0.4, 0.6e6
+_STRIP_ODDS = 20  # Most such strips are WiFi, though one window cannot tell them from other noise.
 _PACKETS = ("bluetooth", "zigbee", *WIFI)
 _OFDM, _DSSS = WIFI
 
@@ -41,6 +43,7 @@ class Outline(NamedTuple):
     motion: str = STILL
     wifi_signature: bool = False
     narrow: bool = False  # Both its edges are in plain sight, and closer than any WiFi channel's.
+    at_rim: bool = False  # It is a strip of something that goes on beyond one side of the passband.
 
     @classmethod
     def of(cls, segment: Segment, duration: float) -> "Outline":
@@ -50,6 +53,7 @@ class Outline(NamedTuple):
             and abs(segment.offset) + segment.bandwidth / 2 < _SURE_PASSBAND * rate
             and segment.power > _PLAIN_SIGHT * segment.noise
         )
+        near, far = (abs(segment.offset) + side * segment.bandwidth / 2 for side in (-1, 1))
         return cls(
             duration,
             segment.core,
@@ -58,6 +62,7 @@ class Outline(NamedTuple):
             segment.motion,
             segment.wifi,
             narrow,
+            near > -_STRIP_OVERHANG and far > _LIKELY_PASSBAND * rate,
         )
 
     @classmethod
@@ -74,6 +79,7 @@ class Outline(NamedTuple):
             "motion": self.motion,
             "wifi_signature": self.wifi_signature,
             "narrow": self.narrow,
+            "at_rim": self.at_rim,
         }
 
     @property
@@ -97,6 +103,12 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
                     beliefs[to] += beliefs[label]
                     beliefs[label] = 0
 
+    is_strip = outline.at_rim and outline.core_hz > _WIDEST_CW
+    if is_strip and outline.duration < SHOWS_PREFIXES and _OFDM in beliefs:
+        either = beliefs[_OFDM] + beliefs[UNKNOWN]
+        wifi = _STRIP_ODDS * beliefs[_OFDM]
+        beliefs[_OFDM] = either * wifi / (wifi + beliefs[UNKNOWN])
+        beliefs[UNKNOWN] = either - beliefs[_OFDM]
     if outline.above_floor:  # It is a transmission, however like noise it is.
         move([NOISE], UNKNOWN)
     if outline.motion == SWEEPS or outline.duration < _SHORTEST_PACKET:

@@ -34,6 +34,7 @@ LEAST_BURSTS, LEAST_WINDOWS = 5, 40
 HELD_OUT = 0.2
 _MOST_SVM_ROWS, _SVM_FEATURES = 12_000, 20
 _SVM_C = 10  # Ours: the paper gives no settings for its WiFi SVM.
+_STRAYS, _TAILS = 10, (1e-4, 1e-3)  # The windows left beyond each end of a class's usual range.
 _BOOSTING: dict[str, dict[str, Any]] = {
     "paper": {
         "rounds": 5,
@@ -163,7 +164,8 @@ def _usual_ranges(rows: Rows, targets: NDArray[np.int_], classes: list[str]) -> 
     overall = np.subtract(*np.quantile(rows, [0.99, 0.01], axis=0))
     for index, label in enumerate(classes):
         own = rows[targets == index]
-        low, high = np.quantile(own, [0.001, 0.999], axis=0)
+        tail = np.clip(_STRAYS / len(own), *_TAILS)
+        low, high = np.quantile(own, [tail, 1 - tail], axis=0)
         reach = (high - low) / 2 * (1.1 + 12 / np.sqrt(len(own))) + 0.05 * overall
         centres.append((low + high) / 2)
         open_ended = (reach <= 0) | (label in (UNKNOWN, NOISE))

@@ -33,6 +33,7 @@ _KINDS = (
     "ble",
     "ble",
     "bluetooth_classic",
+    "bluetooth_classic",
     "zigbee",
     "wifi_n40",
     "wifi_edge",
