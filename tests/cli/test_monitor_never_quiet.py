@@ -122,7 +122,8 @@ def test_alerts_and_heartbeats_follow_a_step_of_the_clock(source, air_devices, t
         pytest.skip("faketime is not installed")
     (clock := tmp_path / "clock").write_text("+0\n")
     faked = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(clock)}
-    faked |= {"FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
+    # With no cache, each reading of a clock opens that file, and a busy machine then stalls.
+    faked |= {"FAKETIME_CACHE_DURATION": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1"}
     words = LIVE_INPUT
     if source == "driver":
         pytest.importorskip("osmosdr")

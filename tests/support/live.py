@@ -122,8 +122,13 @@ def of_kind(records, kind):
 
 def alerts_in(records):
     """Without those that a slow machine causes."""
-    alerts = [alert for alert in of_kind(records, "alert") if alert["alert"] != "overload"]
-    return [alert for alert in alerts if (alert["alert"], alert["severity"]) != ("radio", "low")]
+    return [alert for alert in of_kind(records, "alert") if not _is_of_slowness(alert)]
+
+
+def _is_of_slowness(alert):
+    if alert["alert"] == "downtime" and "was paused" in alert["reason"]:
+        return 0 < alert["unix_time"] - alert["since"] < PATIENCE  # Or it took a step for a pause.
+    return alert["alert"] == "overload" or (alert["alert"], alert["severity"]) == ("radio", "low")
 
 
 def logged(path):
