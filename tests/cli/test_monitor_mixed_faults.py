@@ -47,6 +47,7 @@ class Site:
         self.capture = save(folder.parent / "lamp.cf32", air.packets([air.lamp], 20))
         self.lamp, self.updates, self.killed_updates = air.lamp.address, 0, 0
         self.air, self.stalled = scenes().genuine, False
+        self._antennas = []
         self.start()
 
     def start(self):
@@ -64,7 +65,12 @@ class Site:
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.process = subprocess.Popen(words, stdin=subprocess.PIPE, **quiet)
         self.antenna = Antenna(self.process.stdin, None)
+        self._antennas.append(self.antenna)
         self.play(self.air)
+
+    def clocks(self):
+        """The time, and the seconds of signal so far."""
+        return time.time(), sum(antenna.seconds_sent for antenna in self._antennas)
 
     def play(self, air):
         self.air, self.antenna.samples = air, None if self.stalled else air
@@ -156,11 +162,11 @@ def test_every_episode_is_reported_or_in_a_reported_gap(air_devices, broker):
             if what in ("cloned", "jammed"):
                 site.play(getattr(scenes(), what if beginning else "genuine"))
                 if beginning:
-                    running[what] = time.time()
+                    running[what] = site.clocks()
                 else:
-                    truth.append(
-                        ({"cloned": "spoofing"}.get(what, "jamming"), running[what], time.time())
-                    )
+                    (began, before), (ended, after) = running[what], site.clocks()
+                    kind = {"cloned": "spoofing"}.get(what, "jamming")
+                    truth.append((kind, after - before, began, ended))
             else:
                 running[what] = getattr(site, what)() if beginning else running[what]
                 next(running[what], None)
@@ -179,13 +185,12 @@ def test_every_episode_is_reported_or_in_a_reported_gap(air_devices, broker):
 
     summary = summarise_log(site.log)
     hall = summary["sensors"]["hall"]
-    for kind, *span in truth:
+    for kind, sent, *span in truth:
         episodes = [e for e in hall["episodes"] if e["alert"] == kind]
         alerted = any(span[0] <= e["began"] <= span[1] + NOTICED_WITHIN for e in episodes)
         open_still = any(overlap(span, e["began"], e["seconds"] or 1e9) for e in episodes)
-        watched = (
-            span[1] - span[0] - sum(overlap(span, g["began"], g["seconds"]) for g in hall["gaps"])
-        )
+        in_gaps = sum(overlap(span, gap["began"], gap["seconds"]) for gap in hall["gaps"])
+        watched = min(sent, span[1] - span[0] - in_gaps)
         assert alerted or open_still or watched < NOTICED_WITHIN, (kind, span, hall)
         tally["alerted" if alerted else "under an open alert" if open_still else "in a gap"] += 1
     devices = DeviceFolder(air_devices)

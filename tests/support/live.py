@@ -144,10 +144,11 @@ def appears(path, **wanted):
 
 
 class Antenna:
-    """Repeats `samples` into a pipe, in real time. While they are None, it stalls."""
+    """Repeats `samples` into a pipe, in real time or, on a busy machine, slower. While they are
+    None, it stalls."""
 
     def __init__(self, pipe, samples):
-        self.samples, self._pipe = samples, pipe
+        self.samples, self._pipe, self.seconds_sent = samples, pipe, 0.0
         threading.Thread(target=self._send, daemon=True).start()
 
     def _send(self):
@@ -163,6 +164,7 @@ class Antenna:
                 time.sleep(max(0, due - time.monotonic()))
                 self._pipe.write(piece.tobytes())
                 self._pipe.flush()
+                self.seconds_sent += len(piece) / RATE
 
 
 @cache
