@@ -73,7 +73,9 @@ bool NoiseFloor::is_own_noise(const Survey& now, Blocks blocks) const {
     // A strong signal had pressed the gain down, and has left. A jammer never lowers the power.
     if (now.total < current_.total / same_level) return true;
     if (const auto rise = even_rise(highest_, now); rise && *rise < same_level) return true;
-    const std::optional<float> rise = even_rise(current_, now);
+    std::optional<float> rise = even_rise(current_, now);
+    // An epoch in which the gain moved may have been bent by what was on the air.
+    if (!rise && settled_.level) rise = even_rise(settled_, now);
     return rise && (*rise < largest_gain_step || heard_ < start_up_epochs ||
                     lines_rose(now, *rise) || traffic_rose(now, *rise, blocks));
 }
@@ -92,6 +94,7 @@ void NoiseFloor::learn(Blocks epoch, const Survey& survey) {
         latest_ = current_;
         return;
     }
+    if (latest_.level && survey.humps.empty() && even_rise(latest_, survey)) settled_ = survey;
     const bool leapt = survey.level > largest_gain_step * current_.level;
     current_ = leapt || survey.level < latest_.level ? survey : latest_;
     latest_ = survey;
