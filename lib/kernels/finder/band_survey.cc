@@ -57,7 +57,8 @@ bool has_passband(const Spectrum& smooth, const Spectrum& bare, float plateau, f
     for (const Band band : runs_above(smooth, plateau / 3)) {
         if (band.width() < 0.4 * bins || band.first > bins * 3 / 8 || band.end < bins * 5 / 8)
             continue;
-        const bool even = std::abs(band.first + band.end - bins) <= bins / 6;
+        // Spurs in the roll-off may carry the plateau on to one rim.
+        const bool even = std::abs(band.first + band.end - bins) <= bins / 5;
         if (bins < 32 || (even && band.width() > 0.62 * bins)) return true;
         const int step = even ? 1 : 1 + bins / 64;
         for (const int beyond : {band.first - 1 - step, band.end + step})

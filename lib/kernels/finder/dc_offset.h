@@ -10,14 +10,14 @@ namespace gr::rfprint {
 // until it stands out from the means that signals have by chance.
 class DcOffset {
 public:
-    static constexpr int span = 127, delay = span / 2;  // Blocks
+    static constexpr int delay = 64;  // Blocks, until it follows a step.
 
     std::complex<float> value() const { return value_; }
     void learn(std::complex<float> block_mean, float variance);
 
 private:
     std::vector<float> in_phase_, quadrature_, variances_;
-    std::size_t count_ = 0;
+    std::size_t offered_ = 0, count_ = 0;
     std::complex<float> value_ = 0;
 };
 

@@ -30,6 +30,14 @@ bool is_skirt(const Spectrogram& gram, const Burst& burst, const Burst& other) {
            burst.peak < other.peak / skirt_depth;
 }
 
+// A strong oven's own noise and clipping products come and go with it.
+bool is_halo(const Burst& burst, const Burst& arch) {
+    constexpr float halo_depth = 10;
+    const Index slack = arch.rows() / 5;
+    return burst.power < arch.power / halo_depth && std::abs(burst.first - arch.first) < slack &&
+           std::abs(burst.end - arch.end) < slack;
+}
+
 bool is_clipping_product(const Spectrogram& gram, const Burst& burst, const Burst& other) {
     constexpr double doubt = 60e3;
     return burst.power < other.power / product_depth &&
@@ -173,6 +181,7 @@ bool absorbed(const Spectrogram& gram, const Burst& burst, std::vector<Burst>& s
     constexpr int least_slack = 2, rows_for_each_slack = 50, touching_bins = 2;
     for (Burst& other : stronger) {
         if (joined_to_opening(gram, burst, other)) return true;
+        if (other.arches && is_halo(burst, other)) return true;
         const Index slack = least_slack + other.rows() / rows_for_each_slack;
         if (burst.first < other.first - slack || burst.end > other.end + slack) continue;
         const bool together = burst.first <= other.first + slack && burst.end >= other.end - slack;
