@@ -121,5 +121,5 @@ def test_the_noise_that_an_agc_gives_back_between_an_ovens_cycles_raises_no_aler
 @pytest.mark.parametrize("step", np.linspace(0.2, 0.207, 8))
 def test_a_step_of_the_gain_under_a_passing_signal_raises_no_alert(step):
     half = np.fft.ifft(np.fft.fft(OTHER_NOISE) * (np.fft.fftfreq(len(TIME)) < 0))
-    passing = 4 * half * ((step - 0.012 < TIME) & (TIME < step + 0.001))
+    passing = 4 * half * ((step - 0.012 < TIME) & (step + 0.001 > TIME))
     assert alerts((NOISE + passing) * gain((step, 1, 12)), RATE) == []
