@@ -123,3 +123,14 @@ def test_a_step_of_the_gain_under_a_passing_signal_raises_no_alert(step):
     half = np.fft.ifft(np.fft.fft(OTHER_NOISE) * (np.fft.fftfreq(len(TIME)) < 0))
     passing = 4 * half * ((step - 0.012 < TIME) & (step + 0.001 > TIME))
     assert alerts((NOISE + passing) * gain((step, 1, 12)), RATE) == []
+
+
+@pytest.mark.parametrize("lowest", [0.39, 0.45])
+def test_frames_that_clip_at_the_rim_lie_there_and_raise_no_alert(lowest):
+    strip = np.fft.ifft(np.fft.fft(OTHER_NOISE) * (np.fft.fftfreq(len(TIME)) > lowest))
+    lengths = np.random.default_rng(0).integers(2000, 9000, 600)
+    on = np.concatenate([np.arange(length) > 500 for length in lengths])[: len(TIME)]
+    samples = np.complex64(NOISE + 300 * strip * on).view(np.float32).clip(-40, 40)
+    records = classify(samples.view(np.complex64), RATE)
+    assert airtime([record for record in records if abs(record["offset_hz"]) > 0.4 * RATE]) > 0.45
+    assert alerts(samples.view(np.complex64), RATE) == []

@@ -21,6 +21,24 @@ float usual_dc(const Survey& around) {
     return 0;
 }
 
+// A strong signal at one rim wraps round to the other, and its clipping fills the band between.
+// It is placed at its own rim, but keeps its core, since all of that helps to name it.
+Extent extent_of(const Spectrogram& gram, const Burst& burst) {
+    constexpr int rims_in_band = 8;
+    constexpr float most = 0.6f;
+    const int bins = burst.excess.size(), rim = bins / rims_in_band;
+    const Extent whole = extent_of(gram, burst.excess, burst.band);
+    if (!burst.ridge.empty() || burst.band.first >= rim || burst.band.end <= bins - rim)
+        return whole;
+    const float below = sum(burst.excess.data(), burst.band.first, rim);
+    const float above = sum(burst.excess.data(), bins - rim, burst.band.end);
+    if (below + above < most * burst.power) return whole;
+    const Band own =
+        below > above ? Band{burst.band.first, 2 * rim} : Band{bins - 2 * rim, burst.band.end};
+    const Extent strip = extent_of(gram, burst.excess, own);
+    return {strip.offset, strip.bandwidth, whole.core, whole.power};
+}
+
 }  // namespace
 
 std::vector<Tone> BurstSegments::tones_under(Index start, Index end, const Survey& around) const {
@@ -77,7 +95,7 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
     const double bin_width = gram_.bin_width();
     std::vector<Heard> heard;
     for (const Burst& burst : bursts) {
-        const Extent extent = extent_of(gram_, burst.excess, burst.band);
+        const Extent extent = extent_of(gram_, burst);
         const Index start = gram_.sample_of(burst.start), end = gram_.sample_of(burst.stop);
         if (end <= start || extent.power <= 0 || burst.rises_with_band) continue;
         std::vector<Tone> tones = tones_under(start, end, around);

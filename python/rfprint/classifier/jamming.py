@@ -7,7 +7,7 @@ from ..ble.packets import CHANNEL_HZ
 from ..core.channels import Channel
 from ..core.errors import require
 from ..core.streams import Record, Stretch
-from .labels import SURE
+from .labels import LONGEST_FRAME, SURE
 from .model import UNKNOWN, WIFI
 
 JAMMING_LABELS = ("cw", UNKNOWN)
@@ -17,6 +17,7 @@ CALM_SECONDS = 5.0
 SHORTEST_RESPITE = 1e-3  # A briefer gap between like pulses leaves little room for a packet.
 _PULSE_DOUBT, _PROVEN_RUN, _LONGEST_INTERRUPTION = 10e-6, 4, 5e-3
 _ROLL_OFF = 0.45  # Of the rate. What lies beyond is the fringe of a signal outside the band.
+_RIM = 0.4  # Beyond it, too little of a WiFi frame may be heard to name it.
 WHOLE_BAND = "the band"
 
 
@@ -129,8 +130,10 @@ class JammingDetector:
         # A pulse of noise can pass for a WiFi skirt.
         if not sure and not (segment["label"] in WIFI and segment.get("confidence", 1) < SURE):
             return []
-        if segment["label"] != "cw" and abs(segment.get("offset_hz", 0)) > _ROLL_OFF * self._rate:
+        away = 0 if segment["label"] == "cw" else abs(segment.get("offset_hz", 0)) / self._rate
+        if away > _ROLL_OFF:
             return []
+        sure = sure and (away < _RIM or segment["duration"] > LONGEST_FRAME)
         alerts = []
         for name, channel, load, origin in self._watched:
             if channel and not channel.holds(segment):

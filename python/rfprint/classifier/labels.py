@@ -18,6 +18,7 @@ LEAST_CONFIDENCE = 0.5
 SHORTEST_CW = 250e-6  # A briefer tone is a pulse, or a glimpse of a sweep.
 _WIDEST_CW = 0.6e6  # As the spectrogram's window widens a tone. A slow sweep is wider.
 _CONFIDENCE_WITHOUT_FLOOR = 0.9
+LONGEST_FRAME = 5.5e-3  # Of OFDM WiFi.
 LONGEST_OVEN = 10.2e-3  # Half a cycle of 50 Hz mains.
 _SHORTEST_OVEN = 3.5e-3  # Unless it is seen to drift, most of a half cycle must be there.
 _SHORTEST_PACKET = 16e-6
