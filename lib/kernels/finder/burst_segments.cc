@@ -10,7 +10,6 @@ namespace {
 
 constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
-constexpr double dc_share = 0.4, all_dc = 0.8, longest_pulse = 0.5e-3;
 constexpr double widest_zigbee = 2.5e6;
 constexpr float least_seen = 0.9f;
 
@@ -19,6 +18,17 @@ float usual_dc(const Survey& around) {
     for (const Tone& tone : around.tones)
         if (tone.bin == middle) return tone.power;
     return 0;
+}
+
+// A receiver's DC offset jumps after a strong burst or with the gain, and then fades.
+bool is_jump_of_dc(const Spectrogram& gram, const Burst& burst, const Extent& extent,
+                   const Survey& around) {
+    constexpr double dc_share = 0.4, all_dc = 0.8, longest_pulse = 0.5e-3;
+    const bool is_pulse = burst.rises && burst.rows() < longest_pulse * gram.bin_width();
+    if (is_pulse || std::abs(extent.offset) >= gram.bin_width()) return false;
+    const Index start = gram.sample_of(burst.start), end = gram.sample_of(burst.stop);
+    const double share = share_at_dc(gram, start, end - start, extent.power);
+    return share - usual_dc(around) / extent.power > (burst.rises ? all_dc : dc_share);
 }
 
 // A strong signal at one rim wraps round to the other, and its clipping fills the band between.
@@ -109,23 +119,17 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
             if (std::any_of(tones.begin(), tones.end(), causes)) continue;
             if (lone_line)
                 passing_tones_.push_back({start, end, {0, extent.offset, float(extent.power)}});
-            // A receiver's DC offset jumps after a strong burst or with the gain, and then fades.
-            const bool is_pulse = burst.rises && burst.rows() < longest_pulse * bin_width;
-            if (std::abs(extent.offset) < bin_width && !is_pulse) {
-                const double dc = share_at_dc(gram_, start, end - start, extent.power) -
-                                  usual_dc(around) / extent.power;
-                if (dc > (burst.rises ? all_dc : dc_share)) continue;
-            }
+            if (is_jump_of_dc(gram_, burst, extent, around)) continue;
         }
         // A moving tone meets only the noise near it at each moment.
         const double width = burst.ridge.empty() ? extent.bandwidth : 2 * ridge_reach;
         const double noise = noise_density(burst, around) * width / bin_width;
         const bool faint = !burst.silent && extent.power < least_signal_rise * noise;
         const bool doubtful = may_be_noise(burst);
-        // The bursts on top of a swell of noise would lend it their label.
         const bool crossed =
             burst.ridge.empty() && extent.bandwidth > widest_zigbee && is_crossed(burst);
         const bool is_frame = crossed && burst.sharp && burst.rows() < longest_frame * bin_width;
+        // The bursts on top of a swell of noise would lend it their label.
         const bool covered = burst.seen < least_seen && !is_frame;
         if (doubtful && !burst.silent && (extent.power < noise || covered)) continue;
         if (burst.arches) arches_.push_back({burst.first, burst.end, burst.band});
