@@ -37,10 +37,11 @@ def test_changes_of_gain_are_not_signals(spans):
     assert classify(NOISE * gain(*spans), RATE) == []
 
 
-@pytest.mark.parametrize("witness", ["dc", "packets"])
+@pytest.mark.parametrize("witness", ["dc", "faint spur", "packets"])
 def test_a_large_step_is_gain_if_other_things_rise_with_it(witness):
     packets = [("ble", start, 376, 1, 20) for start in range(1000, 50_000, 7000)]
-    air = NOISE + 1 if witness == "dc" else band(RATE, 50, *packets, receiver="plain")
+    lines = {"dc": NOISE + 1, "faint spur": NOISE + np.where(TIME < 0.2, 0.28, 0.35) * TONE}
+    air = lines[witness] if witness in lines else band(RATE, 50, *packets, receiver="plain")
     assert set(labels(classify(np.resize(air, len(TIME)) * gain((0.2, 1, 24)), RATE))) <= {
         "bluetooth"
     }

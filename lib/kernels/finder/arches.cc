@@ -132,7 +132,7 @@ std::vector<ArchFinder::Sighting> ArchFinder::arch_through(Sighting seed, Blocks
 }
 
 std::vector<Burst> ArchFinder::find(Blocks blocks, Index lowest, Index highest) {
-    constexpr int stride = 3;
+    constexpr int stride = 4;
     const int rows = gram_.block_rows;
     const Blocks within{lowest / rows, highest / rows};
     std::vector<Burst> arches;

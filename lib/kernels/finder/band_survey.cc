@@ -104,6 +104,7 @@ double envelope_kurtosis(const Spectrogram& gram, Index block) {
 Survey survey(const Spectrogram& gram, const Spectrum& steady, float remembered, Index block) {
     const int bins = gram.bins;
     Survey found{};
+    found.steady = steady;
     found.tones = find_tones(gram, steady);
     found.total = sum(steady.data(), 0, bins);
     found.dc = std::norm(gram.dc_at(block * gram.block_size()));

@@ -39,7 +39,7 @@ struct Tone {
 };
 
 struct Survey {
-    Spectrum floor;
+    Spectrum steady, floor;
     Spectrum smooth;  // The steady spectrum without its tones.
     float total;      // Its power with them.
     float dc;         // The power of the offset that was taken out before.

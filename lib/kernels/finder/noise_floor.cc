@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <optional>
+#include <utility>
 
 namespace gr::rfprint {
 namespace {
@@ -47,15 +48,20 @@ Index NoiseFloor::quiet_block(Blocks blocks) const {
 
 // Gain lifts DC and spurs with the noise. A jammer buries them.
 bool NoiseFloor::lines_rose(const Survey& now, float rise) const {
+    constexpr float most_beyond = 10;  // At low gain, much of the noise is the converter's.
     const auto rose = [&](float before, float after) {
-        return after > before * rise / same_level && after < before * rise * same_level;
+        return after > before * rise / same_level && after < before * rise * most_beyond;
     };
     // A weaker offset may be only the noise's own mean, which rises with a jammer too.
     if (now.dc > now.level && rose(current_.dc, now.dc)) return true;
-    for (const Tone& tone : now.tones)
-        for (const Tone& before : current_.tones)
-            if (std::abs(tone.bin - before.bin) <= 1 && rose(before.power, tone.power)) return true;
-    return false;
+    // Before, it may have been too faint to count as a tone.
+    constexpr float faintest_line = 1.8f;
+    const Survey& before = settled_.level ? settled_ : current_;
+    return std::any_of(now.tones.begin(), now.tones.end(), [&](const Tone& tone) {
+        const int k = tone.bin;
+        return before.steady[k] > faintest_line * before.smooth[k] &&
+               rose(before.steady[k] - before.smooth[k], now.steady[k] - now.smooth[k]);
+    });
 }
 
 // It lifts the packets too.
@@ -99,7 +105,7 @@ void NoiseFloor::learn(Blocks epoch, const Survey& survey) {
     current_ = leapt || survey.level < latest_.level ? survey : latest_;
     latest_ = survey;
     if (current_.level > highest_.level) highest_ = current_;
-    loudest_ = std::max(loudest_ * loudest_decay, loudest(epoch));
+    loudest_ = std::max(loudest_ * loudest_decay, std::exchange(latest_loudest_, loudest(epoch)));
     ++heard_, covered_for_ = 0;
 }
 

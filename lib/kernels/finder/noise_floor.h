@@ -27,11 +27,12 @@ private:
 
     const Spectrogram& gram_;
     Survey current_{}, highest_{};
-    Survey settled_{};       // The last that had the shape of the one before.
-    Survey latest_{};        // A rise is believed only once the next epoch agrees.
-    float loudest_ = 0;      // The power of the loudest recent block.
-    Index heard_ = 0;        // Epochs in which the floor was in sight.
-    Index covered_for_ = 0;  // Epochs since it last was.
+    Survey settled_{};          // The last that had the shape of the one before.
+    Survey latest_{};           // A rise is believed only once the next epoch agrees.
+    float loudest_ = 0;         // The power of the loudest recent block.
+    float latest_loudest_ = 0;  // It joins an epoch late, since the gain may have moved by then.
+    Index heard_ = 0;           // Epochs in which the floor was in sight.
+    Index covered_for_ = 0;     // Epochs since it last was.
 };
 
 }  // namespace gr::rfprint
