@@ -102,3 +102,10 @@ def test_each_real_transmission_is_one_segment(recordings, name):
 def test_the_jitter_of_a_long_packet_is_never_a_sweep():
     packets = [("zigbee", start, 1500, 0.3, 25) for start in range(300, 600_000, 1900)]
     assert set(labels(classify(band(4e6, 602, *packets, receiver="plain"), 4e6))) == {"zigbee"}
+
+
+@pytest.mark.parametrize("period", [23.4e-6, 26.3e-6, 30.5e-6])
+def test_pulses_of_noise_a_few_rows_apart_raise_one_alert(period):
+    time = np.arange(3_000_000) / 4e6
+    pulses = 40 * noise(len(time))[::-1] * (time / period % 1 < 0.35) * (time > 0.1)
+    assert len(alerts(pulses + noise(len(time)), 4e6)) == 1

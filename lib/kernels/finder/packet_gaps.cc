@@ -9,16 +9,34 @@ constexpr float gap_depth = 4, least_gap_depth = 2.5f;  // Under the hump.
 constexpr float over_floor = 1.5f;
 constexpr double shortest_packet = 60e-6;  // A train of briefer pulses is one signal.
 
+// Pulses a few rows apart have gaps of which only some are long enough to count, so that those
+// seem to part packets. But the gaps recur.
+bool recur_quickly(const std::vector<char>& is_gap) {
+    constexpr int shortest_period = 3, longest_period = 8;
+    constexpr double least_share = 0.4;
+    const auto pairs = [&](std::size_t lag) {
+        int count = 0;
+        for (std::size_t row = lag; row < is_gap.size(); ++row)
+            count += is_gap[row] & is_gap[row - lag];
+        return count;
+    };
+    int most = 0;
+    for (int lag = shortest_period; lag <= longest_period; ++lag) most = std::max(most, pairs(lag));
+    return most - pairs(shortest_period - 1) > least_share * pairs(0);
+}
+
 // The quietest row of each gap, or none if what lies between the gaps is not packets.
 std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, float threshold) {
     const Index first = std::max<Index>(0, blocks.first - reach_blocks) * gram.block_rows;
     const Index end = std::min(gram.row_count, (blocks.end + reach_blocks) * gram.block_rows);
     std::vector<Index> rows;
+    std::vector<char> is_gap;
     Spectrum packet_rows;
     Index on_since = -1, quiet = 0, quietest = 0;
     float least = 0;
     for (Index row = first; row < end; ++row) {
         const float power = sum(gram.power[row], band.first, band.end);
+        is_gap.push_back(power < threshold);
         if (power < threshold) {
             if (!quiet++ || power < least) least = power, quietest = row;
             continue;
@@ -32,7 +50,8 @@ std::vector<Index> gap_rows(const Spectrogram& gram, Blocks blocks, Band band, f
     }
     constexpr double long_ones = 0.8;  // Every other frame of WiFi is a brief acknowledgement.
     if (rows.size() < least_gaps ||
-        quantile(packet_rows, long_ones) < shortest_packet * gram.bin_width())
+        quantile(packet_rows, long_ones) < shortest_packet * gram.bin_width() ||
+        recur_quickly(is_gap))
         return {};
     return rows;
 }
