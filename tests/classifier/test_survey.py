@@ -141,15 +141,14 @@ def test_a_frame_collides_once_however_often_it_is_hit():
     assert (own.frames, own.collided, own.collisions) == (2, 1, {"cw": 1, "oven": 1})
 
 
-def names_of(*slices, rate=10e6):
+def names_of(*slices, rate=10e6, confidence=1):
     """Each slice is the tuning, and the edges of a WiFi segment, in MHz."""
     names, origins = SourceNames(), []
     for centre, low, high in 1e6 * np.array(slices):
         middle = (low + high) / 2
         segment = {"frequency_hz": middle, "offset_hz": middle - centre, "bandwidth_hz": high - low}
-        origins.append(
-            names.origin_of(segment | {"label": "wifi_ofdm", "snr_db": 20}, Stretch(rate, centre))
-        )
+        segment |= {"label": "wifi_ofdm", "snr_db": 20, "confidence": confidence}
+        origins.append(names.origin_of(segment, Stretch(rate, centre)))
     return [next(iter(names.totals({origin: 1}))) for origin in origins]
 
 
@@ -157,6 +156,7 @@ def test_wifi_is_named_only_where_an_edge_was_heard():
     middle, edge, skirt = (2438, 2434, 2442), (2429, 2428.7, 2433.5), (2451, 2446.5, 2448)
     assert names_of(middle, skirt) == ["wifi", "wifi"]
     assert names_of(middle, edge, skirt) == ["wifi:6"] * 3
+    assert names_of(edge, confidence=0.8) == ["wifi"]
     assert names_of((2437, 2428.7, 2445.3), rate=20e6) == ["wifi:6"]
     assert names_of((2440, 2403.8, 2440.2), (2440, 2463.7, 2480.3), rate=140e6) == [
         "wifi:1+5",

@@ -19,6 +19,7 @@ _TOLERANCE = 2e6
 _REACHES = (11e6, 20e6)  # From a channel's centre: its frames, and then their skirts.
 _TELLING_SNR_DB = 8.0  # One edge of anything fainter may be where a skirt meets the noise.
 _TELLING_DSSS_WIDTH = 6e6  # Its spectrum falls off slowly, so a thin slice's edge may be anywhere.
+_TELLING_CONFIDENCE = 0.95  # An oven's flank at the rim may pass for WiFi, but not so surely.
 _WHOLE_FRAME_VOTES = 10
 # A channel that is found so much less often than one this near is a misreading of that one.
 _MISREADINGS = ((5e6, 0.5), (10e6, 0.1))
@@ -83,7 +84,8 @@ class SourceNames:
 
 def _has_telling_edge(segment: Record, widest: float) -> bool:
     least = _TELLING_DSSS_WIDTH if segment["label"] == "wifi_dsss" else _TELLING_WIDTH * widest
-    return bool(segment["bandwidth_hz"] >= least and segment["snr_db"] >= _TELLING_SNR_DB)
+    plain = segment["snr_db"] >= _TELLING_SNR_DB and segment["confidence"] >= _TELLING_CONFIDENCE
+    return bool(plain and segment["bandwidth_hz"] >= least)
 
 
 def _channel_at(frequency: float, tolerance: float = _TOLERANCE) -> str | None:
