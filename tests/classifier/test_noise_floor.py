@@ -135,3 +135,8 @@ def test_frames_that_clip_at_the_rim_lie_there_and_raise_no_alert(lowest):
     records = classify(samples.view(np.complex64), RATE)
     assert airtime([record for record in records if abs(record["offset_hz"]) > 0.4 * RATE]) > 0.45
     assert alerts(samples.view(np.complex64), RATE) == []
+
+
+def test_a_first_floor_that_was_bent_and_too_low_is_given_up():
+    notched = np.fft.ifft(np.fft.fft(NOISE) * np.where(np.fft.fftfreq(len(TIME)) > 0.12, 0.1, 1))
+    assert alerts(np.where(TIME < 0.0075, notched, NOISE), RATE) == []

@@ -76,6 +76,8 @@ bool NoiseFloor::is_own_noise(const Survey& now, Blocks blocks) const {
     if (!current_.level || now.level <= hump_rise * current_.level) return true;
     if (!now.tones_dominate && envelope_kurtosis(gram_, quiet_block(blocks)) < least_noise_kurtosis)
         return false;
+    // The only floor so far lay among signals, so nothing proves it right.
+    if (heard_ < start_up_epochs && !settled_.level && !current_.humps.empty()) return true;
     // A strong signal had pressed the gain down, and has left. A jammer never lowers the power.
     if (now.total < current_.total / same_level) return true;
     if (const auto rise = even_rise(highest_, now); rise && *rise < same_level) return true;
