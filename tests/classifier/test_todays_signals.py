@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from gnuradio import rfprint
 from gnuradio.rfprint.classifier.finder import SegmentFinder
+from gnuradio.rfprint.classifier.labels import Outline, choose_labels
 from gnuradio.rfprint.simulation.ism.bands import Emission, burst_train, oven_emissions, render
 from gnuradio.rfprint.simulation.ism.front_ends import FrontEnd
 from gnuradio.rfprint.simulation.ism.ovens import Oven
@@ -135,3 +136,11 @@ def test_a_frame_with_no_signature_is_named_by_its_acknowledgement():
 def test_fsk_that_never_ends_is_a_jammer_and_no_bluetooth_packet():
     samples = band(4e6, 60, ("ble", 0, 60_000, 0.5, 20), receiver="plain", seed=2)
     assert len(alerts(np.tile(samples[1000:-1000], 10), 4e6)) == 1
+
+
+@pytest.mark.parametrize(("belief", "label"), [(0.7, "unknown"), (0.999, "wifi_dsss")])
+def test_only_a_sure_signal_is_802_11b_for_longer_than_its_frames(belief, label):
+    model = rfprint.load_classifier()
+    beliefs = {"wifi_dsss": belief, "unknown": 1 - belief}
+    row = np.float32([[beliefs.get(name, 0) for name in model.labels]])
+    assert choose_labels(model, row, [1], [Outline(0.043, 1.5e6, steady=True)])[0][0] == label

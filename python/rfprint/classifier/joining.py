@@ -8,14 +8,13 @@ label takes that of its acknowledgement.
 from collections import deque
 
 from ..core.streams import Record, Stretch
-from .labels import LONGEST_FRAME, LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
+from .labels import LIKELY, LONGEST_FRAME, LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
 from .model import MICROWAVE, UNKNOWN, WIFI
 
 _OFDM = WIFI[0]
 _LONGEST_PREAMBLE = 120e-6
 _WIFI_GAP = 9e-6  # Two frames are at least 10 us apart.
 _LATEST_ANSWER, _LONGEST_ANSWER = 24e-6, 60e-6  # It is due in 10 or 16 us.
-_LIKELY = 0.95
 _START_DOUBT = 60e-6
 _OVEN_GAP, _TONE_GAP = 0.3e-3, 30e-6
 _BAND_GAP = 2.5e6
@@ -72,7 +71,7 @@ def _acknowledges(answer: Record, frame: Record) -> bool:
         and _WIFI_GAP / 2 < answer["time"] - _end(frame) < _LATEST_ANSWER
         and _band_gap(answer, frame) < 0
         and answer["bandwidth_hz"] > frame["bandwidth_hz"] / 3
-        and answer["confidence"] > _LIKELY
+        and answer["confidence"] > LIKELY
     )
 
 

@@ -22,10 +22,10 @@ LONGEST_FRAME = 5.5e-3  # Of OFDM WiFi.
 LONGEST_OVEN = 10.2e-3  # Half a cycle of 50 Hz mains.
 _SHORTEST_OVEN = 3.5e-3  # Unless it is seen to drift, most of a half cycle must be there.
 _SHORTEST_PACKET = 16e-6
-_LONGEST_NARROW_PACKET = 18e-3  # BLE Coded reaches 17 ms.
+_LONGEST_PACKET = 19e-3  # BLE Coded reaches 17 ms, and 802.11b a little more.
 SHOWS_PREFIXES = 600e-6  # An OFDM frame this long has its signature, preamble or no.
 _NARROWEST_STRIP = 0.8e6  # In less of its band than this, the prefixes are smeared.
-SURE = 0.99
+SURE, LIKELY = 0.99, 0.95
 _NARROWEST_WIFI, _PLAIN_SIGHT = 6e6, 10
 _SURE_PASSBAND = 0.27  # Of the rate, to each side. Every receiver's filter passes this much.
 _LIKELY_PASSBAND, _STRIP_OVERHANG = 0.4, 0.6e6
@@ -114,8 +114,9 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
         move([NOISE], UNKNOWN)
     if outline.motion == SWEEPS or outline.duration < _SHORTEST_PACKET:
         move(["cw", *_PACKETS], UNKNOWN)
-    if outline.duration > _LONGEST_NARROW_PACKET:
-        move(["bluetooth", "zigbee"], UNKNOWN)
+    if outline.duration > _LONGEST_PACKET:  # Frames of 802.11b may have run together.
+        doubted = [_DSSS] * (beliefs.get(_DSSS, 0) < LIKELY)
+        move(["bluetooth", "zigbee", *doubted], UNKNOWN)
     if not outline.could_be_oven:
         move([MICROWAVE], UNKNOWN)
     elif outline.motion == ARCHES:  # Its windows may hold the frames that cross it.

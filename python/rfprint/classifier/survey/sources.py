@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...core.channels import channels_in
 from ...core.streams import Record, Stretch
+from ..labels import LIKELY
 
 _CENTRES = {channel.name: channel.frequency for channel in channels_in("wifi")}
 _HALF_WIDTHS = {"wifi_ofdm": 8.4e6, "wifi_dsss": 7.0e6}  # Of the band that holds 99% of the power.
@@ -19,7 +20,6 @@ _TOLERANCE = 2e6
 _REACHES = (11e6, 20e6)  # From a channel's centre: its frames, and then their skirts.
 _TELLING_SNR_DB = 8.0  # One edge of anything fainter may be where a skirt meets the noise.
 _TELLING_DSSS_WIDTH = 6e6  # Its spectrum falls off slowly, so a thin slice's edge may be anywhere.
-_TELLING_CONFIDENCE = 0.95  # An oven's flank at the rim may pass for WiFi, but not so surely.
 _WHOLE_FRAME_VOTES = 10
 # A channel that is found so much less often than one this near is a misreading of that one.
 _MISREADINGS = ((5e6, 0.5), (10e6, 0.1))
@@ -84,7 +84,8 @@ class SourceNames:
 
 def _has_telling_edge(segment: Record, widest: float) -> bool:
     least = _TELLING_DSSS_WIDTH if segment["label"] == "wifi_dsss" else _TELLING_WIDTH * widest
-    plain = segment["snr_db"] >= _TELLING_SNR_DB and segment["confidence"] >= _TELLING_CONFIDENCE
+    # An oven's flank at the rim may pass for WiFi, but not surely.
+    plain = segment["snr_db"] >= _TELLING_SNR_DB and segment["confidence"] >= LIKELY
     return bool(plain and segment["bandwidth_hz"] >= least)
 
 
