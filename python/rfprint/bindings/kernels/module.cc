@@ -9,6 +9,7 @@ void bind_filter_bank(py::module_&);
 void bind_gfsk_receiver(py::module_&);
 void bind_samples(py::module_&);
 void bind_hardware_fit(py::module_&);
+void bind_hidden_states(py::module_&);
 
 PYBIND11_MODULE(_kernels, module) {
     bind_background(module);
@@ -20,4 +21,5 @@ PYBIND11_MODULE(_kernels, module) {
     bind_gfsk_receiver(module);
     bind_samples(module);
     bind_hardware_fit(module);
+    bind_hidden_states(module);
 }

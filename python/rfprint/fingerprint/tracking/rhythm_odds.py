@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _kernels
+
 Values = NDArray[Any]
 DELAY, LEAST_INTERVAL = 10.0, 20.0
 SLOP = 1.5  # A scan response on an earlier channel, and the step between the intervals tried.
 _GRID = 2.5
+_QUICK = np.arange(LEAST_INTERVAL, 3 * LEAST_INTERVAL, _GRID)  # Their own gaps may all be lost.
 _LOSSES, _USUAL_LOSS = np.array([0.05, 0.25, 0.5, 0.75, 0.9]), 0.25
 _STRAY = 0.02  # The share of gaps that follow no rule, as when advertising restarts.
 _CHANGE_OF_PACE = 6.0  # In nats.
@@ -64,16 +67,15 @@ def one_transmitter(
     that it tries include `known` and `also`, and those that are known cost nothing to start on.
     """
     near = np.rint(gaps / _GRID)[:, None] - np.arange(DELAY / _GRID + 1)
-    quick = np.arange(LEAST_INTERVAL, 3 * LEAST_INTERVAL, _GRID)  # Their own gaps may all be lost.
-    intervals = np.r_[known, np.unique(np.maximum(np.r_[near.ravel() * _GRID, quick, also], least))]
+    tried = np.concatenate([near.ravel() * _GRID, _QUICK, also])
+    intervals = np.concatenate([known, np.unique(np.maximum(tried, least))])
     each = gaps[:, None]
     paced = _on_the_beat(each[:, None], intervals, _LOSSES[:, None]).reshape(len(gaps), -1)
     unpaced = _at_random(each, gaps.mean() * np.array([0.5, 1, 2]), max(0, least - SLOP))
-    steps = _log_with_strays(np.c_[paced, unpaced], each, gaps.mean())
-    is_known = np.tile(np.arange(len(intervals)) < len(known), len(_LOSSES))
-    best = -_CHANGE_OF_PACE * np.r_[~is_known, np.zeros(unpaced.shape[1])]
-    for step in steps:
-        best = np.maximum(best, best.max() - _CHANGE_OF_PACE) + step
+    steps = _log_with_strays(np.hstack([paced, unpaced]), each, gaps.mean())
+    start = np.zeros(steps.shape[1])
+    start[: paced.shape[1]].reshape(len(_LOSSES), -1)[:, len(known) :] = -_CHANGE_OF_PACE
+    best = _kernels.best_paths(steps, start, _CHANGE_OF_PACE)
     last = int(best.argmax())
     interval = float(intervals[last % len(intervals)]) if last < paced.shape[1] else None
     return float(best[last]), interval
@@ -92,7 +94,7 @@ def _recurring_intervals(spans: Values) -> list[float]:
 
 def odds_of_two(gaps: Values, known: Sequence[float], least: float) -> tuple[float, float | None]:
     """The log odds of two transmitters against one, and the interval that one would end on."""
-    times = np.r_[np.full(_MOST_BETWEEN, -np.inf), 0, gaps.cumsum()]
+    times = np.concatenate([np.full(_MOST_BETWEEN, -np.inf), [0], gaps.cumsum()])
     # spans[j, d] runs to packet j + 1 from the packet d + 1 before it.
     windows = np.lib.stride_tricks.sliding_window_view(times, _MOST_BETWEEN + 2)
     spans = windows[:, -1:] - windows[:, -2::-1]
@@ -103,34 +105,22 @@ def odds_of_two(gaps: Values, known: Sequence[float], least: float) -> tuple[flo
 
 def _two_transmitters(spans: Values, intervals: Values, mean: float) -> float:
     """The log likelihood of a steady rhythm with a second one, or stray packets, woven into it."""
-    finite = np.minimum(spans, 1e9)[:, None]
-    paced = _on_the_beat(finite, intervals[:, None], _USUAL_LOSS)
-    random = _at_random(finite, mean * np.array([[1.1], [2]]))
-    rare = np.full_like(random[:, :1], 1 / (_RARE_GAPS * mean))
-    densities = np.maximum(np.concatenate([paced, random, rare], axis=1), 1e-12)
-    # Starting must cost well over a change of pace, or two that took turns would stand for one.
-    starting = np.full(densities.shape[1], np.exp(-2 * _CHANGE_OF_PACE) / DELAY)
-    starting[-1] = rare.flat[0]
-    first, second = np.triu_indices(len(intervals), m=densities.shape[1])
+    finite = np.minimum(spans, 1e9)
+    paced = _on_the_beat(finite, intervals[:, None, None], _USUAL_LOSS)
+    random = _at_random(finite, mean * np.array([1.1, 2])[:, None, None])
+    rare = np.full_like(random[:1], 1 / (_RARE_GAPS * mean))
+    densities = np.maximum(np.concatenate([paced, random, rare]), 1e-12)  # By kind of transmitter.
+    kinds = len(densities)
 
-    # For each pair: which of the two sent the latest packet, and how many packets back the
-    # other last sent. The last place is for longer ago, or never.
-    pairs = np.stack([densities[:, first], densities[:, second]], axis=2)
-    own, others = pairs[..., :1], pairs[:, :, ::-1, 1:]
-    others = np.concatenate([others, np.zeros_like(own)], axis=-1)
-    others[..., -1] = np.c_[starting[second], starting[first]]
-    belief = np.zeros(others.shape[1:])
-    belief[..., -1] = 0.5
+    # The last place is for one that starts. That must cost well over a change of pace, or two that
+    # took turns would stand for one.
+    takes_over = np.empty_like(densities)
+    takes_over[..., :-1] = densities[..., 1:]
+    takes_over[:-1, :, -1] = np.exp(-2 * _CHANGE_OF_PACE) / DELAY
+    takes_over[-1, :, -1] = rare.flat[0]
     # It may have begun before the first gap.
-    others[:_MOST_BETWEEN, ..., -1] = np.exp(-_CHANGE_OF_PACE / 2) / mean
-    logs = np.where(second == len(starting) - 1, -len(spans) / _RARE_GAPS, 0.0)
-    for carries_on, takes_over in zip(own, others, strict=True):
-        switched = (belief * takes_over).sum(axis=-1)[:, ::-1]
-        belief = belief * carries_on
-        belief[..., -1] += belief[..., -2]
-        belief[..., 1:-1] = belief[..., :-2].copy()
-        belief[..., 0] = switched
-        total = belief.sum(axis=(1, 2))
-        belief /= total[:, None, None]
-        logs += np.log(total)
-    return float(logs.max() - np.log(len(first)))
+    takes_over[:, :_MOST_BETWEEN, -1] = np.exp(-_CHANGE_OF_PACE / 2) / mean
+    pairs = [(first, second) for first in range(len(intervals)) for second in range(first, kinds)]
+    logs = np.array(_kernels.woven_likelihoods(densities[..., 0], takes_over, pairs))
+    logs[[second == kinds - 1 for _, second in pairs]] -= len(spans) / _RARE_GAPS
+    return float(logs.max() - np.log(len(pairs)))
