@@ -13,7 +13,7 @@ from gnuradio.rfprint import receive_ble
 from gnuradio.rfprint.evaluation.metrics import equal_error_rate
 from gnuradio.rfprint.fingerprint.settings import DEFAULT_FALSE_REJECT, Training
 from gnuradio.rfprint.fingerprint.spectral.detectors.autoencoder_training import train_autoencoder
-from gnuradio.rfprint.fingerprint.traits.residual import bands_of
+from gnuradio.rfprint.fingerprint.traits.residual import bands_of, deviation_of
 from gnuradio.rfprint.fingerprint.verdicts import verify_packet
 from gnuradio.rfprint.simulation.ble.scene import BleScene
 
@@ -34,7 +34,9 @@ PARTS = ["`spectral`", "Traits", "Residual, by autoencoder", "Residual, by bands
 def residual_features(model, fit):
     """What the plain statistic sees, for the network to learn instead."""
     shapes = (fit.edge_shapes - model.shapes) / np.sqrt(model.shape_variances + fit.noise / 2)
-    return np.nan_to_num(np.r_[model.band_deviations(bands_of(fit)), shapes]).astype(np.float32)
+    bands = bands_of(fit)
+    deviations = [deviation_of(ratio, bands) for ratio in model.band_ratios(bands)]
+    return np.nan_to_num(np.r_[deviations, shapes]).astype(np.float32)
 
 
 def network_scorer(model, fits):

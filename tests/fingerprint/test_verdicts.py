@@ -214,6 +214,18 @@ def test_the_split_chi_square_adds_up_to_numpys_and_skips_what_is_missing(rng):
     assert (freedom, 1 / variance) == (6, pytest.approx(precision[0, 0]))
 
 
+def test_the_plain_chi_square_skips_what_is_missing():
+    assert _kernels.plain_chi_square([3, np.nan, 0], [1, 1, 3], [1, 1, 2], 1) == (5, 2)
+
+
+def test_the_band_ratios_are_numpys(rng):
+    amplitude, phase, allowed = rng.random((5, 12)), rng.random((5, 12)), rng.random(12)
+    own = amplitude.mean(axis=0)
+    noise = np.maximum(own, [own[max(0, band - 2) : band + 3].mean() for band in range(12)])
+    expected = phase.mean(axis=0) ** 2 / (noise**2 + allowed)
+    np.testing.assert_allclose(_kernels.band_ratios(amplitude, phase, 2, allowed), expected, 1e-5)
+
+
 @pytest.mark.parametrize("rate", [0.2, 0.01, 1e-9])
 def test_the_chi_square_limit_is_scipys(rate):
     limits = [chi_square_limit(rate, freedom) for freedom in range(1, 17)]

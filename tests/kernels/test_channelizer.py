@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from gnuradio.rfprint._kernels import Channelizer
+from gnuradio.rfprint._kernels import Channelizer, quiet_mean
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from scipy.special import i0
 
@@ -20,7 +20,7 @@ def plain_channel(samples, rate, offset, positions):
 
 
 @pytest.mark.parametrize("first", [-30.0, 0.0, 411.37])
-@pytest.mark.parametrize("count", [1, 7, 333])
+@pytest.mark.parametrize("count", [1, 7, 333, 1500])
 @pytest.mark.parametrize(
     ("rate", "offset", "out_rate"),
     [(2e6, 0, 4e6), (3.125e6, 0.2e6, 4e6), (20e6, -6e6, 2e6), (61.44e6, 24e6, 4e6)],
@@ -32,3 +32,10 @@ def test_it_matches_a_plain_filter_but_for_a_constant_phase(rate, offset, out_ra
     expected = plain_channel(samples, rate, offset, first + np.arange(count) * rate / out_rate)
     turn = np.exp(1j * np.angle(np.vdot(expected, ours)))
     np.testing.assert_allclose(ours, expected * turn, atol=3e-3)
+
+
+def test_the_dc_offset_is_the_same_however_the_samples_are_parted():
+    samples = gaussian_noise(np.random.default_rng(0), 90_000) + np.complex64(3 - 2j)
+    whole = quiet_mean([samples], 480)
+    assert whole == pytest.approx(3 - 2j, abs=0.03)
+    assert quiet_mean(np.split(samples, [0, 1, 1441, 1500, 89_999]), 480) == whole

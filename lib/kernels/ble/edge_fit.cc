@@ -29,6 +29,7 @@ std::optional<Estimate> find_step(const EdgeSamples& in) {
     const double middle = (high + low) / 2, nats = (high - low) / (0.4 * in.noise * alike_samples);
     const double enough = std::max(sure_nats / nats, least_silence_us * in.per_us * (middle - low));
     std::vector<double> sums{0};
+    sums.reserve(in.count + 1);
     int best = 0;
     for (int n = 0; n < in.count && sums[best] - sums.back() < enough; ++n) {
         sums.push_back(sums.back() + std::min<double>(in.envelope[n], 2 * high - middle) - middle);

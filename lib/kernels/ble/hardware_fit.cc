@@ -34,7 +34,7 @@ public:
         };
         valid_begin = within(std::ceil(-position / step + guard));
         valid_end = within((packet.size - position) / step - guard);
-        channelizer.process(packet.samples, packet.size, position, samples_.size(), packet.dc,
+        channelizer.process({packet.samples, packet.size}, position, samples_.size(), packet.dc,
                             samples_.data());
     }
     const Complex* data() const { return samples_.data(); }
@@ -76,6 +76,7 @@ public:
         const Complex back_step = turning(-carrier), spike_step = turning(centre);
         const Complex leak(known * body.flaws[flaw::leak_re], known * body.flaws[flaw::leak_im]);
         const Complex image(known * body.flaws[flaw::image_re], known * body.flaws[flaw::image_im]);
+        samples_.reserve(count), envelope_.reserve(count);
         for (int n = 0; n < count; ++n, back *= back_step, spike *= spike_step) {
             const Complex sample = (piece.data()[first + direction * n] - spike) * back;
             const float size = std::sqrt(std::norm(sample));

@@ -25,4 +25,14 @@ SplitChiSquare split_chi_square(const double* errors, const double* covariance, 
     return {others, freedom, error[0], rest[0]};
 }
 
+std::pair<double, int> plain_chi_square(const float* values, const float* means,
+                                        const float* variances, double noise, int size) {
+    double total = 0;
+    int freedom = 0;
+    for (int i = 0; i < size; ++i)
+        if (const double error = values[i] - means[i]; !std::isnan(error))
+            total += error * error / (variances[i] + noise), ++freedom;
+    return {total, freedom};
+}
+
 }  // namespace gr::rfprint

@@ -66,10 +66,10 @@ class Demodulator:
         """
         positions = math.ceil(count / self.step)
         tail = _SAMPLES_PER_SYMBOL * (max(len(phy.sync) for phy in sought) + 1)
-        samples, origin = history.span(first - self.margin, first + count + self._search_tail)
+        parts, origin = history.parts(first - self.margin, first + count + self._search_tail)
         words = tuple(_WORDS[phy] for phy in sought)
         found = _kernels.begin_search(
-            self._narrow, samples, first - origin, positions, tail, dc, words
+            self._narrow, parts, first - origin, positions, tail, dc, words
         )
         return lambda: [
             Sync(first + at * self.step, carrier, sought[word], strength)

@@ -10,35 +10,31 @@ _NOTHING = np.empty(0, np.complex64)
 
 
 class History:
-    """Positions count samples of the source. Only a span that crosses pieces is copied."""
+    """Positions count samples of the source."""
 
     def __init__(self, start: int) -> None:
         self.start = self.end = self._oldest = start
         self._pieces: list[tuple[int, Samples]] = []
-        self._joined = (start, _NOTHING)  # The last copy, which the next spans are often in.
 
     def add(self, samples: Samples) -> None:
         self._pieces.append((self.end, samples))
         self.end += len(samples)
 
-    def span(self, first: float, last: float) -> tuple[Samples, int]:
+    def parts(self, first: float, last: float) -> tuple[list[Samples], int]:
         """As much of it as there is, and the position of its first sample."""
         begin = max(math.floor(first), self._oldest)
-        end = min(math.ceil(last), self.end)
-        if end <= begin:
-            return _NOTHING, begin
-        for origin, samples in (self._pieces[-1], self._joined):
-            if origin <= begin and end <= origin + len(samples):
-                return samples[begin - origin : end - origin], begin
+        end = math.ceil(last)
         parts = [
             samples[max(0, begin - origin) : end - origin]
             for origin, samples in self._pieces
             if origin < end and begin < origin + len(samples)
         ]
-        if len(parts) == 1:
-            return parts[0], begin
-        self._joined = (begin, np.concatenate(parts))
-        return self._joined[1], begin
+        return parts, begin
+
+    def span(self, first: float, last: float) -> tuple[Samples, int]:
+        """The same in one array, which is a copy only where it crosses pieces."""
+        parts, begin = self.parts(first, last)
+        return parts[0] if len(parts) == 1 else np.concatenate([_NOTHING, *parts]), begin
 
     def forget_before(self, position: float) -> None:
         self._oldest = max(self._oldest, min(math.floor(position), self.end))

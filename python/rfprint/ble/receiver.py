@@ -149,9 +149,7 @@ class PacketReceiver:
         first, dc = self._unsearched, 0j
         end = self._unsearched = first + self._block
         if self._channels:
-            margin = math.ceil(MARGIN_US * self._per_us)  # One span serves this and the searches.
-            samples, origin = self._history.span(first - margin, end + self._tail)
-            dc = dc_offset(samples[max(0, first - origin) :], self._stretch.rate)
+            dc = dc_offset(self._history.parts(first, end + self._tail)[0], self._stretch.rate)
         searches = [self._begin_search(n, self._sought, first, end, dc) for n in self._channels]
         self._searches.append((dc, searches))
 
@@ -273,8 +271,8 @@ def _with_fit(packet: Packet, fit: hardware.HardwareFit | None, guessed_start: f
     return packet._replace(start=packet.start + begin, body=body, fit=fit)
 
 
-def dc_offset(samples: Samples, rate: float) -> complex:
-    return _kernels.quiet_mean(samples, int(_DC_PIECE_US * rate / 1e6))
+def dc_offset(parts: list[Samples], rate: float) -> complex:
+    return _kernels.quiet_mean(parts, int(_DC_PIECE_US * rate / 1e6))
 
 
 def receive_ble(iq: ArrayLike, sample_rate: float, center_frequency: float) -> list[Packet]:
@@ -306,7 +304,7 @@ def receive_burst(
         heard = receiver.feed(samples) + receiver.finish()
     if heard:
         return max(heard, key=lambda packet: packet.crc_ok)._replace(stretch=stretch)
-    return Packet(stretch, origin, samples, slice(None), dc_offset(samples, stretch.rate))
+    return Packet(stretch, origin, samples, slice(None), dc_offset([samples], stretch.rate))
 
 
 def fit_hardware(

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <gnuradio/rfprint/kernels/sample_parts.h>
+
 #include <complex>
-#include <cstdint>
 #include <memory>
 
 namespace gr::rfprint {
@@ -14,8 +15,8 @@ public:
 
     // Output k is the channel at input position `first + k * rate / out_rate`, with `dc` removed.
     // Outside the input there is silence.
-    void process(const std::complex<float>* in, std::int64_t size, double first, int count,
-                 std::complex<float> dc, std::complex<float>* out) const;
+    void process(const SampleParts& in, double first, int count, std::complex<float> dc,
+                 std::complex<float>* out) const;
 
     struct Table;
 
@@ -24,6 +25,6 @@ private:
 };
 
 // The receiver's DC offset. Quiet stretches of `piece` samples count most, so packets do not.
-std::complex<float> quiet_mean(const std::complex<float>* in, std::int64_t size, int piece);
+std::complex<float> quiet_mean(const SampleParts& in, int piece);
 
 }  // namespace gr::rfprint

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 namespace gr::rfprint {
 
 // A chi-square, split into the part from every variable but the first, and the first one's error
@@ -14,5 +16,9 @@ struct SplitChiSquare {
 // No variable adds more than its `most` to the others.
 SplitChiSquare split_chi_square(const double* errors, const double* covariance, const double* most,
                                 int size);
+
+// Of independent values, whose variances each have `noise` added, and how many were not NaN.
+std::pair<double, int> plain_chi_square(const float* values, const float* means,
+                                        const float* variances, double noise, int size);
 
 }  // namespace gr::rfprint

@@ -2,6 +2,7 @@
 #include <gnuradio/rfprint/kernels/gfsk_receiver.h>
 
 #include "background.h"
+#include "sample_parts.h"
 
 using namespace gr::rfprint;
 
@@ -18,16 +19,16 @@ ChannelSamples channel_of(const Samples& samples, double position = 0, float car
 }
 
 // Channelizes `count` positions from `first`, and a `tail` more, and looks for the words there.
-Pending begin_search(const py::object& tuner, const Samples& samples, double first, int count,
-                     int tail, std::complex<float> dc, const py::tuple& sought) {
+Pending begin_search(const py::object& tuner, const std::vector<Samples>& samples, double first,
+                     int count, int tail, std::complex<float> dc, const py::tuple& sought) {
     const auto words = sought.cast<std::vector<const SyncWord*>>();
     if (count < 0 || tail < 0 || count > most_samples - tail || !(std::abs(first) < 1e15) ||
         std::count(words.begin(), words.end(), nullptr))
         throw py::value_error("the first position, the count or a word is out of range");
     const Channelizer* channelizer = &tuner.cast<const Channelizer&>();
-    const auto search = [=, in = samples.data(), size = samples.size()] {
+    const auto search = [=, in = parts_of(samples)] {
         std::vector<std::complex<float>> channel(count + tail);
-        channelizer->process(in, size, first, channel.size(), dc, channel.data());
+        channelizer->process(in, first, channel.size(), dc, channel.data());
         std::vector<std::tuple<int, int, float, float>> found;
         for (const Sync& sync : find_syncs({channel.data(), int(channel.size())}, count, words))
             found.emplace_back(sync.word, sync.position, sync.carrier, sync.strength);

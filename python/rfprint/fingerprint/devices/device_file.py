@@ -1,5 +1,6 @@
 """A device's file."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -114,7 +115,7 @@ def _pack(channel: ChannelModel) -> tuple[_Channel, Arrays]:
             arrays[f"capture{index}.{name}"] = fields.pop(name)[np.ix_(*[known] * axes)]
         captures.append(_Capture([TRAITS[i].key for i in known], **fields))
     for index, residual in enumerate(channel.residuals):
-        arrays |= prefixed(f"residual{index}", residual._asdict())
+        arrays |= prefixed(f"residual{index}", asdict(residual))
     for index, spectral in enumerate(channel.spectra):
         arrays |= prefixed(f"spectral{index}", spectral.arrays)
     spectra = [model.manifest for model in channel.spectra]

@@ -7,7 +7,8 @@ level nor interference shows.
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,28 +41,27 @@ def bank_weights() -> Values:
 
 
 @cache
-def _tools() -> tuple[Callable[[Values], Values], Values]:
-    near = np.abs(np.arange(BANDS) - np.arange(BANDS)[:, None]) <= _NEIGHBOURS
-    return FRAMING.bank(bank_weights(), light_use=True), (near / near.sum(axis=0)).astype(
-        np.float32
-    )
+def _bank() -> Callable[[Values], Values]:
+    return FRAMING.bank(bank_weights(), light_use=True)
 
 
 class Bands(NamedTuple):
-    """Each is summed over the frames."""
+    """Each has a row for each frame."""
 
     amplitude: Values
     phase: Values
-    frames: int
 
 
 def bands_of(fit: HardwareFit) -> Bands | None:
-    rows = len(fit.residual) // 2
+    rows, bank = len(fit.residual) // 2, _bank()
     if rows < FRAMING.frame_length:
         return None
-    bank = _tools()[0]
-    amplitude, phase = bank(fit.residual[:rows]), bank(fit.residual[rows:])
-    return Bands(np.add.reduce(amplitude), np.add.reduce(phase), len(phase))
+    return Bands(bank(fit.residual[:rows]), bank(fit.residual[rows:]))
+
+
+def deviation_of(ratio: float, bands: Bands) -> float:
+    """One of `band_ratios`, in standard deviations."""
+    return math.log(ratio + 1e-9) * 0.5 * math.sqrt(len(bands.phase)) / _BAND_SPREAD
 
 
 @cache
@@ -72,31 +72,35 @@ def _scales(false_reject: float) -> tuple[float, list[float]]:
     return limit / chi_square_limit(2 * rate / BANDS, 1), shapes
 
 
-class ResidualModel(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ResidualModel:
     excess: Values  # In each band: the phase error's power beyond the amplitude's.
     shapes: Values
     shape_variances: Values  # Beyond a packet's own noise. Huge where an edge was never seen.
 
-    def band_deviations(self, bands: Bands) -> Values:
-        noise = np.maximum(bands.amplitude @ _tools()[1], bands.amplitude)
-        allowed = (_EXCESS_MARGIN * self.excess + _LEAST_EXCESS) * bands.frames**2
-        logs = np.log(bands.phase**2 / (noise * noise + allowed) + 1e-9)
-        return logs * (0.5 * math.sqrt(bands.frames) / _BAND_SPREAD)
+    @cached_property
+    def _allowed(self) -> Values:
+        return _EXCESS_MARGIN * self.excess + _LEAST_EXCESS
+
+    def band_ratios(self, bands: Bands) -> list[float]:
+        """The phase error's power in each band, over what noise and this radio explain."""
+        return _kernels.band_ratios(*bands, _NEIGHBOURS, self._allowed)
 
     def scores(self, fit: HardwareFit, false_reject: float) -> tuple[float, float]:
         """Of the spectrum and of the edges' shape."""
         band_scale, shape_scales = _scales(false_reject)
         bands = bands_of(fit)
-        worst = max(0.0, self.band_deviations(bands).max().item()) if bands else 0.0
-        squares = (fit.edge_shapes - self.shapes) ** 2 / (self.shape_variances + fit.noise / 2)
-        measured = [square for square in squares.tolist() if square == square]
-        return band_scale * worst * worst, shape_scales[len(measured)] * sum(measured)
+        worst = max(0.0, deviation_of(max(self.band_ratios(bands)), bands)) if bands else 0.0
+        shape, measured = _kernels.plain_chi_square(
+            fit.edge_shapes, self.shapes, self.shape_variances, fit.noise / 2
+        )
+        return band_scale * worst * worst, shape_scales[measured] * shape
 
 
 def learn_residual(fits: Sequence[HardwareFit]) -> ResidualModel:
     excess = np.zeros(BANDS)
     if heard := [bands for bands in map(bands_of, fits) if bands]:
-        powers = [(b.phase**2 - b.amplitude**2) / b.frames**2 for b in heard]
+        powers = [b.phase.mean(axis=0) ** 2 - b.amplitude.mean(axis=0) ** 2 for b in heard]
         excess = np.maximum(np.mean(powers, axis=0) + np.std(powers, axis=0) / len(heard) ** 0.5, 0)
     shapes = np.ma.masked_invalid([fit.edge_shapes for fit in fits])
     count = shapes.count(axis=0)
