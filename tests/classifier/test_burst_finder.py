@@ -1,6 +1,9 @@
+import weakref
+
 import numpy as np
 import pytest
 from conftest import FUZZ_EXAMPLES
+from gnuradio.rfprint._kernels import BurstFinder
 from gnuradio.rfprint.simulation.ism.bands import JAMMER_KINDS, OTHER_KINDS, STANDARD_KINDS
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from hypothesis import given, settings
@@ -146,6 +149,24 @@ def test_nothing_is_lost_at_either_end_and_noise_fills_the_rest(long_band):
 def test_results_do_not_depend_on_chunking(long_band, cuts):
     samples, records, _ = long_band
     assert classify(samples, 4e6, sorted(cuts) or 1, noise=True) == records
+
+
+@pytest.mark.parametrize("share_lent", [0.5, 1])
+def test_lent_samples_give_the_same_windows_and_are_let_go(long_band, share_lent):
+    samples, rng = np.tile(long_band[0].astype(np.complex64), 3), np.random.default_rng(0)
+    copier, borrower, pieces = BurstFinder(4e6, 1250, 4, True), BurstFinder(4e6, 1250, 4, True), []
+    segments = 0
+    for view in np.split(samples, np.sort(rng.integers(len(samples), size=60))):
+        piece = view.copy()
+        pieces.append(weakref.ref(piece))
+        found, expected = borrower.feed(piece, rng.random() < share_lent), copier.feed(view)
+        np.testing.assert_equal(found, expected)
+        segments += len(found[0])
+    assert segments > 10
+    assert not any(piece() is not None for piece in pieces[:20])
+    np.testing.assert_equal(borrower.finish(), copier.finish())
+    del piece
+    assert not any(piece() is not None for piece in pieces)
 
 
 @settings(max_examples=FUZZ_EXAMPLES // 5)

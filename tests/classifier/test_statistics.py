@@ -32,6 +32,12 @@ def test_statistics_match_numpy_scipy_and_antropy(name):
     assert_matches_reference(WINDOWS[name])
 
 
+@pytest.mark.parametrize("length", [127, 128, 129])
+@pytest.mark.parametrize("name", WINDOWS)
+def test_statistics_match_where_short_windows_take_their_own_path(name, length):
+    assert_matches_reference(WINDOWS[name][:length])
+
+
 @given(st.integers(8, 700), st.integers(0, 1000))
 def test_statistics_match_at_any_length(length, seed):
     assert_matches_reference(

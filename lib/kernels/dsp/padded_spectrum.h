@@ -1,9 +1,6 @@
 #pragma once
 
-#include <complex>
-#include <vector>
-
-#include "simd.h"
+#include "lane_transform.h"
 
 namespace gr::rfprint {
 
@@ -23,15 +20,10 @@ public:
     // Writes fft_size magnitudes, from -rate/2 upwards.
     void run(float* magnitudes);
 
-    struct alignas(64) Lanes {
-        simd::floats re, im;
-    };
-
 private:
-    int points_;
-    std::vector<std::complex<float>> frame_, twiddles_;
-    std::vector<Lanes> turns_, work_;
-    std::vector<int> places_;
+    LaneTransform transform_;
+    std::vector<std::complex<float>> frame_;
+    std::vector<Lanes<simd::floats>> turns_, work_;
 };
 
 }  // namespace gr::rfprint

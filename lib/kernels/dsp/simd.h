@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <new>
+#include <utility>
 #include <vector>
 
 // Marks a hot function. On x86-64 the loader picks the best clone for the CPU.
@@ -21,7 +22,8 @@
 #endif
 
 // Helpers must be inlined to be compiled for the clone that calls them.
-#define RFPRINT_INLINE inline __attribute__((always_inline))
+#define RFPRINT_INLINED __attribute__((always_inline))  // For a lambda.
+#define RFPRINT_INLINE inline RFPRINT_INLINED
 
 namespace gr::rfprint::simd {
 
@@ -128,6 +130,14 @@ RFPRINT_INLINE float largest(floats value) {
     return value[1] > value[0] ? value[1] : value[0];
 }
 
+template <typename Vector>
+RFPRINT_INLINE float total(Vector value) {
+    quad parts[lanes_of<Vector> / lanes_of<quad>], sum = {};
+    std::memcpy(parts, &value, sizeof value);
+    for (const quad part : parts) sum += part;
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
 RFPRINT_INLINE floats add_neighbours(floats a, floats b) {
     return RFPRINT_SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14) +
            RFPRINT_SHUFFLE(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
@@ -193,15 +203,56 @@ RFPRINT_INLINE floats pairs_of(float real, float imaginary) {
     return RFPRINT_SHUFFLE(first, first, 0, 1, 0, 1, 0, 1, 0, 1);
 }
 
-RFPRINT_INLINE void transpose(quad (&rows)[4]) {
-    const quad a = RFPRINT_SHUFFLE_QUAD(rows[0], rows[1], 0, 4, 1, 5);
-    const quad b = RFPRINT_SHUFFLE_QUAD(rows[0], rows[1], 2, 6, 3, 7);
-    const quad c = RFPRINT_SHUFFLE_QUAD(rows[2], rows[3], 0, 4, 1, 5);
-    const quad d = RFPRINT_SHUFFLE_QUAD(rows[2], rows[3], 2, 6, 3, 7);
-    rows[0] = RFPRINT_SHUFFLE_QUAD(a, c, 0, 1, 4, 5);
-    rows[1] = RFPRINT_SHUFFLE_QUAD(a, c, 2, 3, 6, 7);
-    rows[2] = RFPRINT_SHUFFLE_QUAD(b, d, 0, 1, 4, 5);
-    rows[3] = RFPRINT_SHUFFLE_QUAD(b, d, 2, 3, 6, 7);
+// Within each `span` lanes, takes `unit` lanes from a and b in turn, from one half of the span.
+template <int unit, int span, int half, typename Vector, int... lane>
+RFPRINT_INLINE Vector zip(Vector a, Vector b, std::integer_sequence<int, lane...>) {
+    constexpr auto source = [](int to) {
+        const int turn = to % span / unit;
+        return turn % 2 * lanes_of<Vector> + to / span * span + half * span / 2 + turn / 2 * unit +
+               to % unit;
+    };
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, source(lane)...);
+#else
+    return __builtin_shuffle(a, b, decltype(a < b){source(lane)...});
+#endif
+}
+
+// Transposes each square of span / unit rows, `unit` rows apart, whose cells are `unit` lanes.
+template <int unit, int span, typename Vector>
+RFPRINT_INLINE void transpose_cells(Vector* rows) {
+    constexpr int count = span / unit;
+    constexpr std::make_integer_sequence<int, lanes_of<Vector>> each;
+#pragma GCC unroll 2
+    for (int done = 1; done < count; done *= 2) {
+        Vector zipped[count];
+#pragma GCC unroll 2
+        for (int i = 0; i < count / 2; ++i) {
+            const Vector a = rows[i * unit], b = rows[(i + count / 2) * unit];
+            zipped[2 * i] = zip<unit, span, 0>(a, b, each);
+            zipped[2 * i + 1] = zip<unit, span, 1>(a, b, each);
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < count; ++i) rows[i * unit] = zipped[i];
+    }
+}
+
+RFPRINT_INLINE void transpose(quad (&rows)[4]) { transpose_cells<1, 4>(rows); }
+
+// Of a square whose rows are `row(i)`, gives each column to `take(i, column)`. It works within
+// quads first, since few shuffles can reach across them.
+template <typename Vector, typename Row, typename Take>
+RFPRINT_INLINE void transpose(Row row, Take take) {
+    constexpr int width = lanes_of<Vector>, four = lanes_of<quad>;
+    Vector rows[width];
+#pragma GCC unroll 16
+    for (int i = 0; i < width; ++i) rows[i] = row(i);
+#pragma GCC unroll 4
+    for (int i = 0; i < width; i += four) transpose_cells<1, four>(rows + i);
+#pragma GCC unroll 4
+    for (int i = 0; i < four; ++i) transpose_cells<four, width>(rows + i);
+#pragma GCC unroll 16
+    for (int i = 0; i < width; ++i) take(i, rows[i]);
 }
 
 }  // namespace gr::rfprint::simd

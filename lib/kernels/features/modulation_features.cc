@@ -7,8 +7,7 @@
 #include <random>
 #include <vector>
 
-#include "../dsp/simd.h"
-#include "../dsp/transform.h"
+#include "../dsp/power_spectrum.h"
 #include "feature_table.h"
 
 namespace gr::rfprint {
@@ -20,11 +19,39 @@ constexpr float tiny = 1e-9f, pi = float(M_PI);
 constexpr int statistics_span = 128;  // Approximate entropy costs the square of this.
 constexpr int longest_lag = 256;
 
+// Loops run over whole vectors, so each array has room past its end. Sums find zeros there.
+constexpr int sums_abreast = 4, padding = sums_abreast * simd::most_lanes;
+
+constexpr int in_vectors(int count) { return simd::round_up(count, simd::most_lanes); }
+
+RFPRINT_INLINE void pad(float* values, int count) { std::fill_n(values + count, padding, 0.0f); }
+
+// The sum of `term(at)`, where `at(values)` is the next vector of an array.
+template <typename Term>
+RFPRINT_INLINE float sum_over(int count, Term term) {
+    float total;
+    simd::with_native([&](auto vector) RFPRINT_INLINED {
+        using Vector = decltype(vector);
+        constexpr int width = simd::lanes_of<Vector>;
+        Vector sums[sums_abreast] = {};
+        for (int n = 0; n < count; n += sums_abreast * width)
+#pragma GCC unroll 4
+            for (int i = 0; i < sums_abreast; ++i)
+                sums[i] += term([=](const float* values) RFPRINT_INLINED {
+                    return simd::load<Vector>(values + n + i * width);
+                });
+        total = simd::total((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    });
+    return total;
+}
+
+// `a` is padded.
 RFPRINT_INLINE float dot(const float* a, const float* b, int count) {
-    float sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int n = 0; n < count; ++n) sum += a[n] * b[n];
-    return sum;
+    return sum_over(count, [=](auto at) RFPRINT_INLINED { return at(a) * at(b); });
+}
+
+RFPRINT_INLINE float mean_of_padded(const float* a, int count) {
+    return sum_over(count, [=](auto at) RFPRINT_INLINED { return at(a); }) / count;
 }
 
 RFPRINT_INLINE float mean(const float* a, int count) {
@@ -59,8 +86,10 @@ RFPRINT_INLINE float angle(float y, float x) {
 
 // Replaces the values by the means of each four, and returns the new count.
 RFPRINT_INLINE int quarter(float* a, int count) {
+#pragma omp simd
     for (int n = 0; n < count / 4; ++n)
         a[n] = (a[4 * n] + a[4 * n + 1] + a[4 * n + 2] + a[4 * n + 3]) / 4;
+    pad(a, count / 4);
     return count / 4;
 }
 
@@ -76,7 +105,7 @@ struct AtLag {
 // One window at unit power, and room to work on it.
 struct Work {
     int length, size;
-    Transform& fft;
+    PowerSpectrum& fft;
     float *i, *q, *a, *b, *spectrum;
     float* out;
 
@@ -84,13 +113,7 @@ struct Work {
 
     // The power spectrum of (re + j im), in which a unit tone peaks at 1.
     RFPRINT_INLINE void take_spectrum(const float* re, const float* im, int count) {
-        float* in = reinterpret_cast<float*>(fft.in());
-        for (int n = 0; n < count; ++n) in[2 * n] = re[n], in[2 * n + 1] = im ? im[n] : 0;
-        std::fill(in + 2 * count, in + 2 * size, 0.0f);
-        const float* bins = reinterpret_cast<const float*>(fft.run());
-        const float scale = 1.0f / (float(length) * length);
-        for (int k = 0; k < size; ++k)
-            spectrum[k] = (bins[2 * k] * bins[2 * k] + bins[2 * k + 1] * bins[2 * k + 1]) * scale;
+        fft.run(re, im, count, 1.0f / (float(length) * length), spectrum);
     }
 
     // How far the line at a frequency stands above the spectrum around it.
@@ -129,10 +152,11 @@ struct Work {
     RFPRINT_INLINE int multiply_delayed(int lag) {
         const int count = std::max(0, length - lag);
 #pragma omp simd
-        for (int n = 0; n < count; ++n) {
+        for (int n = 0; n < in_vectors(count); ++n) {
             a[n] = i[n + lag] * i[n] + q[n + lag] * q[n];
             b[n] = q[n + lag] * i[n] - i[n + lag] * q[n];
         }
+        pad(a, count), pad(b, count);
         return count;
     }
 };
@@ -140,16 +164,17 @@ struct Work {
 RFPRINT_INLINE void describe_envelope(Work& w) {
     const int count = w.length;
 #pragma omp simd
-    for (int n = 0; n < count; ++n) {
+    for (int n = 0; n < in_vectors(count); ++n) {
         const float power = w.i[n] * w.i[n] + w.q[n] * w.q[n];
         w.a[n] = power - 1, w.b[n] = std::sqrt(power);
     }
+    pad(w.a, count), pad(w.b, count);
     const float variance = dot(w.a, w.a, count) / count;
     w.put(envelope_variance, variance);
-    w.put(envelope_mean, mean(w.b, count));
+    w.put(envelope_mean, mean_of_padded(w.b, count));
     for (const auto [column, lag] :
          {AtLag{envelope_echo_1, 1}, {envelope_echo_2, 2}, {envelope_echo_4, 4}})
-        w.put(column, dot(w.a, w.a + lag, count - lag) / (variance * count + tiny));
+        w.put(column, dot(w.a + lag, w.a, count - lag) / (variance * count + tiny));
     w.take_spectrum(w.a, nullptr, count);
     // The symbol rates of Barker-spread and CCK 802.11b.
     w.put(envelope_line_1000k, w.line(1.0));
@@ -161,7 +186,7 @@ RFPRINT_INLINE void describe_envelope(Work& w) {
 
 RFPRINT_INLINE void describe_spectrum_and_echoes(Work& w) {
     w.take_spectrum(w.i, w.q, w.length);
-    const float total = mean(w.spectrum, w.size) * w.size + tiny;
+    const float total = mean_of_padded(w.spectrum, w.size) * w.size + tiny;
     w.put(spectrum_peak, largest(w.spectrum, w.size));
     w.put(spectrum_spread, total * total / (w.size * dot(w.spectrum, w.spectrum, w.size) + tiny));
     float flatness = 0;
@@ -207,7 +232,7 @@ RFPRINT_INLINE void describe_cycles(Work& w) {
 
     // Squaring leaves one line of BPSK, and of MSK two lines a symbol rate apart.
 #pragma omp simd
-    for (int n = 0; n < w.length; ++n)
+    for (int n = 0; n < in_vectors(w.length); ++n)
         w.a[n] = w.i[n] * w.i[n] - w.q[n] * w.q[n], w.b[n] = 2 * w.i[n] * w.q[n];
     w.take_spectrum(w.a, w.b, w.length);
     w.put(square_line, largest(w.spectrum, w.size));
@@ -222,13 +247,15 @@ RFPRINT_INLINE void describe_cycles(Work& w) {
 
 RFPRINT_INLINE void describe_frequency(Work& w) {
     const int count = w.multiply_delayed(1);
-    const float re = mean(w.a, count), im = mean(w.b, count), norm = std::hypot(re, im) + tiny;
+    const float re = mean_of_padded(w.a, count), im = mean_of_padded(w.b, count);
+    const float norm = std::hypot(re, im) + tiny, cosine = re / norm, sine = im / norm;
     float* swing = w.a;  // MHz from the carrier.
 #pragma omp simd
-    for (int n = 0; n < count; ++n)
-        swing[n] = angle((w.b[n] * re - w.a[n] * im) / norm, (w.a[n] * re + w.b[n] * im) / norm) *
-                   (2 / pi);
-    const float centre = mean(swing, count);
+    for (int n = 0; n < in_vectors(count); ++n)
+        swing[n] =
+            angle(w.b[n] * cosine - w.a[n] * sine, w.a[n] * cosine + w.b[n] * sine) * (2 / pi);
+    pad(swing, count);
+    const float centre = mean_of_padded(swing, count);
     float size = 0, third = 0, fourth = 0, trend = 0;
 #pragma omp simd reduction(+ : size, third, fourth, trend)
     for (int n = 0; n < count; ++n) {
@@ -237,7 +264,7 @@ RFPRINT_INLINE void describe_frequency(Work& w) {
         size += std::abs(value), third += w.b[n] * value, fourth += w.b[n] * w.b[n];
         trend += value * (n - count / 2);
     }
-    const float variance = mean(w.b, count) + tiny;
+    const float variance = mean_of_padded(w.b, count) + tiny;
     w.put(frequency_deviation, std::sqrt(variance));
     w.put(frequency_mean_size, size / count);
     w.put(frequency_skew, std::abs(third) / count / (variance * std::sqrt(variance)));
@@ -251,14 +278,14 @@ RFPRINT_INLINE void describe_frequency(Work& w) {
                                      {frequency_echo_8, 8},
                                      {frequency_echo_12, 12},
                                      {frequency_echo_16, 16}})
-        w.put(column, dot(swing, swing + lag, count - lag) / (variance * count));
+        w.put(column, dot(swing + lag, swing, count - lag) / (variance * count));
     // 802.15.4 sends shifts of one 32-chip sequence, so its symbols recur every 16 us.
     float recurs = 0;
     for (int lag = 56; lag <= 72; lag += 8)
-        recurs = std::max(recurs, std::abs(dot(swing, swing + lag, count - lag)));
+        recurs = std::max(recurs, std::abs(dot(swing + lag, swing, count - lag)));
     w.put(frequency_echo_16us, recurs / (variance * count));
 
-    for (int n = 0; n < count; ++n) w.b[n] = w.b[n] / variance - 1;
+    for (int n = 0; n < count; ++n) w.b[n] = w.b[n] * (1 / variance) - 1;
     w.take_spectrum(w.b, nullptr, count);
     w.put(frequency_line_1000k, w.line(1.0));
     w.put_strongest_line(frequency_top_line, frequency_top_line_mhz);
@@ -295,17 +322,19 @@ RFPRINT_HOT void level(const float* pairs, const float* noise, int length, float
         i[n] = (usable ? pairs[2 * n] * scale : 0) + noise[2 * n];
         q[n] = (usable ? pairs[2 * n + 1] * scale : 0) + noise[2 * n + 1];
     }
+    pad(i, length), pad(q, length);
 }
 
 }  // namespace
 
 void extended_features(const Complex* window, int length, float* out) {
-    Transform& fft = Transform::holding(std::max(64, length + std::min(length / 2, longest_lag)));
-    const int size = fft.size();
-    thread_local std::vector<float> room;
-    room.resize(6 * size + 4 * longest_lag);
+    PowerSpectrum& fft = PowerSpectrum::holding(length + std::min(length / 2, longest_lag));
+    const int size = fft.size(), apart = size + padding;
+    thread_local simd::AlignedFloats room;
+    room.resize(std::max<std::size_t>(room.size(), 6 * apart));
     float* at = room.data();
-    Work work{length, size, fft, at, at + size, at + 2 * size, at + 3 * size, at + 4 * size, out};
+    Work work{length,         size,           fft, at, at + apart, at + 2 * apart,
+              at + 3 * apart, at + 4 * apart, out};
     level(reinterpret_cast<const float*>(window), dither().data(), length, work.i, work.q);
 
     Complex middle[statistics_span];

@@ -26,6 +26,17 @@ RFPRINT_HOT void invert(const float* values, int count, float* __restrict out) {
     for (int k = 0; k < count; ++k) out[k] = 1 / values[k];
 }
 
+RFPRINT_HOT void mark_lines(const float* power, int bins, float* __restrict lines) {
+    constexpr int reach = 4;
+    constexpr float line_rise = 4;
+    const auto mark = [&](int k, float left, float right) RFPRINT_INLINED {
+        lines[k] = power[k] > line_rise * (left > right ? left : right) ? 1 : 0;
+    };
+    for (int k = 0; k < reach; ++k) mark(k, power[0], power[k + reach]);
+    for (int k = reach; k < bins - reach; ++k) mark(k, power[k - reach], power[k + reach]);
+    for (int k = bins - reach; k < bins; ++k) mark(k, power[k - reach], power[bins - 1]);
+}
+
 }  // namespace
 
 void Background::reset(Index first_row, Index end_row) {
@@ -52,6 +63,7 @@ void Background::move_to(Index block) {
     const int bins = gram_.bins;
     power_.assign(bins, faintest_);
     weights_.resize(bins);
+    lines_.clear();
     silent_ = true;
     for (Index near = block - 1; near <= block + 1; ++near) {
         const float* steady = gram_.steady[std::clamp<Index>(near, 0, gram_.steady_count - 1)];
@@ -73,11 +85,12 @@ void Background::allow_for_flicker() {
     power_[middle - 1] += more / 4, power_[middle] += more, power_[middle + 1] += more / 4;
 }
 
-bool Background::has_line_at(int bin) const {
-    constexpr int line_bins = 4;
-    constexpr float line_rise = 4;
-    const Band near = Band::around(bin, line_bins, gram_.bins);
-    return power_[bin] > line_rise * std::max(power_[near.first], power_[near.end - 1]);
+const float* Background::lines() const {
+    if (lines_.empty()) {
+        lines_.resize(gram_.bins);
+        mark_lines(power_.data(), gram_.bins, lines_.data());
+    }
+    return lines_.data();
 }
 
 bool Background::is_passed(const float* spectrum, float rise) const {

@@ -15,7 +15,8 @@ public:
     float operator[](int bin) const { return power_[bin]; }
     const float* powers() const { return power_.data(); }
     const float* weights() const { return weights_.data(); }  // The reciprocals.
-    bool has_line_at(int bin) const;  // DC or a tone, under which little can be seen.
+    bool has_line_at(int bin) const { return lines()[bin]; }
+    const float* lines() const;  // 1 at DC or a tone, under which little can be seen, and else 0.
     bool is_passed(const float* spectrum, float rise) const;  // In any bin.
     float least_in(Band band) const;
     float sum_in(Band band) const { return sum(power_.data(), band.first, band.end); }
@@ -32,6 +33,7 @@ private:
     float faintest_ = 0, rounding_ = 0;
     bool silent_ = false;
     Spectrum power_, weights_;
+    mutable Spectrum lines_;  // Empty until it is asked for.
 };
 
 }  // namespace gr::rfprint

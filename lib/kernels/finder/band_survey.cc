@@ -5,18 +5,28 @@
 namespace gr::rfprint {
 namespace {
 
+RFPRINT_HOT void put_in_order(float* __restrict low, float* __restrict high, int count) {
+    for (int k = 0; k < count; ++k) {
+        const float a = low[k], b = high[k];
+        low[k] = a < b ? a : b, high[k] = b < a ? a : b;
+    }
+}
+
 // Tones are at most five bins wide at their top, so a median over eleven leaves none.
 Spectrum without_tones(const Spectrum& steady) {
     const int bins = steady.size(), reach = std::min(5, bins / 4);
-    Spectrum smooth(bins);
-    float near[11];
-    for (int k = 0; k < bins; ++k) {
-        const int first = std::max(0, k - reach), count = std::min(bins, k + reach + 1) - first;
-        std::copy_n(&steady[first], count, near);
-        std::nth_element(near, near + (count - 1) / 2, near + count);
-        smooth[k] = near[(count - 1) / 2];
-    }
-    return smooth;
+    // Beyond the ends, the least and the greatest in turn leave the median of the rest.
+    Spectrum padded(bins + 2 * reach);
+    std::copy(steady.begin(), steady.end(), padded.begin() + reach);
+    for (int away = 0; away < reach; ++away)
+        padded[reach - 1 - away] = padded[reach + bins + away] = away % 2 ? INFINITY : -INFINITY;
+    // A bubble sort for every bin at once, as far as the middle.
+    std::vector<Spectrum> near;
+    for (auto first = padded.begin(); first <= padded.end() - bins; ++first)
+        near.emplace_back(first, first + bins);
+    for (int end = 2 * reach; end >= reach; --end)
+        for (int i = 0; i < end; ++i) put_in_order(near[i].data(), near[i + 1].data(), bins);
+    return near[reach];
 }
 
 // Under a Hann window a tone has fallen by 14 dB two bins from its strongest, and by 30 at three.

@@ -80,15 +80,15 @@ BurstFinder::BurstFinder(double rate, Slicing slicing) {
 
 BurstFinder::~BurstFinder() = default;
 
-void BurstFinder::feed(const Complex* samples, std::size_t count, Findings& found) {
+void BurstFinder::feed(const Complex* samples, std::size_t count, Findings& found, bool lent) {
     State& s = *state_;
     if (s.gram.finished) throw std::invalid_argument("this burst finder has finished");
     while (count) {
-        const Index taken = std::min<Index>(count, s.gram.samples_to_next_block());
-        s.gram.append(samples, taken);
+        const Index due = s.gram.samples_until_steady(s.traced + Spectrogram::epoch_blocks + 2);
+        const Index taken = std::min<Index>(count, due);
+        s.gram.append(samples, taken, lent);
         samples += taken, count -= taken;
-        if (s.gram.steady_count < s.traced + Spectrogram::epoch_blocks + 2) continue;
-        s.step(found);
+        if (taken == due) s.step(found);
     }
 }
 
@@ -107,13 +107,15 @@ std::int64_t BurstFinder::settled() const {
         0, s.gram.block_start(std::min(s.surveyed, s.traced - BurstTracer::longest_blocks - 1)));
 }
 
+std::int64_t BurstFinder::oldest_read() const { return state_->gram.samples.oldest(); }
+
 void slice_all(const Complex* samples, std::size_t count, double rate, double offset,
                double bandwidth, Slicing slicing, Findings& found) {
     check(rate, slicing);
     if (!count || !(std::abs(offset) <= rate) || !(bandwidth > 0 && bandwidth <= 2 * rate))
         throw std::invalid_argument("the slice lies outside the recording");
     SampleHistory history(count);
-    history.append(samples, count);
+    history.append(samples, count, true);
     double power = 0;
     std::complex<double> dc = 0;
     for (std::size_t n = 0; n < count; ++n) {

@@ -8,8 +8,9 @@
 namespace gr::rfprint {
 namespace {
 
-RFPRINT_HOT void rotate(const Complex* samples, Index count, double cycles_per_sample,
-                        Complex* out) {
+// `offset` is subtracted first.
+RFPRINT_HOT void rotate(const Complex* samples, Index count, Complex offset,
+                        double cycles_per_sample, Complex* out) {
     constexpr int run = 64;
     float same[2 * run], crossed[2 * run];
     std::complex<double> turn = 1, phase = 1;
@@ -27,16 +28,11 @@ RFPRINT_HOT void rotate(const Complex* samples, Index count, double cycles_per_s
         const int here = std::min<Index>(run, count - first);
 #pragma omp simd
         for (int n = 0; n < here; ++n) {
-            const float i = v[2 * n], q = v[2 * n + 1];
+            const float i = v[2 * n] - offset.real(), q = v[2 * n + 1] - offset.imag();
             to[2 * n] = i * carrier[2 * n] - q * carrier[2 * n + 1];
             to[2 * n + 1] = i * carrier[2 * n + 1] + q * carrier[2 * n];
         }
     }
-}
-
-RFPRINT_HOT void subtract(const Complex* samples, Index count, Complex constant, Complex* out) {
-#pragma omp simd
-    for (Index n = 0; n < count; ++n) out[n] = samples[n] - constant;
 }
 
 // Each tap is stored twice, for I and Q. The last outputs are worked out again to fill a vector.
@@ -73,14 +69,18 @@ RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, 
 
 RFPRINT_HOT void resample(const float* in, const float* bank, int taps, int phases, double step,
                           int length, float* out) {
-    simd::with_native([&](auto vector) __attribute__((always_inline)) {
-        resample_with<decltype(vector)>(in, bank, taps, phases, step, length, out);
+    simd::with_native([&](auto vector) RFPRINT_INLINED {
+        using Vector = decltype(vector);
+        if (phases == 1)  // The compiler then sees that outputs can share their taps.
+            resample_with<Vector>(in, bank, taps, 1, step, length, out);
+        else
+            resample_with<Vector>(in, bank, taps, phases, step, length, out);
     });
 }
 
 // Fits a line to the tone's amplitude over each stretch of about 100 us, and subtracts it.
 void remove_tone(Complex* window, int length, double cycles_per_sample) {
-    rotate(window, length, -cycles_per_sample, window);
+    rotate(window, length, 0, -cycles_per_sample, window);
     const int parts = std::max(1, length / 400);
     for (int part = 0; part < parts; ++part) {
         Complex* from = window + Index(length) * part / parts;
@@ -91,7 +91,7 @@ void remove_tone(Complex* window, int length, double cycles_per_sample) {
         mean /= count, slope *= 12 / (count * (float(count) * count - 1));
         for (int n = 0; n < count; ++n) from[n] -= mean + slope * (n - middle);
     }
-    rotate(window, length, cycles_per_sample, window);
+    rotate(window, length, 0, cycles_per_sample, window);
 }
 
 }  // namespace
@@ -123,15 +123,18 @@ void Cutter::cut(const SampleHistory& samples, Index start, double centre, doubl
     if (mixed_.size() < count) mixed_.resize(count);
     const Index first = start - (taps_ / 2 - 1);
     const Complex* held = samples.view(first, count, mixed_.data());
-    if (dc != 0.0f && std::abs(centre) < cutoff + slice_rate / 4) {
-        const Index from = std::clamp<Index>(-first, 0, count);  // Outside the stream are zeros.
+    if (std::abs(centre) >= cutoff + slice_rate / 4) dc = 0;  // The filter stops it.
+    if (centre || dc != 0.0f) {
+        rotate(held, count, dc, -centre / rate_, mixed_.data());
+        // Outside the stream are zeros, with no offset to lose.
+        const Index from = std::clamp<Index>(-first, 0, count);
         const Index to = std::clamp<Index>(samples.size() - first, from, count);
-        subtract(held + from, to - from, dc, mixed_.data() + from);
+        std::fill_n(mixed_.begin(), from, 0);
+        std::fill_n(mixed_.begin() + to, count - to, 0);
         held = mixed_.data();
     }
-    if (centre) rotate(held, count, -centre / rate_, mixed_.data());
-    resample(reinterpret_cast<const float*>(centre ? mixed_.data() : held), filter(cutoff).data(),
-             taps_, phases_, step_, length, reinterpret_cast<float*>(out));
+    resample(reinterpret_cast<const float*>(held), filter(cutoff).data(), taps_, phases_, step_,
+             length, reinterpret_cast<float*>(out));
 }
 
 double Cutter::within_band(double centre) const {

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "../dsp/transform.h"
+
 namespace gr::rfprint {
 
 void excise_lines(Complex* window, int length) {

@@ -61,7 +61,7 @@ void explain_ridge(Spectrogram& gram, const Burst& burst) {
     }
     for (Index row = std::max<Index>(0, burst.first - 1);
          row < std::min(gram.row_count, burst.end + 1); ++row) {
-        float* explained = gram.explained[row];
+        float* explained = gram.explained.writable(row);
         const int step = row - burst.first;
         for (const RidgePoint near : {point(step - 1), point(step), point(step + 1)}) {
             const float* share = &falling[bins - near.nearest()];
@@ -145,10 +145,9 @@ void explain(Spectrogram& gram, const Background& background, const Burst& burst
         const float distance = away + window_bins;
         at_edges[k] = burst.peak * std::max(far_splatter, near_splatter / (distance * distance));
     }
-    for (Index row = burst.first; row < burst.end; ++row)
-        raise_to(gram.explained[row], during.data(), bins);
+    gram.explained.raise(burst.first, burst.end, during);
     for (const Index row : {burst.first - 1, burst.first, burst.end - 1, burst.end})
-        if (row >= 0 && row < gram.row_count) raise_to(gram.explained[row], at_edges.data(), bins);
+        if (row >= 0 && row < gram.row_count) gram.explained.raise(row, row + 1, at_edges);
 }
 
 bool is_click(const Spectrogram& gram, const Background& background, const Burst& burst) {

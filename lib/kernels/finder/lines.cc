@@ -19,10 +19,11 @@ LineSpectrum::LineSpectrum(int bins)
     : bins_(bins), excess_(bins + 2 * margin + 1), background_(excess_) {}
 
 void LineSpectrum::take(const float* power, const float* background) {
+    double excess = 0, under = 0;
     for (int place = 0; place < bins_ + 2 * margin; ++place) {
         const int k = (place - margin) & (bins_ - 1);
-        excess_[place + 1] = excess_[place] + std::max(0.0f, power[k] - background[k]);
-        background_[place + 1] = background_[place] + background[k];
+        excess_[place + 1] = excess += std::max(power[k], background[k]) - background[k];
+        background_[place + 1] = under += background[k];
     }
 }
 

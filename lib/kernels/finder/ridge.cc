@@ -22,24 +22,37 @@ constexpr int least_hops = 4;
 constexpr double most_at_rest = 0.6;
 constexpr double least_growth = 1.1;  // With less, the rectangle fits well enough.
 
+// Sets out[k] to the power above the background, or to zero where a line or a burst hides it.
+RFPRINT_HOT void take_excess(const float* power, const float* explained, const float* background,
+                             const float* lines, Band band, float* __restrict out) {
+    for (int k = band.first; k < band.end; ++k) {
+        const bool hidden =
+            (power[k] < least_rise * background[k] * lines[k]) | (explained[k] > power[k] / fade);
+        out[k] = hidden ? 0 : power[k] - background[k];
+    }
+}
+
 class Follower {
 public:
     Follower(const Spectrogram& gram, const Background& background)
-        : gram_(gram), background_(background), reach_(std::max(1, gram.bins_in(ridge_reach))) {}
+        : gram_(gram),
+          background_(background),
+          reach_(std::max(1, gram.bins_in(ridge_reach))),
+          excess_(gram.bins + 2 * (reach_ + 1)) {}
 
     // The strongest patch near a bin, and where its power is centred.
     RidgePoint strongest(Index row, int bin, int within) const {
         const Band range = Band::around(bin, within, gram_.bins);
-        const auto excess = [&](int k) { return excess_at(row, k); };
+        const float* excess = excess_in(row, range.widened(reach_ + 1, gram_.bins));
         float power = 0, most = -INFINITY;
-        for (int k = range.first - reach_ - 1; k < range.first + reach_; ++k) power += excess(k);
+        for (int k = range.first - reach_ - 1; k < range.first + reach_; ++k) power += excess[k];
         for (int k = range.first; k < range.end; ++k) {
-            power += excess(k + reach_) - excess(k - reach_ - 1);
+            power += excess[k + reach_] - excess[k - reach_ - 1];
             if (power > most) most = power, bin = k;
         }
         double total = 0, moment = 0;
         for (int k = bin - reach_; k <= bin + reach_; ++k) {
-            const double squared = double(excess(k)) * std::max(0.0f, excess(k));
+            const double squared = double(excess[k]) * std::max(0.0f, excess[k]);
             total += squared, moment += squared * k;
         }
         return {float(total > 0 ? moment / total : bin), most};
@@ -99,11 +112,12 @@ public:
     int reach() const { return reach_; }
 
 private:
-    float excess_at(Index row, int k) const {
-        if (k < 0 || k >= gram_.bins) return 0;
-        const float power = gram_.power[row][k];
-        if (power < least_rise * background_[k] && background_.has_line_at(k)) return 0;
-        return gram_.explained[row][k] > power / fade ? 0 : power - background_[k];
+    // By bin. It holds within `band`, and for a patch beyond each end of the row.
+    const float* excess_in(Index row, Band band) const {
+        float* excess = excess_.data() + reach_ + 1;
+        take_excess(gram_.power[row], gram_.explained[row], background_.powers(),
+                    background_.lines(), band, excess);
+        return excess;
     }
 
     // In a patch, leaving out DC and other lines.
@@ -116,9 +130,8 @@ private:
     }
 
     float patch(Index row, int bin) const {
-        float power = 0;
-        for (int k = bin - reach_; k <= bin + reach_; ++k) power += excess_at(row, k);
-        return power;
+        const Band band = patch_at(bin);
+        return sum(excess_in(row, band), band.first, band.end);
     }
 
     bool is_covered(Index row, RidgePoint at) const {
@@ -149,6 +162,7 @@ private:
     const Spectrogram& gram_;
     const Background& background_;
     const int reach_;
+    mutable Spectrum excess_;
 };
 
 bool travels(const Spectrogram& gram, const std::vector<RidgePoint>& ridge, int reach) {

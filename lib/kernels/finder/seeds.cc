@@ -1,5 +1,6 @@
 #include "seeds.h"
 
+#include "../dsp/radix_sort.h"
 #include "../dsp/simd.h"
 
 namespace gr::rfprint {
@@ -8,21 +9,21 @@ namespace {
 // Noise averaged over a patch of three rows and five bins passes this about once in 1e10 tries.
 constexpr float seed_rise = 3.7f;
 constexpr int bin_reach = 2, patch_cells = 3 * (2 * bin_reach + 1);
-constexpr int tile_rows = 4, tile_bins = 8;  // Each tile gives at most one seed.
+constexpr int tile_rows = 4, tile_bins = simd::lanes;  // Each tile gives at most one seed.
 
-RFPRINT_HOT void weigh_rows(const float* a, const float* b, const float* c, const float* weight,
-                            int bins, float* __restrict out) {
-    for (int k = 0; k < bins; ++k) out[k] = (a[k] + b[k] + c[k]) * weight[k];
+// Returns whether any bin rises as much as one of a seed's must.
+RFPRINT_INLINE bool weigh_rows(const float* a, const float* b, const float* c, const float* weight,
+                               int bins, float* __restrict out) {
+    int risen = 0;
+    for (int k = 0; k < bins; ++k) {
+        out[k] = (a[k] + b[k] + c[k]) * weight[k];
+        risen |= out[k] > 3 * seed_rise;
+    }
+    return risen;
 }
 
-RFPRINT_HOT int count_seeds(const float* rises, int bins) {
-    int above = 0;
-    for (int k = 0; k < bins; ++k) above += rises[k] > seed_rise;
-    return above;
-}
-
-RFPRINT_HOT void keep_highest_rise(const float* padded, int bins, int row, float* __restrict best,
-                                   float* __restrict best_row) {
+RFPRINT_INLINE void keep_highest_rise(const float* padded, int bins, int row,
+                                      float* __restrict best, float* __restrict best_row) {
     for (int k = 0; k < bins; ++k) {
         const float rise =
             (padded[k] + padded[k + 1] + padded[k + 2] + padded[k + 3] + padded[k + 4]) *
@@ -32,39 +33,69 @@ RFPRINT_HOT void keep_highest_rise(const float* padded, int bins, int row, float
     }
 }
 
+class TileSearch {
+public:
+    explicit TileSearch(const Spectrogram& gram)
+        : gram_(gram), bins_(gram.bins), room_(2 * bins_ + margin + tile_rows * (bins_ + margin)) {}
+
+    // Gives the seeds in some rows, which have these weights, and returns their number.
+    RFPRINT_HOT int search(Index first, int rows, const float* const* weights, Seed* seeds) {
+        float *best = room_.data(), *best_row = best + bins_;
+        const auto weighed = [&](int row) {
+            return best_row + bins_ + margin + row * (bins_ + margin);
+        };
+        // In two passes, since reading across what was only just written stalls a processor.
+        bool risen = false;
+        for (Index row = first; row < first + rows; ++row)
+            risen |= weigh_rows(gram_.power[std::max<Index>(0, row - 1)], gram_.power[row],
+                                gram_.power[std::min(gram_.row_count - 1, row + 1)],
+                                weights[row - first], bins_, weighed(row - first));
+        if (!risen) return 0;
+        std::fill_n(best, bins_, 0.0f);
+        for (int row = 0; row < rows; ++row)
+            keep_highest_rise(weighed(row) - bin_reach, bins_, row, best, best_row);
+        int count = 0;
+        for (int group = 0; group < bins_; group += tile_bins) {
+            const float rise = simd::largest(simd::load(best + group));
+            if (!(rise > seed_rise)) continue;
+            int bin = group + tile_bins - 1;
+            for (int k = bin - 1; k >= group; --k) bin = best[k] == rise ? k : bin;
+            seeds[count++] = {first + Index(best_row[bin]), bin, rise};
+        }
+        return count;
+    }
+
+private:
+    static constexpr int margin = simd::most_lanes;  // Zeros around each weighed row.
+
+    const Spectrogram& gram_;
+    const int bins_;
+    simd::AlignedFloats room_;
+};
+
 }  // namespace
 
 std::vector<Seed> find_seeds(const Spectrogram& gram, Background& background, Index first_row,
                              Index end_row) {
-    const int bins = gram.bins;
-    std::vector<Seed> seeds;
-    constexpr int margin = simd::cache_line / sizeof(float);  // Zeros around each weighed row.
-    simd::AlignedFloats scratch(2 * bins + margin + tile_rows * (bins + margin), 0);
-    float *best = scratch.data(), *best_row = best + bins;
-    const auto weighed = [&](int row) { return best_row + bins + margin + row * (bins + margin); };
+    TileSearch tiles(gram);
+    std::vector<Seed> seeds, room(gram.bins / tile_bins);
+    simd::AlignedFloats by_block[2];  // A tile lies in one block or two.
+    Index next_block = first_row / gram.block_rows;
     for (Index tile = first_row; tile < end_row; tile += tile_rows) {
-        std::fill_n(best, bins, 0.0f);
-        // In two passes, since reading across what was only just written stalls a processor.
         const int rows = std::min<Index>(end_row - tile, tile_rows);
-        for (Index row = tile; row < tile + rows; ++row) {
-            background.move_to(row / gram.block_rows);
-            weigh_rows(gram.power[std::max<Index>(0, row - 1)], gram.power[row],
-                       gram.power[std::min(gram.row_count - 1, row + 1)], background.weights(),
-                       bins, weighed(row - tile));
+        const float* weights[tile_rows];
+        for (int row = 0; row < rows; ++row) {
+            if (tile + row >= next_block * gram.block_rows) {
+                background.move_to(next_block++);
+                by_block[next_block % 2].assign(background.weights(),
+                                                background.weights() + gram.bins);
+            }
+            weights[row] = by_block[next_block % 2].data();
         }
-        for (int row = 0; row < rows; ++row)
-            keep_highest_rise(weighed(row) - bin_reach, bins, row, best, best_row);
-        const int above = count_seeds(best, bins);
-        for (int group = 0; above && group < bins; group += tile_bins) {
-            const int bin = std::max_element(best + group, best + group + tile_bins) - best;
-            if (best[bin] > seed_rise)
-                seeds.push_back({tile + Index(best_row[bin]), bin, best[bin]});
-        }
+        const int count = tiles.search(tile, rows, weights, room.data());
+        seeds.insert(seeds.end(), room.begin(), room.begin() + count);
     }
-    std::sort(seeds.begin(), seeds.end(), [](const Seed& a, const Seed& b) {
-        return a.rise != b.rise ? a.rise > b.rise
-                                : std::pair(a.row, a.bin) < std::pair(b.row, b.bin);
-    });
+    radix_sort(seeds, room, [](const Seed& seed) { return -seed.rise; });
     return seeds;
 }
 

@@ -2,28 +2,12 @@
 
 #include <cmath>
 
-#include "../dsp/simd.h"
-
 namespace gr::rfprint {
 namespace {
 
 constexpr double usual_bin_width = 156250, block_seconds = 110e-6;
 constexpr int kept_blocks = Spectrogram::piece_blocks + Spectrogram::steady_blocks + 16;
 constexpr int kept_row_blocks = 2 * Spectrogram::steady_blocks + Spectrogram::epoch_blocks + 16;
-
-RFPRINT_HOT void window_frames(const float* __restrict in, const float* __restrict window, int size,
-                               int frames, float* __restrict out) {
-    for (int frame = 0; frame < frames; ++frame, in += size, out += 2 * size)
-        for (int n = 0; n < 2 * size; ++n) out[n] = in[n] * window[n];
-}
-
-// The power of two frames that overlap by half.
-RFPRINT_HOT void add_frames(const float* __restrict a, int size, float* __restrict row) {
-    const float* b = a + 2 * size;
-    for (int k = 0; k < size; ++k)
-        row[k] = a[2 * k] * a[2 * k] + a[2 * k + 1] * a[2 * k + 1] + b[2 * k] * b[2 * k] +
-                 b[2 * k + 1] * b[2 * k + 1];
-}
 
 RFPRINT_HOT float total_of(const float* row, int size) { return sum(row, 0, size); }
 
@@ -55,10 +39,6 @@ RFPRINT_HOT void average(const Ring<float>& rows, Index first, int count, int si
 
 }  // namespace
 
-RFPRINT_HOT void raise_to(float* __restrict values, const float* __restrict least, int count) {
-    for (int k = 0; k < count; ++k) values[k] = values[k] > least[k] ? values[k] : least[k];
-}
-
 SlidingExtreme::SlidingExtreme(int span, int width, bool least)
     : span_(span),
       width_(width),
@@ -83,33 +63,6 @@ const float* SlidingExtreme::push(const float* row) {
     return result_.data();
 }
 
-void SampleHistory::append(const Complex* samples, Index count) {
-    while (count) {
-        const Index run = std::min(count, ring_.rows_before_wrap(size_));
-        std::copy_n(samples, run, ring_[size_]);
-        samples += run, size_ += run, count -= run;
-    }
-}
-
-void SampleHistory::read(Index start, Index count, Complex* out) const {
-    for (const Index end = start + count; start < end;) {
-        const bool held = start >= 0 && start < size_;
-        const Index stop = start < 0 ? 0
-                           : held    ? std::min(size_, start + ring_.rows_before_wrap(start))
-                                     : end;
-        const Index run = std::min(stop, end) - start;
-        out = held ? std::copy_n(ring_[start], run, out) : std::fill_n(out, run, 0);
-        start += run;
-    }
-}
-
-const Complex* SampleHistory::view(Index start, Index count, Complex* room) const {
-    if (start >= 0 && start + count <= size_ && count <= ring_.rows_before_wrap(start))
-        return ring_[start];
-    read(start, count, room);
-    return room;
-}
-
 Spectrogram::Spectrogram(double rate)
     : rate(rate),
       bins(std::max(16, 1 << std::lround(std::log2(rate / usual_bin_width)))),
@@ -121,24 +74,16 @@ Spectrogram::Spectrogram(double rate)
       blocks(kept_blocks, bins),
       totals(kept_blocks, 1),
       steady(kept_blocks, bins),
-      transform_(bins, 2 * block_rows),
-      window_(2 * bins),
-      recent_((block_rows + 1) * bins),
+      spectra_(bins),
+      middles_(block_rows + 2 * RowSpectra::rows, 1),
+      recent_(spectra_.samples_needed()),
       dc_by_block_(kept_blocks, 1),
       lows_(2 * steady_blocks, bins),
       least_(steady_blocks, bins, true),
       greatest_(steady_blocks, bins, false),
       gaps_(bins) {
-    // A Hann window. Its alternating sign moves zero frequency to the middle bin.
-    const double scale = 1 / (bins * std::sqrt(2 * 0.375));
-    for (int n = 0; n < bins; ++n)
-        window_[2 * n] = window_[2 * n + 1] =
-            (n % 2 ? -scale : scale) * (0.5 - 0.5 * std::cos(2 * M_PI * (n + 0.5) / bins));
-    for (int side = 0; side < 3; ++side)
-        for (int n = 0; n < bins; ++n)
-            dc_bins_[side] +=
-                Complex(double(window_[2 * n]) *
-                        std::polar(1.0, -2 * M_PI * n * (bins / 2 - 1 + side) / bins));
+    for (int side = 0; side < RowSpectra::middle_bins; ++side)
+        dc_bins_[side] = spectra_.of_unit_offset(side);
 }
 
 Index Spectrogram::sample_of(double row) const {
@@ -168,21 +113,22 @@ Complex Spectrogram::dc_taken_at(Index sample) const {
     return *dc_by_block_[std::min(block_count - 1, sample / block_size())];
 }
 
-Index Spectrogram::samples_to_next_block() const {
-    return (row_count + block_rows) * bins + bins / 2 - samples.size();
+Index Spectrogram::samples_until_steady(Index count) const {
+    return (count + steady_blocks - 1) * block_size() + bins / 2 - samples.size();
 }
 
-void Spectrogram::append(const Complex* more, Index count) {
-    samples.append(more, count);
-    if (samples_to_next_block()) return;
-    add_rows(block_rows);
-    add_block(block_rows);
-    if (block_count >= steady_blocks) add_steady(eroded_, steady_blocks);
+void Spectrogram::append(const Complex* more, Index count, bool lent) {
+    samples.append(more, count, lent);
+    while (row_count + block_rows <= whole_rows()) {
+        add_rows(block_rows);
+        add_block(block_rows);
+        if (block_count >= steady_blocks) add_steady(eroded_, steady_blocks);
+    }
 }
 
 void Spectrogram::finish() {
     finished = true;
-    const int rows = std::max<Index>(0, (samples.size() - bins / 2) / bins - row_count);
+    const int rows = whole_rows() - row_count;
     if (rows) add_rows(rows);
     if (rows && !block_count) add_block(rows);
     if (!block_count) return;
@@ -227,45 +173,53 @@ Spectrum Spectrogram::quiet_margins() const {
 }
 
 void Spectrogram::add_rows(int count) {
-    const Complex* recent =
-        samples.view(row_count * bins, block_rows * bins + bins / 2, recent_.data());
-    window_frames(reinterpret_cast<const float*>(recent), window_.data(), bins, 2 * block_rows,
-                  reinterpret_cast<float*>(transform_.in()));
-    const Complex* frames = transform_.run();
-    learn_dc(frames, 2 * count);
-    for (int row = 0; row < count; ++row)
-        add_frames(reinterpret_cast<const float*>(frames + 2 * row * bins), bins,
-                   power[row_count + row]);
-    for (int row = 0; row < count; ++row) {
-        if (is_constant(power[row_count + row], bins))
-            std::fill_n(power[row_count + row], bins, 0.0f);
+    const Index end = row_count + count;
+    while (transformed_ < end) transform_rows();
+    learn_dc(count);
+    for (Index row = row_count; row < end; ++row) {
+        if (is_constant(power[row], bins))
+            std::fill_n(power[row], bins, 0.0f);
         else
-            remove_dc(frames + 2 * row * bins, power[row_count + row]);
+            remove_dc(row);
     }
     // In a pass of its own, since reading across what was only just written stalls a processor.
-    for (int row = 0; row < count; ++row, ++row_count) {
+    for (; row_count < end; ++row_count) {
         *row_totals[row_count] = total_of(power[row_count], bins);
-        std::fill_n(explained[row_count], bins, 0.0f);
+        explained.clear(row_count);
     }
 }
 
+// Rows that lack some of their samples are done again later.
+void Spectrogram::transform_rows() {
+    float* powers[RowSpectra::rows];
+    RowSpectra::Middle* middles[RowSpectra::rows];
+    for (int row = 0; row < RowSpectra::rows; ++row)
+        powers[row] = power[transformed_ + row], middles[row] = middles_[transformed_ + row];
+    spectra_.run(samples.view(transformed_ * bins, recent_.size(), recent_.data()), powers,
+                 middles);
+    transformed_ = std::min(transformed_ + RowSpectra::rows, whole_rows());
+}
+
 // Windows that overlap by half sum to a constant, so the middle bins add up to the mean.
-void Spectrogram::learn_dc(const Complex* frames, int count) {
+void Spectrogram::learn_dc(int rows) {
     Complex total = 0;
     float power = 0;
-    for (int frame = 0; frame < count; ++frame) {
-        const Complex middle = frames[frame * bins + bins / 2] / dc_bins_[1].real();
-        total += middle, power += std::norm(middle);
-    }
+    for (Index row = row_count; row < row_count + rows; ++row)
+        for (const auto& frame : *middles_[row]) {
+            const Complex middle = frame[1] / dc_bins_[1].real();
+            total += middle, power += std::norm(middle);
+        }
+    const int count = RowSpectra::frames * rows;
     const Complex mean = total / float(count);
     dc_.learn(mean, (power / count - std::norm(mean)) * 2 / count);
 }
 
-void Spectrogram::remove_dc(const Complex* frames, float* row) const {
-    for (int side = 0; side < 3; ++side) {
-        const int k = bins / 2 - 1 + side;
+void Spectrogram::remove_dc(Index row) {
+    const auto& [first, second] = *middles_[row];
+    for (int side = 0; side < RowSpectra::middle_bins; ++side) {
         const Complex dc = dc_.value() * dc_bins_[side];
-        row[k] = std::norm(frames[k] - dc) + std::norm(frames[bins + k] - dc);
+        power[row][bins / 2 - 1 + side] =
+            std::norm(first[side] - dc) + std::norm(second[side] - dc);
     }
 }
 

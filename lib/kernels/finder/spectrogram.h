@@ -2,47 +2,19 @@
 #pragma once
 
 #include <algorithm>
-#include <complex>
-#include <cstdint>
-#include <cstdlib>
-#include <memory>
-#include <vector>
 
-#include "../dsp/simd.h"
-#include "../dsp/transform.h"
 #include "dc_offset.h"
+#include "explained.h"
+#include "row_spectra.h"
+#include "sample_history.h"
 
 namespace gr::rfprint {
-
-using Index = std::int64_t;
-using Complex = std::complex<float>;
-using Spectrum = std::vector<float>;
 
 constexpr int window_bins = 2;  // The spectrogram's window spreads everything this far.
 
 struct Blocks {
     Index first, end;
     Index count() const { return end - first; }
-};
-
-// The latest rows of a table without end. Memory is touched only as it is used.
-template <typename T>
-class Ring {
-public:
-    Ring(Index rows, int width) : rows_(1), width_(width), values_(nullptr, std::free) {
-        while (rows_ < rows) rows_ *= 2;
-        const std::size_t lines = sizeof(T) * rows_ * width / simd::cache_line + 1;
-        values_.reset(
-            static_cast<T*>(std::aligned_alloc(simd::cache_line, lines * simd::cache_line)));
-        if (!values_) throw std::bad_alloc();
-    }
-    T* operator[](Index row) const { return values_.get() + (row & (rows_ - 1)) * width_; }
-    Index rows_before_wrap(Index row) const { return rows_ - (row & (rows_ - 1)); }
-
-private:
-    Index rows_;
-    int width_;
-    std::unique_ptr<T[], void (*)(void*)> values_;
 };
 
 // The least or greatest of each column over the latest `span` rows.
@@ -56,20 +28,6 @@ private:
     bool least_;
     Index count_ = 0;
     simd::AlignedFloats rows_, running_, result_;
-};
-
-class SampleHistory {
-public:
-    explicit SampleHistory(Index capacity) : ring_(capacity, 1) {}
-    Index size() const { return size_; }
-    void append(const Complex* samples, Index count);
-    void read(Index start, Index count, Complex* out) const;  // Zeros outside the stream.
-    // The same, but read into `room` only where the ring does not hold them in a row.
-    const Complex* view(Index start, Index count, Complex* room) const;
-
-private:
-    Ring<Complex> ring_;
-    Index size_ = 0;
 };
 
 // A row lasts about 6 us and a block about 110 us. Bins run from -rate/2 up, and a row's bins
@@ -86,10 +44,10 @@ public:
     SampleHistory samples;
     Ring<float> power;  // By row.
     Ring<float> row_totals;
-    Ring<float> explained;  // By row: the power that known bursts may account for.
-    Ring<float> blocks;     // By block: the mean of its rows.
-    Ring<float> totals;     // By block: its power, or that of the gaps that stand in for it.
-    Ring<float> steady;     // By block: the part that lasts, noise included.
+    Explained explained;
+    Ring<float> blocks;  // By block: the mean of its rows.
+    Ring<float> totals;  // By block: its power, or that of the gaps that stand in for it.
+    Ring<float> steady;  // By block: the part that lasts, noise included.
     Index row_count = 0, block_count = 0, steady_count = 0;
     bool finished = false;
     bool closely_cut = false;  // It is one burst, with a little silence at its ends.
@@ -100,7 +58,7 @@ public:
     Index sample_of(double row) const;
     Index block_size() const { return block_rows * bins; }
     Index block_start(Index block) const;
-    Index samples_to_next_block() const;
+    Index samples_until_steady(Index count) const;  // Until `steady_count` is this.
     Index quietest(Blocks among) const;
     Spectrum highest_steady(Blocks among) const;
     Complex dc_taken_at(Index sample) const;  // From the rows, which could not wait.
@@ -108,24 +66,28 @@ public:
         return dc_taken_at(sample + DcOffset::delay * block_size());
     }
 
-    void append(const Complex* more, Index count);  // At most samples_to_next_block().
+    void append(const Complex* more, Index count, bool lent);
     void finish();
 
 private:
+    Index whole_rows() const { return std::max<Index>(0, samples.size() - bins / 2) / bins; }
     void add_rows(int count);
-    void learn_dc(const Complex* frames, int count);
-    void remove_dc(const Complex* frames, float* row) const;
+    void transform_rows();
+    void learn_dc(int rows);
+    void remove_dc(Index row);
     void add_block(int rows);
     Spectrum quiet_margins() const;
     void gather_gaps(int rows);
     void add_steady(const float* eroded, int window_blocks);
     const Spectrum& idle_floor(Index block);
 
-    Transform transform_;
-    simd::AlignedFloats window_;
+    RowSpectra spectra_;
+    Index transformed_ = 0;  // Rows. Those past `row_count` still have their DC.
+    Ring<RowSpectra::Middle> middles_;
     std::vector<Complex> recent_;
     DcOffset dc_;
-    Complex dc_bins_[3] = {};  // What a unit offset gives in the middle bins of a frame.
+    Complex dc_bins_[RowSpectra::middle_bins] =
+        {};  // What a unit offset gives in the middle bins of a frame.
     Ring<Complex> dc_by_block_;
     Ring<float> lows_;
     SlidingExtreme least_, greatest_;
@@ -141,8 +103,6 @@ inline float sum(const float* values, int first, int end) {
     for (int k = first; k < end; ++k) total += values[k];
     return total;
 }
-
-void raise_to(float* values, const float* least, int count);
 
 template <typename T, typename Test>
 void erase_if(std::vector<T>& items, Test test) {

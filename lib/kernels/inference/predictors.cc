@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <stdexcept>
 
 #include "../dsp/simd.h"
@@ -10,25 +9,29 @@
 namespace gr::rfprint {
 namespace {
 constexpr int abreast = 16;  // Trees walked together, so that their loads overlap.
-}
+constexpr int lines_fetched_for_a_row = 8;
+constexpr int farthest_child = (1 << 24) - 1;
+}  // namespace
 
-Forest::Forest(std::vector<Node> nodes, std::vector<int> roots, int features, int classes)
-    : nodes_(std::move(nodes)), roots_(std::move(roots)), features_(features), classes_(classes) {
-    const long count = nodes_.size();
+Forest::Forest(const std::vector<Node>& nodes, std::vector<int> roots, int features, int classes)
+    : steps_(nodes.size()), roots_(std::move(roots)), features_(features), classes_(classes) {
+    const long count = nodes.size();
+    if (features > max_features) throw std::invalid_argument("it has more than 255 features");
     if (features < 1 || classes < 1 || roots_.empty() || roots_.size() % classes)
         throw std::invalid_argument("its trees do not match its classes");
     std::vector<int> depth(count, 0);
-    scores_.assign(count, 0);
     for (long index = count - 1; index >= 0; --index) {
-        Node& node = nodes_[index];
-        if (node.child == -1) {  // A leaf leads to itself, so a walk needs no branch.
-            scores_[index] = node.value;
-            node = {0, int(index), std::numeric_limits<float>::quiet_NaN()};
+        const Node& node = nodes[index];
+        Step& step = steps_[index];
+        step.value = node.value;
+        if (node.child == -1) {  // It reads a NaN and leads to itself, so a walk needs no branch.
+            step.feature = features, step.to_child = 0;
             continue;
         }
-        if (node.child <= index || node.child >= count - 1 || node.feature < 0 ||
-            node.feature >= features)
+        if (node.child <= index || node.child >= count - 1 || node.child - index > farthest_child ||
+            node.feature < 0 || node.feature >= features)
             throw std::invalid_argument("a tree points outside itself");
+        step.feature = node.feature, step.to_child = node.child - index;
         depth[index] = 1 + std::max(depth[node.child], depth[node.child + 1]);
         if (depth[index] > max_depth) throw std::invalid_argument("a tree is deeper than 64");
     }
@@ -41,23 +44,38 @@ Forest::Forest(std::vector<Node> nodes, std::vector<int> roots, int features, in
 }
 
 void Forest::margins(const float* rows, std::size_t count, float* out) const {
+    constexpr std::size_t rows_at_once = 256, in_a_line = simd::cache_line / sizeof(Step);
+    const std::size_t width = features_ + 1;
+    std::vector<float> table(std::min(count, rows_at_once) * width, NAN);
     std::fill_n(out, count * classes_, 0.0f);
-    for (std::size_t first = 0; first < roots_.size(); first += abreast) {
-        const int trees = std::min<std::size_t>(abreast, roots_.size() - first);
-        int start[abreast], adds_to[abreast];
-        for (int t = 0; t < abreast; ++t)
-            start[t] = roots_[first + std::min(t, trees - 1)], adds_to[t] = (first + t) % classes_;
-        for (std::size_t row = 0; row < count; ++row) {
-            const float* values = rows + row * features_;
-            unsigned at[abreast];
-            std::copy_n(start, abreast, at);
-            for (int step = 0; step < depths_[first / abreast]; ++step)
+    for (std::size_t done = 0; done < count; done += rows_at_once) {
+        const std::size_t here = std::min(count - done, rows_at_once);
+        for (std::size_t row = 0; row < here; ++row)
+            std::copy_n(rows + (done + row) * features_, features_, &table[row * width]);
+        for (std::size_t first = 0; first < roots_.size(); first += abreast) {
+            const int trees = std::min<std::size_t>(abreast, roots_.size() - first);
+            const int depth = depths_[first / abreast];
+            const Step* start[abreast];
+            int adds_to[abreast];
+            for (int t = 0; t < abreast; ++t) {
+                start[t] = &steps_[roots_[first + std::min(t, trees - 1)]];
+                adds_to[t] = (first + t) % classes_;
+            }
+            std::size_t ahead = roots_[std::min(first + abreast, roots_.size() - 1)];
+            for (std::size_t row = 0; row < here; ++row) {
+                for (int line = 0; line < lines_fetched_for_a_row && ahead < steps_.size(); ++line)
+                    __builtin_prefetch(&steps_[ahead], 0, 2), ahead += in_a_line;
+                const float* values = &table[row * width];
+                const Step* at[abreast];
+                std::copy_n(start, abreast, at);
+                for (int level = 0; level < depth; ++level)
 #pragma GCC unroll 16
-                for (int t = 0; t < abreast; ++t) {
-                    const Node& node = nodes_[at[t]];
-                    at[t] = node.child + (values[node.feature] >= node.value);
-                }
-            for (int t = 0; t < trees; ++t) out[row * classes_ + adds_to[t]] += scores_[at[t]];
+                    for (int t = 0; t < abreast; ++t)
+                        at[t] +=
+                            at[t]->to_child + std::size_t(values[at[t]->feature] >= at[t]->value);
+                float* margins = out + (done + row) * classes_;
+                for (int t = 0; t < trees; ++t) margins[adds_to[t]] += at[t]->value;
+            }
         }
     }
 }

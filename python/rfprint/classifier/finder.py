@@ -95,7 +95,10 @@ class SegmentFinder:
         self._features, self.settled = features, 0
 
     def foresee(self, samples: Samples) -> None:
-        """Searches on another thread what `feed` will be given. Show it every array, or none."""
+        """Searches on another thread what `feed` will be given. Show it every array, or none.
+
+        They are not copied, so they must never change.
+        """
         self._foreseen.append(self._searcher.submit(self._search_ahead, samples))
 
     def feed(self, samples: Samples) -> Iterator[Findings]:
@@ -115,11 +118,11 @@ class SegmentFinder:
         if findings.segments:
             yield findings
 
-    def _search(self, samples: Samples) -> tuple[Findings, int]:
-        return _findings(self._kernel.feed(samples)), self._kernel.settled
+    def _search(self, samples: Samples, lent: bool = False) -> tuple[Findings, int]:
+        return _findings(self._kernel.feed(samples, lent)), self._kernel.settled
 
     def _search_ahead(self, samples: Samples) -> tuple[Findings, int]:
-        found, settled = self._search(samples)
+        found, settled = self._search(samples, lent=True)
         if self._features and found.segments:
             lengths = found.lengths.repeat(found.counts)
             rows = self._features.begin_describing(found.samples, lengths)

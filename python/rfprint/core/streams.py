@@ -84,6 +84,7 @@ class Engine(Protocol):
     One with work still under way when the input ends has `conclude()`, which is then called,
     and returns events, until it returns None. One that can work ahead on another core has
     `foresee(samples)`, which may be shown every array of a stretch before `feed` is given it.
+    It may keep such an array, which must therefore never change.
     """
 
     @property

@@ -53,9 +53,13 @@ public:
     BurstFinder(double rate, Slicing slicing);
     ~BurstFinder();
 
-    void feed(const std::complex<float>* samples, std::size_t count, Findings& found);
+    // Samples that are `lent` are not copied. They must stay as they are until `oldest_read` has
+    // passed them all.
+    void feed(const std::complex<float>* samples, std::size_t count, Findings& found,
+              bool lent = false);
     void finish(Findings& found);
-    std::int64_t settled() const;  // No later segment starts before this.
+    std::int64_t settled() const;      // No later segment starts before this.
+    std::int64_t oldest_read() const;  // No earlier sample is read again.
 
 private:
     struct State;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace gr::rfprint {
@@ -9,7 +10,7 @@ namespace gr::rfprint {
 // read out of bounds or loop.
 class Forest {
 public:
-    static constexpr int max_depth = 64;
+    static constexpr int max_depth = 64, max_features = 255;
 
     // A node sends a row to `child` if its feature is below `value`, and else to `child + 1`.
     // A leaf has child -1, and its score in `value`.
@@ -18,14 +19,19 @@ public:
         float value;
     };
 
-    Forest(std::vector<Node> nodes, std::vector<int> roots, int features, int classes);
+    Forest(const std::vector<Node>& nodes, std::vector<int> roots, int features, int classes);
     int features() const { return features_; }
     int classes() const { return classes_; }
     void margins(const float* rows, std::size_t count, float* out) const;
 
 private:
-    std::vector<Node> nodes_;
-    std::vector<float> scores_;
+    // Between calls the trees leave the cache, so their size sets the pace.
+    struct Step {
+        float value;
+        std::uint32_t feature : 8, to_child : 24;
+    };
+
+    std::vector<Step> steps_;
     std::vector<int> roots_, depths_;
     int features_, classes_;
 };

@@ -2,6 +2,7 @@
 #include <gnuradio/rfprint/kernels/predictors.h>
 #include <gnuradio/rfprint/kernels/statistics.h>
 
+#include <deque>
 #include <mutex>
 
 #include "background.h"
@@ -11,8 +12,11 @@ namespace {
 using namespace gr::rfprint;
 
 template <typename T>
-Array<T> array_of(const std::vector<T>& values) {
-    return Array<T>(values.size(), values.data());
+Array<T> array_of(std::vector<T>&& values) {
+    const auto* kept = new std::vector<T>(std::move(values));
+    const py::capsule owner(kept,
+                            [](void* vector) { delete static_cast<std::vector<T>*>(vector); });
+    return Array<T>(kept->size(), kept->data(), owner);
 }
 
 // The rows for windows that lie end to end in `samples`, and the work that fills them.
@@ -51,31 +55,65 @@ Pending begin_describing(const Samples& samples, const Array<int>& lengths, bool
     return {fill, [rows = rows] { return rows; }, samples};
 }
 
-py::object findings_of(const Findings& found) {
+py::object findings_of(Findings found) {
     py::list segments;
     for (const Segment& s : found.segments)
         segments.append(py::make_tuple(int(s.kind), s.start, s.count, s.offset, s.bandwidth,
                                        s.power, s.noise, s.core, int(s.motion), s.wifi));
-    return py::make_tuple(segments, array_of(found.counts), array_of(found.lengths),
-                          array_of(found.windows));
+    return py::make_tuple(segments, array_of(std::move(found.counts)),
+                          array_of(std::move(found.lengths)), array_of(std::move(found.windows)));
 }
 
-struct LockedFinder : BurstFinder {
+class LockedFinder {
+public:
     LockedFinder(double rate, int window, int most, bool isolate)
-        : BurstFinder(rate, {window, most, isolate}) {}
+        : finder_(rate, {window, most, isolate}) {}
 
-    template <typename Step>
-    py::object run(Step step) {
+    py::object feed(const Samples& samples, bool lent) {
+        require_dimensions(samples, 1, "samples");
         Findings found;
+        const auto lock = locked();
+        fed_ += samples.size();
+        if (lent) loans_.emplace_back(fed_, samples);
         {
             const py::gil_scoped_release release;
-            const std::lock_guard lock(mutex);
-            step(found);
+            found.windows.reserve(last_windows_ * 3 / 2);
+            finder_.feed(samples.data(), samples.size(), found, lent);
+            last_windows_ = found.windows.size();
         }
-        return findings_of(found);
+        while (!loans_.empty() && loans_.front().first <= finder_.oldest_read()) loans_.pop_front();
+        return findings_of(std::move(found));
     }
 
-    std::mutex mutex;
+    py::object finish() {
+        Findings found;
+        const auto lock = locked();
+        {
+            const py::gil_scoped_release release;
+            finder_.finish(found);
+        }
+        loans_.clear();
+        return findings_of(std::move(found));
+    }
+
+    std::int64_t settled() const { return finder_.settled(); }
+
+private:
+    // Whoever has it may be waiting for the GIL.
+    std::unique_lock<std::mutex> locked() {
+        std::unique_lock lock(mutex_, std::try_to_lock);
+        if (!lock) {
+            const py::gil_scoped_release release;
+            lock.lock();
+        }
+        return lock;
+    }
+
+    BurstFinder finder_;
+    std::mutex mutex_;
+    std::deque<std::pair<std::int64_t, Samples>> loans_;  // Each with the position of its end.
+    std::int64_t fed_ = 0;
+    std::size_t last_windows_ = 0;
 };
 
 Forest make_forest(const Array<int>& feature, const Array<int>& child, const Array<float>& value,
@@ -85,7 +123,7 @@ Forest make_forest(const Array<int>& feature, const Array<int>& child, const Arr
     std::vector<Forest::Node> nodes;
     for (py::ssize_t index = 0; index < feature.size(); ++index)
         nodes.push_back({feature.data()[index], child.data()[index], value.data()[index]});
-    return {std::move(nodes), {roots.data(), roots.data() + roots.size()}, features, classes};
+    return {nodes, {roots.data(), roots.data() + roots.size()}, features, classes};
 }
 
 Array<float> margins(const Forest& forest, const Array<float>& rows) {
@@ -127,23 +165,14 @@ void bind_classifier(py::module_& module) {
     py::class_<Forest>(module, "Forest").def(py::init(&make_forest)).def("margins", &margins);
     py::class_<LockedFinder>(module, "BurstFinder")
         .def(py::init<double, int, int, bool>(), "rate"_a, "window"_a, "most"_a, "isolate"_a)
-        .def("feed",
-             [](LockedFinder& finder, const Samples& samples) {
-                 require_dimensions(samples, 1, "samples");
-                 return finder.run(
-                     [&](Findings& found) { finder.feed(samples.data(), samples.size(), found); });
-             })
-        .def("finish",
-             [](LockedFinder& finder) {
-                 return finder.run([&](Findings& found) { finder.finish(found); });
-             })
-        .def_property_readonly("settled",
-                               [](const LockedFinder& finder) { return finder.settled(); });
+        .def("feed", &LockedFinder::feed, "samples"_a, "lent"_a = false)
+        .def("finish", &LockedFinder::finish)
+        .def_property_readonly("settled", &LockedFinder::settled);
     module.def("slice_all", [](const Samples& samples, double rate, double offset, double bandwidth,
                                int window, int most, bool isolate) {
         Findings found;
         slice_all(samples.data(), samples.size(), rate, offset, bandwidth, {window, most, isolate},
                   found);
-        return findings_of(found);
+        return findings_of(std::move(found));
     });
 }
