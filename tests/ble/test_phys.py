@@ -92,8 +92,8 @@ def test_the_detector_takes_any_samples_from_any_position(seed, start, level):
     word = _kernels.SyncWord(LE_1M.sync.tolist(), False)
     _kernels.lock_sync(samples, word, start, 1)
     sections = [(CODES[8], 50), (CODES[1], 700)]
-    bits, carrier = _kernels.detect_sequence(samples, word, start, 1, 0, sections, 0.9)
-    assert len(bits) == 750
+    received, carrier = _kernels.detect_sequence(samples, word, start, 1, 0, sections, 0.9)
+    assert len(received) == 88
     assert abs(carrier) < 3
 
 

@@ -6,8 +6,7 @@ namespace gr::rfprint {
 namespace {
 
 using gfsk::Complex;
-constexpr int vectors = 4;  // In flight, to hide the latency of each sum.
-constexpr int group = vectors * simd::lanes;
+constexpr int group = 32;  // Positions in flight, to hide the latency of each sum.
 constexpr float largest_carrier = 1.7f;
 
 struct Thresholds {
@@ -21,7 +20,7 @@ constexpr Thresholds plain{0, 0, 0.48f, 0.48f}, spread{19, 0.25f, 0.17f, 0.5f};
 struct Planes {
     explicit Planes(int size) : real(size), imaginary(size) {}
     Complex operator[](int n) const { return {real[n], imaginary[n]}; }
-    std::vector<float> real, imaginary;
+    simd::AlignedFloats real, imaginary;
 };
 
 // Unit phasors of the turn over the symbol that starts at each sample.
@@ -45,25 +44,30 @@ RFPRINT_HOT void despread(const float* __restrict turns, int count, float* __res
 
 // Writes each position's squared sum, or zeros for a group that fails the gate. True if any is
 // high.
-RFPRINT_HOT bool correlate(const float* real, const float* imaginary, int count, int stride,
-                           const std::vector<float>& chips, Thresholds least, float* power) {
+template <typename Vector>
+RFPRINT_INLINE bool correlate_with(const float* real, const float* imaginary, int count, int stride,
+                                   const std::vector<float>& chips, Thresholds least,
+                                   float* power) {
+    constexpr int lanes = simd::lanes_of<Vector>, vectors = group / lanes;
     const int size = chips.size();
     bool any = false;
     for (int n = 0; n < count; n += group) {
-        simd::floats x[vectors] = {}, y[vectors] = {};
+        Vector x[vectors] = {}, y[vectors] = {};
         const auto passes = [&](int from, int to, float mean) __attribute__((always_inline)) {
             for (int k = from; k < to; ++k) {
-#pragma GCC unroll 4
+#pragma GCC unroll 8
                 for (int i = 0; i < vectors; ++i) {
-                    x[i] += chips[k] * simd::load(real + n + stride * k + i * simd::lanes);
-                    y[i] += chips[k] * simd::load(imaginary + n + stride * k + i * simd::lanes);
+                    x[i] += chips[k] * simd::load<Vector>(real + n + stride * k + i * lanes);
+                    y[i] += chips[k] * simd::load<Vector>(imaginary + n + stride * k + i * lanes);
                 }
             }
+#pragma GCC unroll 8
+            for (int i = 0; i < vectors; ++i)
+                simd::store(power + n + i * lanes, x[i] * x[i] + y[i] * y[i]);
             simd::floats highest = {};
 #pragma GCC unroll 4
-            for (int i = 0; i < vectors; ++i) {
-                const simd::floats squared = x[i] * x[i] + y[i] * y[i];
-                simd::store(power + n + i * simd::lanes, squared);
+            for (int i = 0; i < group; i += simd::lanes) {
+                const simd::floats squared = simd::load(power + n + i);
                 highest = squared > highest ? squared : highest;
             }
             return simd::largest(highest) > mean * to * mean * to;
@@ -73,6 +77,15 @@ RFPRINT_HOT bool correlate(const float* real, const float* imaginary, int count,
         else
             std::fill_n(power + n, group, 0.0f);
     }
+    return any;
+}
+
+RFPRINT_HOT bool correlate(const float* real, const float* imaginary, int count, int stride,
+                           const std::vector<float>& chips, Thresholds least, float* power) {
+    bool any = false;
+    simd::with_native([&](auto vector) __attribute__((always_inline)) {
+        any = correlate_with<decltype(vector)>(real, imaginary, count, stride, chips, least, power);
+    });
     return any;
 }
 
@@ -113,7 +126,7 @@ std::vector<Sync> find_syncs(ChannelSamples channel, int count,
     for (const SyncWord* word : words) tail = std::max<int>(tail, 2 * word->symbols.size());
     const int span = simd::round_up(std::min(piece, count), group) + tail;
     Planes turns(span), chips(span);
-    std::vector<float> power(span);
+    simd::AlignedFloats power(span);
     std::vector<Sync> found;
     for (int first = 0; first < count; first += piece) {
         const int held = std::clamp(channel.size - 2 - first, 0, span);

@@ -20,12 +20,15 @@ _SEARCH_CUTOFF, _READ_CUTOFF, _FILTER_REACH = 0.7, 0.9, 2
 _SAMPLES_PER_SYMBOL = 2
 _LEAD_IN = 4  # Symbols that are channelized before a sync.
 _LOOK_AHEAD_BITS = 8  # A bit is only as sure as those after it allow.
+_HEADER_BITS = 8 * packets.HEADER_BYTES
 _LEGACY_BITS = 8 * (packets.HEADER_BYTES + packets.MAX_LEGACY_PAYLOAD + packets.CRC_BYTES)
 # By whether the PHY is coded. Noise reaches neither match, and any packet that can be read does.
 _LEAST_MATCH = {False: 0.5, True: 0.25}
 # Tried in turn until the CRC holds: first for a weak signal, then for one that drifts.
 _AGILITIES = {False: (0.12, 0.3), True: (0.08, 0.25)}
 _WORDS = {phy: _kernels.SyncWord(phy.sync.tolist(), phy.coded) for phy in phys.PHYS.values()}
+_NO_SAMPLES = np.empty(0, np.complex64)
+Section = tuple[Bits, int]  # A code, and so many bits in it.
 
 
 class Sync(NamedTuple):
@@ -101,7 +104,7 @@ class _Reader:
         self._word, self._carrier, self._room = _WORDS[sync.phy], sync.carrier, sync.room
         self._start: float = _SAMPLES_PER_SYMBOL * _LEAD_IN
         self._first = sync.start - self._start * owner.step
-        self._channel: Samples = np.empty(0, np.complex64)
+        self._channel: Samples = _NO_SAMPLES
 
     def read(self) -> Generator[float, None, Reading | None]:
         yield from self._fetch(_LEGACY_BITS + _LOOK_AHEAD_BITS)
@@ -120,38 +123,36 @@ class _Reader:
     def _attempt(self, agility: float) -> Generator[float, None, Reading]:
         owner, phy = self._owner, self._phy
         start = self._first + self._start * owner.step
-        opening, coding = [], 1
+        opening: list[Section] = []
+        coding, before = 1, 0
         if phy.coded:
-            opening = [(8, phys.INDICATOR_BITS)]
-            coding = phys.INDICATED_CODING[self._detect(opening, agility)[0][0]]
-        skipped = sum(bits for _, bits in opening)
-        before = sum(each * bits for each, bits in opening)
+            opening, before = [(phys.CODES[8], phys.INDICATOR_BITS)], 8 * phys.INDICATOR_BITS
+            coding = phys.INDICATED_CODING[self._detect(opening, agility)[0][0] & 1]
+        code = phys.CODES[coding]
 
-        header = [*opening, (coding, 8 * packets.HEADER_BYTES + _LOOK_AHEAD_BITS)]
-        bits, _ = self._detect(header, agility)
-        length = packets.length_of(_bytes_of(bits[skipped:]), owner.channel)
+        header, _ = self._detect([*opening, (code, _HEADER_BITS + _LOOK_AHEAD_BITS)], agility)
+        length = packets.length_of(header, owner.channel)
         if length is None or 8 * length > self._room:
             return Reading(start, 0, phy.sync)
         # With no flush bits, it is where the phase comes to rest that tells the last bit.
         wanted = 8 * length + (phys.FLUSH_BITS if phy.coded else 1)
         yield from self._fetch(before + coding * wanted)
-        bits, carrier = self._detect([*opening, (coding, wanted)], agility)
+        received, carrier = self._detect([*opening, (code, wanted)], agility)
 
         # The last symbol can be read once half of it is there.
         arrived = int((self._history.end - start) / owner.step / _SAMPLES_PER_SYMBOL + 0.5)
         whole_bytes = max(0, (arrived - len(phy.sync) - before) // (8 * coding))
-        received = _bytes_of(bits[skipped:])[: min(length, whole_bytes)]
+        received = received[: min(length, whole_bytes)]
         pdu, crc_ok = packets.read_pdu(received, owner.channel) or (None, False)
         carrier_hz = carrier * owner.symbol_rate / math.tau
         symbols = phy.symbols(received, coding)[:arrived]
         wrong_crc = None if crc_ok else packets.crc_in(received, owner.channel)
         return Reading(start, carrier_hz, symbols, pdu, crc_ok, coding, wrong_crc)
 
-    def _detect(self, sections: list[tuple[int, int]], agility: float) -> tuple[Bits, float]:
-        """Each section is so many symbols for each bit, and so many bits."""
-        runs = [(phys.CODES[coding], bits) for coding, bits in sections]
+    def _detect(self, sections: list[Section], agility: float) -> tuple[bytes, float]:
+        """The bits of the last section, and the carrier."""
         place = (self._start, self._carrier, phys.STATE_AFTER_SYNC)
-        return _kernels.detect_sequence(self._channel, self._word, *place, runs, agility)
+        return _kernels.detect_sequence(self._channel, self._word, *place, sections, agility)
 
     def _fetch(self, symbols_after_sync: int) -> Iterator[float]:
         owner = self._owner
@@ -160,7 +161,3 @@ class _Reader:
             yield (last := self._first + count * owner.step + owner.margin)
             samples, origin = self._history.span(self._first - owner.margin, last)
             self._channel = owner.wide(samples, self._first - origin, count, self._dc)
-
-
-def _bytes_of(bits: Bits) -> bytes:
-    return np.packbits(bits, bitorder="little").tobytes()

@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from .. import _kernels
 from ..core.channels import Channel
 from ..core.errors import InputError
 
@@ -32,6 +33,7 @@ OPENERS = ADVERTS | {"ADV_DIRECT_IND", "ADV_EXT_IND"}
 _WITH_DATA = {"ADV_IND", "ADV_NONCONN_IND", "SCAN_RSP", "ADV_SCAN_IND"}
 _EXTENDED = {"ADV_EXT_IND", "AUX_CONNECT_RSP"}
 _RANDOM_SENDER = 0x40
+_CRC_POLYNOMIAL, _CRC_START = 0xDA6000, 0xAAAAAA  # Mirrored, since bits go out lowest first.
 # The extended header's optional fields, in the order of their flags, and their sizes.
 _FIELD_BYTES = {"sender": 6, "target": 6, "tone": 1, "set": 2, "pointer": 3, "sync": 18, "power": 1}
 _ADDRESS = re.compile(r"[0-9a-f]{2}([:-]?)[0-9a-f]{2}(\1[0-9a-f]{2}){4}")
@@ -49,37 +51,23 @@ class Payload(NamedTuple):
     tx_power_dbm: int | None = None
 
 
-def _crc_of_byte(state: int) -> int:
-    for _ in range(8):
-        state = state >> 1 ^ (0xDA6000 if state & 1 else 0)
-    return state
-
-
-_CRC_TABLE = [_crc_of_byte(byte) for byte in range(256)]
-
-
 def crc(pdu: bytes) -> bytes:
-    state = 0xAAAAAA  # 0x555555, mirrored like the polynomial, since bits go out lowest first.
-    for byte in pdu:
-        state = state >> 8 ^ _CRC_TABLE[state & 0xFF ^ byte]
-    return state.to_bytes(CRC_BYTES, "little")
+    return _kernels.mirrored_crc(pdu, _CRC_POLYNOMIAL, _CRC_START).to_bytes(CRC_BYTES, "little")
 
 
 @cache
-def _whitening(channel: int) -> bytes:
-    """One period, which is 127 bits and so also 127 bytes."""
+def _whitening(channel: int, count: int) -> int:
+    """So many bytes of the sequence, lowest first."""
     sequence, state = 0, 0x40 | channel
-    for position in range(8 * 127):
+    for position in range(8 * count):
         sequence |= (state & 1) << position
         state = state >> 1 ^ (0x44 if state & 1 else 0)
-    return sequence.to_bytes(127, "little")
+    return sequence
 
 
 def whiten(data: bytes, channel: int) -> bytes:
     """Whitening is its own inverse."""
-    period = _whitening(channel)
-    sequence = (period * (len(data) // len(period) + 1))[: len(data)]
-    mixed = int.from_bytes(data, "little") ^ int.from_bytes(sequence, "little")
+    mixed = int.from_bytes(data, "little") ^ _whitening(channel, len(data))
     return mixed.to_bytes(len(data), "little")
 
 

@@ -216,22 +216,29 @@ class PacketReceiver:
             self._busy_until[channel] = reading.start + (duration_us - MARGIN_US) * per_us
             if following := appointment_after(kind, payload, channel, sync.phy.name, duration_us):
                 self._expect(reading.start, following)
-        unfitted = Packet(
-            stretch=self._stretch,
-            start=origin,
-            window=window,
-            body=slice(0, round(duration_us * per_us)),
-            dc=dc,
-            channel=channel,
-            pdu=reading.pdu,
-            crc_ok=reading.crc_ok,
-            phy=sync.phy.name,
-            coding=reading.coding if sync.phy.coded else None,
-            pdu_type=kind,
-            payload=payload,
-            wrong_crc=reading.wrong_crc,
-        )
-        yield lambda: _with_fit(unfitted, pending_fit(), start)
+        stretch, length = self._stretch, round(duration_us * per_us)
+
+        def fitted() -> Packet:
+            fit = pending_fit()
+            begin = max(0, round(fit.start if fit else start))
+            return Packet(
+                stretch=stretch,
+                start=origin + begin,
+                window=window,
+                body=slice(begin, begin + length),
+                dc=dc,
+                channel=channel,
+                pdu=reading.pdu,
+                crc_ok=reading.crc_ok,
+                fit=fit,
+                phy=sync.phy.name,
+                coding=reading.coding if sync.phy.coded else None,
+                pdu_type=kind,
+                payload=payload,
+                wrong_crc=reading.wrong_crc,
+            )
+
+        yield fitted
 
     def _expect(self, made_at: float, appointment: Appointment) -> None:
         due = self._due.setdefault(appointment.event, [])
@@ -262,13 +269,6 @@ class PacketReceiver:
             due.remove((made_at, appointment))
             if not due:
                 del self._due[appointment.event]
-
-
-def _with_fit(packet: Packet, fit: hardware.HardwareFit | None, guessed_start: float) -> Packet:
-    """`packet` begins where its window does, until the fit has said where it really starts."""
-    begin = max(0, round(fit.start if fit else guessed_start))
-    body = slice(begin, begin + packet.body.stop)
-    return packet._replace(start=packet.start + begin, body=body, fit=fit)
 
 
 def dc_offset(parts: list[Samples], rate: float) -> complex:

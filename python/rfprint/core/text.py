@@ -23,8 +23,8 @@ def natural(name: str) -> list[str]:
 def json_line(record: dict[str, Any]) -> str:
     import msgspec
 
-    if bytes in map(type, record.values()):
-        record = {key: item.hex() if type(item) is bytes else item for key, item in record.items()}
+    if type(pdu := record.get("pdu")) is bytes:  # No other key holds bytes.
+        record = record | {"pdu": pdu.hex()}
     text = msgspec.json.encode(record, enc_hook=lambda number: number.item()).decode()
     if text.isprintable():
         return text

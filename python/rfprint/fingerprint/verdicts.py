@@ -79,13 +79,15 @@ def likeliest_sender(
     devices: Sequence[Device], packet: Packet, false_reject: float | None
 ) -> Device | None:
     """Of those that its address could name. A forger is still judged against one of them."""
+    if len(devices) < 2:
+        return devices[0] if devices else None
 
     def unlikeness(device: Device) -> tuple[bool, bool, float]:
         verdict, _, score, limit, *_ = verify_packet(device, packet, false_reject)
         excess = math.inf if score is None or limit is None else score - limit
         return verdict != "accept", verdict == "reject", excess
 
-    return min(devices, key=unlikeness) if len(devices) > 1 else next(iter(devices), None)
+    return min(devices, key=unlikeness)
 
 
 def score_packet(device: Device, packet: Packet, false_reject: float | None) -> PacketVerdict:

@@ -4,6 +4,7 @@
 
 #include <complex>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace gr::rfprint {
@@ -64,5 +65,8 @@ struct Detected {
 // a phase error that is taken up at each symbol: low for weak signals, high for unsteady ones.
 Detected detect_sequence(ChannelSamples channel, const SyncWord& word, Lock lock, int state,
                          const std::vector<Section>& sections, float agility);
+
+// The CRC of bytes whose bits go out lowest first.
+std::uint32_t mirrored_crc(std::string_view bytes, std::uint32_t polynomial, std::uint32_t state);
 
 }  // namespace gr::rfprint

@@ -44,6 +44,7 @@ py::tuple locked(const Samples& samples, const SyncWord& word, double position, 
     return py::make_tuple(lock.start, lock.carrier, lock.match);
 }
 
+// Gives the bits of the last section, packed lowest first, and the carrier.
 py::tuple detected(const Samples& samples, const SyncWord& word, double start, float carrier,
                    int state, const std::vector<std::pair<Bits, int>>& runs, float agility) {
     std::vector<Section> sections;
@@ -56,7 +57,11 @@ py::tuple detected(const Samples& samples, const SyncWord& word, double start, f
     if (!(agility > 0 && agility < 1)) throw py::value_error("agility lies between 0 and 1");
     const Detected result = detect_sequence(channel_of(samples, start, carrier), word,
                                             {start, carrier, 0}, state, sections, agility);
-    return py::make_tuple(Bits(result.bits.size(), result.bits.data()), result.carrier);
+    const int count = sections.empty() ? 0 : sections.back().bits;
+    const auto last = result.bits.end() - count;
+    std::string packed((count + 7) / 8, 0);
+    for (int k = 0; k < count; ++k) packed[k / 8] |= last[k] << k % 8;
+    return py::make_tuple(py::bytes(packed), result.carrier);
 }
 
 }  // namespace
@@ -68,4 +73,5 @@ void bind_gfsk_receiver(py::module_& module) {
     module.def("lock_sync", &locked, "channel"_a, "word"_a, "position"_a, "carrier"_a);
     module.def("detect_sequence", &detected, "channel"_a, "word"_a, "start"_a, "carrier"_a,
                "state"_a, "sections"_a, "agility"_a);
+    module.def("mirrored_crc", &mirrored_crc, "bytes"_a, "polynomial"_a, "state"_a);
 }

@@ -51,7 +51,7 @@ class ChannelModel:
         latest = self.captures[-1].mean[CARRIER]
         return [Home(float(one.mean[CARRIER] - latest), one.receiver) for one in self.captures]
 
-    @property
+    @cached_property
     def packets(self) -> int:
         learned = [model.manifest.packets for model in self.spectra]
         return sum(learned or [capture.packets for capture in self.captures])
