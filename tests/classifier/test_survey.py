@@ -198,6 +198,25 @@ def test_the_block_reports_as_it_goes_and_at_the_end():
     assert own[-1] == expected | {"time": 0.24, "collisions": None}  # PMT's empty dictionary.
 
 
+def test_foreseeing_changes_no_report():
+    samples = np.tile(next(iter(Office(4e6, 1, [ZIGBEE]).visits([2424.5e6], 0.08)))[1], 3)
+    pieces = np.split(samples, [1000, 400_000, 400_001, 900_000])  # One ends on a report.
+
+    def reports(foreseen):
+        engine, records = SurveyEngine(rfprint.load_classifier(), 0.1), []
+        for _ in range(2):
+            engine.begin(Stretch(4e6, 2424.5e6))
+            for piece in foreseen:
+                engine.foresee(piece)
+            records += [event.record for piece in pieces for event in engine.feed(piece)]
+            engine.finish()
+        return records
+
+    expected = reports([])
+    assert sorted({round(record["time"], 6) for record in expected}) == [0.1, 0.2, 0.3, 0.4]
+    assert reports(pieces) == expected
+
+
 def test_text_stays_text_in_the_page():
     row = surveyed(Office(4e6, 1, [ZIGBEE]).visits([2424.5e6], 0.01))["zigbee:15"]
     row["classes"] = row["sources"] = {"<script>$\\x{$": 0.5}

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from gnuradio.rfprint._kernels import spectra
+from gnuradio.rfprint.core.spectra import mean_spectra, power_spectra
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -31,3 +32,15 @@ def test_a_spectrogram_is_numpys_however_its_samples_are_divided(rate, bins):
     expected = powers.reshape(-1, 2, bins).mean(axis=1)
     beside_dc = np.abs(np.arange(bins) - bins // 2) > 1
     np.testing.assert_allclose(np.array(ours)[:, beside_dc], expected[:, beside_dc], rtol=1e-3)
+
+
+@pytest.mark.parametrize(("size", "length"), [(16, 16), (34, 1001), (160, 2560), (1000, 3000)])
+def test_mean_spectra_are_scipys_without_the_dc(size, length):
+    rows = np.complex64(gaussian_noise(np.random.default_rng(0), 3 * length) + 2j).reshape(3, -1)
+    expected = [power_spectra(row - row.mean(), size).mean(axis=0) for row in rows]
+    np.testing.assert_allclose(mean_spectra(rows, size), expected, rtol=1e-3)
+
+
+@pytest.mark.parametrize("length", [0, 15])
+def test_a_row_shorter_than_a_frame_has_a_spectrum_of_zeros(length):
+    assert mean_spectra(np.arange(length)[None], 16).tolist() == [[0] * 16]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from ..core.channels import Channel
-from ..core.spectra import frame_length, power_spectra
+from ..core.spectra import frame_length, mean_spectra
 from ..core.streams import Record, Samples
 from .finder import decibels
 from .model import WIFI
@@ -42,6 +42,8 @@ class RecentSamples:
             for first, piece in self._pieces
             if start - len(piece) < first < start + count
         ]
+        if len(parts) == 1:
+            return parts[0]
         return np.concatenate(parts) if parts else np.empty(0, np.complex64)
 
 
@@ -53,16 +55,23 @@ def power_shares(
     sliver = width < min(_SLIVER_HZ, _SLIVER_SHARE * rate)
     if segment["label"] in WIFI and sliver and segment["snr_db"] < _FAINT_DB:
         return {}
-    shares = {one: one.overlap(centre, width) / width for one in channels if one.holds(segment)}
+    shares = {
+        one: one.overlap(centre, width) / width
+        for one in channels
+        if one.overlaps(centre, width) and one.holds(segment)
+    }
     if min(shares.values(), default=1) >= 1:
         return shares
     spectrum = _spectrum_of(segment, rate, read)
     step = rate / len(spectrum)
-    edges = centre - segment["offset_hz"] - rate / 2 + step * (np.arange(len(spectrum) + 1) - 0.5)
+    lowest = centre - segment["offset_hz"] - rate / 2 - step / 2
     low, high = centre - width / 2 - step, centre + width / 2 + step
-    marks = np.array([(low, high), *(one.edges for one in shares)]).clip(low, high)
-    below = np.interp(marks, edges, np.concatenate([[0], spectrum.cumsum(dtype=float)]))
-    total, *powers = np.diff(below)[:, 0].tolist()
+    marks = np.array([low, high, *(edge for one in shares for edge in one.edges)])
+    places = (np.minimum(np.maximum(marks, low), high) - lowest) / step
+    sums = np.zeros(len(spectrum) + 1)
+    spectrum.cumsum(dtype=float, out=sums[1:])
+    below = np.interp(places, np.arange(len(sums)), sums)
+    total, *powers = (below[1::2] - below[::2]).tolist()
     least = _GAP_DEPTH * total * (segment["label"] == _OFDM)
     return {
         channel: power / total if total else if_flat
@@ -88,7 +97,6 @@ def _spectrum_of(segment: Record, rate: float, read: Read) -> np.ndarray:
     if count <= _LOOKS * look:
         samples = read(start, count)
     else:
-        firsts = np.linspace(start, start + count - look, _LOOKS).astype(int).tolist()
+        firsts = (start + (count - look) * turn // (_LOOKS - 1) for turn in range(_LOOKS))
         samples = np.concatenate([read(first, look) for first in firsts])
-    dc = samples.sum() / max(1, len(samples))
-    return power_spectra(samples - np.complex64(dc), size).sum(axis=0)
+    return mean_spectra(samples[None], size)[0]

@@ -1,4 +1,5 @@
-// Only so that the tests can compare these with NumPy's.
+#include <gnuradio/rfprint/kernels/mean_spectra.h>
+
 #include "../../../../lib/kernels/dsp/power_spectrum.h"
 #include "../../../../lib/kernels/finder/spectrogram.h"
 #include "../arrays.h"
@@ -6,6 +7,18 @@
 namespace {
 
 using namespace gr::rfprint;
+
+Array<float> spectra_of(const Samples& rows, const Array<float>& window) {
+    require_dimensions(rows, 2, "rows");
+    if (!window.size()) throw py::value_error("the window is empty");
+    Array<float> spectra({rows.shape(0), window.size()});
+    float* out = spectra.mutable_data();
+    {
+        const UnlessBrief release(rows.size());
+        mean_spectra(rows.data(), rows.shape(0), rows.shape(1), window.data(), window.size(), out);
+    }
+    return spectra;
+}
 
 Array<float> power_spectrum(const Array<float>& re, const std::optional<Array<float>>& im) {
     PowerSpectrum& spectrum = PowerSpectrum::holding(re.size());
@@ -34,6 +47,8 @@ std::vector<Spectrum> spectrogram(const std::vector<Samples>& pieces, double rat
 }  // namespace
 
 void bind_spectra(py::module_& parent) {
+    parent.def("mean_spectra", &spectra_of, "rows"_a, "window"_a);
+    // Only so that the tests can compare these with NumPy's.
     py::module_ module = parent.def_submodule("spectra");
     module.def("power_spectrum", &power_spectrum);
     module.def("spectrogram", &spectrogram);

@@ -1,6 +1,7 @@
 """From samples at any number of tunings to a row for each channel that was heard."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +55,7 @@ class SurveyEngine:
         self._classifier.begin(stretch)
         self.meter.begin(stretch)
         self._stretch, self._fed, self._began = stretch, 0, self.seconds
+        self._foreseen = 0, self._reports
         self._widest, self._heard = max(self._widest, stretch.rate), {}
         self._recent = RecentSamples(stretch.start)
         for channel in CHANNELS:
@@ -63,16 +65,20 @@ class SurveyEngine:
                 self._parts[channel][part].begin()
                 self._heard[channel] = self._parts[channel][part]
 
+    def foresee(self, samples: Samples) -> None:
+        fed, reports = self._foreseen
+        for piece, reported in self._pieces(samples, fed, reports):
+            self._classifier.foresee(piece)
+            reports += reported
+        self._foreseen = fed + len(samples), reports
+
     def feed(self, samples: Samples) -> list[Event]:
-        events, rate = [], self._stretch.rate
-        while self._interval:
-            due = round(((self._reports + 1) * self._interval - self._began) * rate) - self._fed
-            if due > len(samples):
-                break
-            self._take(samples[:due])
-            samples, self._reports = samples[due:], self._reports + 1
-            events += self._report()
-        self._take(samples)
+        events = []
+        for piece, reported in self._pieces(samples, self._fed, self._reports):
+            self._take(piece)
+            if reported:
+                self._reports += 1
+                events += self._report()
         return events
 
     def finish(self) -> list[Event]:
@@ -84,6 +90,18 @@ class SurveyEngine:
         settled = sum(part.listened for parts in self._parts.values() for part in parts.values())
         before, self._reported_at = self._reported_at, settled
         return self._report() if self._interval and settled != before else None
+
+    def _pieces(self, samples: Samples, fed: int, reports: int) -> Iterator[tuple[Samples, bool]]:
+        """Each with whether a report is due after it."""
+        start = 0
+        while self._interval:
+            reports += 1
+            due = round((reports * self._interval - self._began) * self._stretch.rate) - fed
+            if due > len(samples):
+                break
+            yield samples[start:due], True
+            start = due
+        yield samples[start:], False
 
     def _take(self, samples: Samples) -> None:
         self._fed += len(samples)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.channels import PASSBAND, Channel
-from ...core.spectra import BIN_HZ, frame_length, power_spectra
+from ...core.spectra import BIN_HZ, frame_length, mean_spectra
 from ...core.streams import Samples, Stretch
 
 # A cell is BIN_HZ wide. Its level is counted for each row of about 130 us, in half decibels.
@@ -39,7 +39,13 @@ class BandMeter:
     def feed(self, samples: Samples) -> None:
         if not len(self._cells):
             return
-        samples, row = np.concatenate([self._held, samples]), self._size * _FRAMES_IN_A_ROW
+        row = self._size * _FRAMES_IN_A_ROW
+        lacking = -len(self._held) % row
+        self._held, samples = np.concatenate([self._held, samples[:lacking]]), samples[lacking:]
+        if len(self._held) % row:
+            return
+        if len(self._held):
+            self._measure(self._held[None])
         whole = len(samples) // row * row
         self._held = samples[whole:].copy()
         for first in range(0, whole, _ROWS_AT_ONCE * row):
@@ -54,9 +60,7 @@ class BandMeter:
             self._levels = []
 
     def _measure(self, rows: Samples) -> None:
-        rows -= rows.mean(axis=1, keepdims=True)  # The receiver's DC.
-        spectra = power_spectra(rows.ravel(), self._size).reshape(len(rows), -1, self._size)
-        power = spectra.mean(axis=1)[:, self._bins] * self._scale
+        power = mean_spectra(rows, self._size)[:, self._bins] * self._scale
         steps = (10 * np.log10(np.clip(power, 1e-30, 1e30)) - LEVELS_DB[0]) / np.ptp(LEVELS_DB[:2])
         self._levels.append(np.rint(steps).clip(0, len(LEVELS_DB) - 1).astype(np.intp))
         if sum(map(len, self._levels)) >= 8 * _ROWS_AT_ONCE:
