@@ -2,15 +2,12 @@
 
 #include <cmath>
 #include <optional>
-#include <utility>
 
 namespace gr::rfprint {
 namespace {
 
 constexpr float same_level = 2;
 constexpr Index start_up_epochs = 6;  // A radio's gain may take 40 ms to settle.
-constexpr Index witness_epochs = 30;  // Less than a jamming alert takes.
-constexpr float loudest_decay = 0.99f;
 
 // Gain lifts the whole passband alike. A signal has edges, or the ripple of a room.
 std::optional<float> even_rise(const Survey& before, const Survey& now) {
@@ -28,11 +25,11 @@ std::optional<float> even_rise(const Survey& before, const Survey& now) {
 
 }  // namespace
 
-float NoiseFloor::loudest(Blocks blocks) const {
+float NoiseFloor::packet_height(const Survey& now, Blocks blocks) const {
     float most = 0;
     for (Index block = blocks.first; block < blocks.end; ++block)
         most = std::max(most, *gram_.totals[block]);
-    return most;
+    return most / now.total;
 }
 
 // The quietest of those in which the steady signals are on.
@@ -64,14 +61,6 @@ bool NoiseFloor::lines_rose(const Survey& now, float rise) const {
     });
 }
 
-// It lifts the packets too.
-bool NoiseFloor::traffic_rose(const Survey& now, float rise, Blocks blocks) const {
-    constexpr float packet_rise = 5, doubt = 4;
-    const float loudest_now = loudest(blocks);
-    return covered_for_ < witness_epochs && loudest_ > packet_rise * current_.total &&
-           loudest_now > packet_rise * now.total && loudest_now > loudest_ * rise / doubt;
-}
-
 bool NoiseFloor::is_own_noise(const Survey& now, Blocks blocks) const {
     if (!current_.level || now.level <= hump_rise * current_.level) return true;
     if (!now.tones_dominate && envelope_kurtosis(gram_, quiet_block(blocks)) < least_noise_kurtosis)
@@ -85,7 +74,7 @@ bool NoiseFloor::is_own_noise(const Survey& now, Blocks blocks) const {
     // An epoch in which the gain moved may have been bent by what was on the air.
     if (!rise && settled_.level) rise = even_rise(settled_, now);
     return rise && (*rise < largest_gain_step || heard_ < start_up_epochs ||
-                    lines_rose(now, *rise) || traffic_rose(now, *rise, blocks));
+                    lines_rose(now, *rise) || packets_.have_held(packet_height(now, blocks)));
 }
 
 Survey NoiseFloor::survey_of(Blocks blocks) const {
@@ -97,8 +86,8 @@ Survey NoiseFloor::survey_of(Blocks blocks) const {
 
 void NoiseFloor::learn(Blocks epoch, const Survey& survey) {
     if (!(survey.level > 0)) return;
+    packets_.add(packet_height(survey, epoch), survey.covered);
     if (survey.covered) {
-        ++covered_for_;
         latest_ = current_;
         return;
     }
@@ -107,8 +96,7 @@ void NoiseFloor::learn(Blocks epoch, const Survey& survey) {
     current_ = leapt || survey.level < latest_.level ? survey : latest_;
     latest_ = survey;
     if (current_.level > highest_.level) highest_ = current_;
-    loudest_ = std::max(loudest_ * loudest_decay, std::exchange(latest_loudest_, loudest(epoch)));
-    ++heard_, covered_for_ = 0;
+    ++heard_;
 }
 
 float NoiseFloor::highest_in(Band band) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "band_survey.h"
+#include "packet_heights.h"
 
 namespace gr::rfprint {
 
@@ -21,18 +22,15 @@ public:
 private:
     bool is_own_noise(const Survey& now, Blocks blocks) const;
     bool lines_rose(const Survey& now, float rise) const;
-    bool traffic_rose(const Survey& now, float rise, Blocks blocks) const;
     Index quiet_block(Blocks blocks) const;
-    float loudest(Blocks blocks) const;
+    float packet_height(const Survey& now, Blocks blocks) const;
 
     const Spectrogram& gram_;
     Survey current_{}, highest_{};
-    Survey settled_{};          // The last that had the shape of the one before.
-    Survey latest_{};           // A rise is believed only once the next epoch agrees.
-    float loudest_ = 0;         // The power of the loudest recent block.
-    float latest_loudest_ = 0;  // It joins an epoch late, since the gain may have moved by then.
-    Index heard_ = 0;           // Epochs in which the floor was in sight.
-    Index covered_for_ = 0;     // Epochs since it last was.
+    Survey settled_{};  // The last that had the shape of the one before.
+    Survey latest_{};   // A rise is believed only once the next epoch agrees.
+    PacketHeights packets_;
+    Index heard_ = 0;  // Epochs in which the floor was in sight.
 };
 
 }  // namespace gr::rfprint
