@@ -70,6 +70,14 @@ bool is_smooth(const Spectrum& path) {
     return steps_in_span * quantile(steps, 0.6) < quantile(path, 1 - tail) - quantile(path, tail);
 }
 
+// Where a tone is covered, its ridge keeps the last place at which it was seen.
+bool is_often_unseen(const std::vector<RidgePoint>& ridge) {
+    constexpr double often = 0.4;
+    std::size_t unseen = 0;
+    for (std::size_t at = 1; at < ridge.size(); ++at) unseen += ridge[at].power == ridge[at - 1].power;
+    return unseen > often * ridge.size();
+}
+
 bool has_even_pace(const Spectrum& path, std::size_t stride) {
     constexpr float even = 0.75f;
     constexpr double slow = 0.25, fast = 0.75;
@@ -107,6 +115,7 @@ Segment::Motion motion_of(const Spectrogram& gram, const Burst& burst) {
     const bool travels = followed || span_of(path) > jitter * burst.band.width();
     if (travels && (has_even_pace(path, 1) || has_even_pace(path, 1 + path.size() / strides)))
         return Segment::sweeps;
+    if (is_often_unseen(burst.ridge)) return otherwise;
     const Spectrum glide = without_jumps(path);
     if (!is_smooth(path) || span_of(glide) < least_glide_share * span_of(path)) return otherwise;
     const int swings = std::min(swings_of(path), swings_of(glide));

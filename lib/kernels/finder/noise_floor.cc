@@ -43,6 +43,25 @@ Index NoiseFloor::quiet_block(Blocks blocks) const {
     return steady(quietest) > steady(fullest) / same_level ? quietest : fullest;
 }
 
+// Noise has a Gaussian envelope. A sweep's is steadier, and that of quick pulses is spikier.
+bool NoiseFloor::is_like_noise(const Survey& now, Blocks blocks) const {
+    constexpr std::size_t most_looks = 9, enough_looks = 5;
+    constexpr float bare_within = 1.4f, least_kurtosis = 1.7f, most_kurtosis = 3.5f;
+    std::vector<Index> bare;  // Blocks with the steady power and no more.
+    for (Index block = blocks.first; block < blocks.end; ++block) {
+        const float power = sum(gram_.blocks[block], 0, gram_.bins);
+        if (power > now.total / bare_within && power < now.total * bare_within) bare.push_back(block);
+    }
+    if (bare.size() < enough_looks)
+        return envelope_kurtosis(gram_, quiet_block(blocks)) >= least_noise_kurtosis;
+    const std::size_t looks = std::min(bare.size(), most_looks);
+    Spectrum kurtoses;
+    for (std::size_t look = 0; look < looks; ++look)
+        kurtoses.push_back(envelope_kurtosis(gram_, bare[look * bare.size() / looks]));
+    const float usual = quantile(kurtoses, 0.5);
+    return usual > least_kurtosis && usual < most_kurtosis;
+}
+
 // Gain lifts DC and spurs with the noise. A jammer buries them.
 bool NoiseFloor::lines_rose(const Survey& now, float rise) const {
     constexpr float most_beyond = 10;  // At low gain, much of the noise is the converter's.
@@ -63,8 +82,7 @@ bool NoiseFloor::lines_rose(const Survey& now, float rise) const {
 
 bool NoiseFloor::is_own_noise(const Survey& now, Blocks blocks) const {
     if (!current_.level || now.level <= hump_rise * current_.level) return true;
-    if (!now.tones_dominate && envelope_kurtosis(gram_, quiet_block(blocks)) < least_noise_kurtosis)
-        return false;
+    if (!now.tones_dominate && !is_like_noise(now, blocks)) return false;
     // The only floor so far lay among signals, so nothing proves it right.
     if (heard_ < start_up_epochs && !settled_.level && !current_.humps.empty()) return true;
     // A strong signal had pressed the gain down, and has left. A jammer never lowers the power.

@@ -21,6 +21,7 @@ public:
 
 private:
     bool is_own_noise(const Survey& now, Blocks blocks) const;
+    bool is_like_noise(const Survey& now, Blocks blocks) const;
     bool lines_rose(const Survey& now, float rise) const;
     Index quiet_block(Blocks blocks) const;
     float packet_height(const Survey& now, Blocks blocks) const;

@@ -63,6 +63,16 @@ RFPRINT_HOT Complex correlation(const Complex* x, int count, int lag) {
 
 float energy(const Complex* x, int count) { return correlation(x, count, 0).real(); }
 
+// Its frequency changes little from one sample to the next, and yet it is not narrow.
+bool is_moving_tone(const Window& limited) {
+    constexpr float least_share = 0.35f;
+    const int count = limited.size() - 2;
+    Window turns(count + 1);
+    for (int n = 0; n <= count; ++n) turns[n] = limited[n + 1] * std::conj(limited[n]);
+    const float smooth = std::abs(correlation(turns.data(), count, 1));
+    return smooth - std::abs(correlation(limited.data(), count, 1)) > least_share * count;
+}
+
 // How many of `run` samples in a row count as one, since a narrow signal changes slowly.
 float redundancy(const Complex* x, int count, int run) {
     constexpr int most_lags = 7;
@@ -125,6 +135,7 @@ bool has_training(const Window& window) {
 RFPRINT_HOT float prefix_score(const std::vector<Look>& looks, int length,
                                const Numerology& symbols, int lag) {
     constexpr int least_symbols = 4, longest_period = 64, enough = 512;
+    constexpr float over_least_place = 4;
     const int count = length - lag;
     float best = 0;
     for (const double prefix : symbols.prefixes) {
@@ -149,6 +160,7 @@ RFPRINT_HOT float prefix_score(const std::vector<Look>& looks, int length,
             for (int n = 0; n < places; ++n)
                 sums[n] += own[n] * untuned, variances[n] += squares[n] * slowness;
         }
+        float most = 0, least = INFINITY;
         for (int first = 0; first < places; ++first) {
             Complex total = 0;
             float variance = tiny;
@@ -156,8 +168,11 @@ RFPRINT_HOT float prefix_score(const std::vector<Look>& looks, int length,
                 const int place = n < places ? n : n - places;
                 total += sums[place], variance += variances[place];
             }
-            best = std::max(best, std::norm(total) / variance);
+            const float score = std::norm(total) / variance;
+            most = std::max(most, score), least = std::min(least, score);
         }
+        // A chirp's products are a tone, which at the right pace piles up at every place alike.
+        if (most > over_least_place * least) best = std::max(best, most);
     }
     return best;
 }
@@ -241,13 +256,14 @@ struct Looker {
         return window;
     }
 
-    // None if its envelope is steady.
+    // None if it is FM.
     std::vector<Look> across(int first, int count) const {
         std::vector<Look> looks;
         for (const double centre : centres) {
             Window window = at(centre, first, count);
             if (centre == middle() && kurtosis(window.data(), count) < steady_envelope) return {};
             looks.push_back({centre, limited(std::move(window))});
+            if (centre == middle() && is_moving_tone(looks.back().window)) return {};
         }
         return looks;
     }

@@ -9,37 +9,15 @@ from ..core.errors import require
 from ..core.streams import Record, Stretch
 from .labels import LONGEST_FRAME, SURE
 from .model import UNKNOWN, WIFI
+from .pulse_train import LONGEST_INTERRUPTION, PulseTrain
 
 JAMMING_LABELS = ("cw", UNKNOWN)
 DEFAULT_AIRTIME = 0.5
 WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
-SHORTEST_RESPITE = 1e-3  # A briefer gap between like pulses leaves little room for a packet.
-_PULSE_DOUBT, _PROVEN_RUN, _LONGEST_INTERRUPTION = 10e-6, 4, 5e-3
 _ROLL_OFF = 0.45  # Of the rate. What lies beyond is the fringe of a signal outside the band.
 _RIM = 0.4  # Beyond it, too little of a WiFi frame may be heard to name it.
 WHOLE_BAND = "the band"
-
-
-class PulseTrain:
-    """Like pulses at an even pace. WiFi's backoff keeps its own frames from that."""
-
-    def __init__(self) -> None:
-        self._pulses: deque[tuple[float, float]] = deque(maxlen=6)
-        self._run, self._proven_until = 0, -1.0
-
-    def holds(self, start: float, length: float) -> bool:
-        alike = [at for at, other in self._pulses if abs(length - other) < _PULSE_DOUBT]
-        self._pulses.append((start, length))
-        in_step = any(
-            abs(start - 2 * alike[-step] + alike[-2 * step]) < _PULSE_DOUBT
-            for step in (1, 2)  # A sweep that goes up and down crosses a channel in two trains.
-            if len(alike) >= 2 * step
-        )
-        self._run = self._run + 1 if in_step else 0
-        if self._run >= _PROVEN_RUN:  # Then it outlasts the packets that hide a few of its pulses.
-            self._proven_until = start + _LONGEST_INTERRUPTION
-        return in_step or (bool(alike) and start < self._proven_until)
 
 
 class ChannelLoad:
@@ -62,10 +40,10 @@ class ChannelLoad:
         Returns the airtime if an episode begins.
         """
         spans = self._spans
-        recurs = self._train.holds(start, end - start)
+        recurs = self._train.continues(start, end)
         if not (recurs or sure):
             return None
-        if spans and start < spans[-1][1] + recurs * SHORTEST_RESPITE:
+        if spans and start < spans[-1][1] + recurs * LONGEST_INTERRUPTION:
             start = spans[-1][1]
         if end <= start:
             return None

@@ -1,0 +1,42 @@
+"""Tells pulses that keep a machine's beat from traffic, which backoff keeps from any."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+SHORTEST_RESPITE = 1e-3  # A briefer gap between pulses leaves little room for a packet.
+LONGEST_INTERRUPTION = 5e-3  # By the packets that hide some of them.
+_JUDGED_TOGETHER = 40
+_TICK, _TICKS = 5e-6, 1 << 15
+# Every beat has harmonics here. Jitter of 15 us blurs them, and WiFi's 9 us slots lie above.
+_HARMONICS = slice(round(10e3 * _TICK * _TICKS), round(50e3 * _TICK * _TICKS))
+_LEAST_COHERENCE = 0.6  # Chance reaches it about once in a thousand tries.
+
+
+class PulseTrain:
+    """A few pulses may be hidden, split or run together, so it judges many at a time."""
+
+    def __init__(self) -> None:
+        self._pulses: list[tuple[float, float]] = []
+        self._has_beat = False
+        self._latest_end = 0.0
+
+    def continues(self, start: float, end: float) -> bool:
+        """Pulses come in the order of their starts."""
+        if start > self._latest_end + LONGEST_INTERRUPTION:
+            self._pulses, self._has_beat = [], False
+        self._latest_end = max(self._latest_end, end)
+        self._pulses.append((start, end))
+        if len(self._pulses) == _JUDGED_TOGETHER:
+            starts, ends = np.array(self._pulses).T
+            self._pulses = []
+            self._has_beat = bool(np.median(starts[1:] - ends[:-1]) < SHORTEST_RESPITE) and any(
+                _coherence(times) > _LEAST_COHERENCE for times in (starts, (starts + ends) / 2)
+            )
+        return self._has_beat
+
+
+def _coherence(times: NDArray[np.float64]) -> float:
+    """1 for times that all lie on one grid."""
+    ticks = np.rint((times - times.min()) / _TICK).astype(int)
+    spectrum = np.fft.rfft(np.bincount(ticks % _TICKS, minlength=_TICKS))
+    return np.abs(spectrum[_HARMONICS]).max() / len(times)
