@@ -132,6 +132,7 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
         // The bursts on top of a swell of noise would lend it their label.
         const bool covered = burst.seen < least_seen && !is_frame;
         if (doubtful && !burst.silent && (extent.power < noise || covered)) continue;
+        if (faint && covered) continue;
         if (burst.arches) arches_.push_back({burst.first, burst.end, burst.band});
         last_heard_ = std::max(last_heard_, end);
         Spectrum path;

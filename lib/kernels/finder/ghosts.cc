@@ -34,8 +34,8 @@ bool is_skirt(const Spectrogram& gram, const Burst& burst, const Burst& other) {
 bool is_halo(const Burst& burst, const Burst& arch) {
     constexpr float halo_depth = 10;
     const Index slack = arch.rows() / 5;
-    return burst.power < arch.power / halo_depth && std::abs(burst.first - arch.first) < slack &&
-           std::abs(burst.end - arch.end) < slack;
+    return !burst.sharp && burst.power < arch.power / halo_depth &&
+           std::abs(burst.first - arch.first) < slack && std::abs(burst.end - arch.end) < slack;
 }
 
 bool is_clipping_product(const Spectrogram& gram, const Burst& burst, const Burst& other) {

@@ -74,7 +74,8 @@ bool is_smooth(const Spectrum& path) {
 bool is_often_unseen(const std::vector<RidgePoint>& ridge) {
     constexpr double often = 0.4;
     std::size_t unseen = 0;
-    for (std::size_t at = 1; at < ridge.size(); ++at) unseen += ridge[at].power == ridge[at - 1].power;
+    for (std::size_t at = 1; at < ridge.size(); ++at)
+        unseen += ridge[at].power == ridge[at - 1].power;
     return unseen > often * ridge.size();
 }
 

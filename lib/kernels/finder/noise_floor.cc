@@ -50,7 +50,8 @@ bool NoiseFloor::is_like_noise(const Survey& now, Blocks blocks) const {
     std::vector<Index> bare;  // Blocks with the steady power and no more.
     for (Index block = blocks.first; block < blocks.end; ++block) {
         const float power = sum(gram_.blocks[block], 0, gram_.bins);
-        if (power > now.total / bare_within && power < now.total * bare_within) bare.push_back(block);
+        if (power > now.total / bare_within && power < now.total * bare_within)
+            bare.push_back(block);
     }
     if (bare.size() < enough_looks)
         return envelope_kurtosis(gram_, quiet_block(blocks)) >= least_noise_kurtosis;

@@ -276,10 +276,10 @@ const Spectrum& Spectrogram::idle_floor(Index block) {
     const Index first = still_quietest ? idle_block_ : quietest(near);
     if (first == idle_block_) return idle_;
     idle_block_ = first;
+    const Index apart = std::min<Index>(longest_packet_blocks, near.count() / 3);
     Index second = -1;
     for (Index other = near.first; other < near.end; ++other)
-        if (std::abs(other - first) > longest_packet_blocks &&
-            *totals[other] < as_quiet * *totals[first] &&
+        if (std::abs(other - first) > apart && *totals[other] < as_quiet * *totals[first] &&
             (second < 0 || *totals[other] < *totals[second]))
             second = other;
 

@@ -347,7 +347,7 @@ bool holds_frames(const Looker& looker) {
 
 bool has_wifi_signature(Cutter& cutter, const SampleHistory& samples, const Heard& heard) {
     constexpr double narrowest_core = 1.3e6, band_edge = 0.3;  // The smallest unit is 2 MHz wide.
-    constexpr double shortest_frame = 20e-6;
+    constexpr double shortest_frame = 7e-6;  // Its first training field may be all that stands out.
     const Segment& segment = heard.segment;
     const bool at_edge = std::abs(segment.offset) + segment.core / 2 > band_edge * cutter.rate();
     if ((segment.core < narrowest_core && !at_edge) || !heard.path.empty() ||
