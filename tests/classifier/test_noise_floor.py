@@ -47,6 +47,15 @@ def test_a_large_step_is_gain_if_other_things_rise_with_it(witness):
     }
 
 
+def test_packets_show_the_gains_return_though_the_stream_opened_louder():
+    packets = [("ble", start, 376, 1, 25) for start in range(300, 50_000, 2500)]
+    air = np.resize(band(RATE, 50, *packets, receiver="plain"), len(TIME))
+    samples = air * gain((0.0012, 0.075, -16), (0.15, 0.158, -28))
+    records = classify(samples, RATE)
+    assert airtime([record for record in records if record["label"] != "bluetooth"]) < 0.07
+    assert alerts(samples, RATE) == []
+
+
 @pytest.mark.parametrize("hertz", [-375e3, 300e3, 450e3])
 def test_a_spur_beside_strong_dc_is_no_signal(hertz):
     spur = 0.5 * np.exp(2j * np.pi * hertz * TIME)

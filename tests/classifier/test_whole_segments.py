@@ -109,3 +109,21 @@ def test_pulses_of_noise_a_few_rows_apart_raise_one_alert(period):
     time = np.arange(3_000_000) / 4e6
     pulses = 40 * noise(len(time))[::-1] * (time / period % 1 < 0.35) * (time > 0.1)
     assert len(alerts(pulses + noise(len(time)), 4e6)) == 1
+
+
+@pytest.mark.parametrize("rate", [4e6, 10e6, 20e6])
+@pytest.mark.parametrize(
+    ("start", "snr_db"),
+    [(1300, 26), (700, 26), (1700, 30), (700, 12)],
+    ids=["within", "before", "after", "weaker"],
+)
+def test_a_packet_that_collides_with_a_frame_keeps_its_label_and_the_frame_its_own(
+    rate, start, snr_db
+):
+    signals = [("wifi_ofdm", 1000, 1000, 0, 22), ("ble", start, 376, 0.6, snr_db)]
+    records = classify(band(rate, 3, *signals, receiver="plain"), rate)
+    frame, packet = sorted(records, key=lambda record: -record["bandwidth_hz"])
+    assert labels([frame, packet]) == ["wifi_ofdm", "bluetooth"]
+    assert (frame["time"], frame["duration"]) == pytest.approx((1e-3, 1e-3), abs=30e-6)
+    assert packet["time"] == pytest.approx(start * 1e-6, abs=30e-6)
+    assert packet["duration"] == pytest.approx(376e-6, abs=90e-6)

@@ -149,12 +149,14 @@ std::vector<Burst> ArchFinder::find(Blocks blocks, Index lowest, Index highest) 
         if (!seed.line.power || gram_.explained[block * rows][bin] > seed.line.power / fade ||
             std::any_of(followed.begin(), followed.end(), is_seed))
             continue;
+        if (latest_rows_.holds(block * rows) && latest_band_.holds(bin)) continue;
         const std::vector<Sighting> sightings = arch_through(seed, within, followed);
         if (sightings.empty()) continue;
         Burst burst = burst_along(sightings);
         finish_ridge(gram_, background_, burst, lowest, highest);
         burst.peak = quantile(burst.excess, 1);
         explain(gram_, background_, burst, {});
+        latest_rows_ = {burst.first, burst.end}, latest_band_ = burst.band;
         arches.push_back(std::move(burst));
     }
     return arches;

@@ -37,6 +37,8 @@ private:
     Background& background_;
     LineSpectrum spectrum_;
     Spectrum gaps_;
+    Rows latest_rows_{};  // Of the last arch, whose line may waver off what it has explained.
+    Band latest_band_{};
 };
 
 }  // namespace gr::rfprint

@@ -203,11 +203,37 @@ Band BurstGrower::band_around(Burst& burst, int bin) const {
     return spread(burst, top, peak / crowded_depth, null);  // Its skirts may touch a neighbour.
 }
 
+void BurstGrower::narrow_to(const Overlay& overlay, Burst& burst, float excess, float ceiling) {
+    constexpr float depth = 100;
+    burst.first = overlay.rows.first, burst.end = overlay.rows.end, burst.clear = overlay.clear;
+    measure(burst, excess, ceiling);
+    for (int k = 0; k < bins_; ++k) burst.excess[k] -= overlay.pedestal * background_[k];
+    Band band = Band::around(overlay.bin, gram_.bins_in(widest_shift), bins_);
+    burst.peak = *std::max_element(&burst.excess[band.first], burst.excess.data() + band.end);
+    const Band widest = Band::around(overlay.bin, gram_.bins_in(widest_narrow / 2), bins_);
+    const auto is_on = [&](int k) {
+        return widest.holds(k) &&
+               burst.excess[k] > std::max(burst.peak / depth, overlay.pedestal * background_[k]);
+    };
+    while (is_on(band.first - 1)) --band.first;
+    while (is_on(band.end)) ++band.end;
+    burst.band = band, burst.rough = false;
+}
+
+Rows BurstGrower::clear_rows(const Burst& burst) const {
+    return longest_run({burst.first, burst.end}, [&](Index row) {
+        const float* explained = gram_.explained[row];
+        return *std::max_element(explained + burst.band.first, explained + burst.band.end) <
+               burst.strongest;
+    });
+}
+
 Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     constexpr int most_passes = 3, glance_rows = 48, rows_before = 3;
     constexpr float steep_rise = 10, least_spike = 6;
     constexpr float usual_patience = 2, rough_patience = 7, deepest_lull = 50, lowest_lull = 2.2f;
     constexpr double shortest_rows = 0.5;
+    constexpr float nearly_all = 0.95f;
 
     Burst burst{};
     Band band = Band::around(seed.bin, gram_.bins_in(widest_shift), bins_);
@@ -245,6 +271,12 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
         // Never narrower than a frequency shift, which a run of equal bits may hold for long.
         band = band.joined(burst.band);
     }
+    const std::optional<Overlay> overlay =
+        find_overlay(gram_, background_, seed, burst, {lowest, highest});
+    if (overlay) {
+        narrow_to(*overlay, burst, excess, ceiling);
+        band = burst.band, rise = mean_rise_of(burst, band, excess);
+    }
     const auto share = [&](Index row) {
         if (row < lowest || row >= highest) return 0.0f;
         return std::clamp((rise_in(row, band, excess) - 1) / (rise - 1), 0.0f, 1.0f);
@@ -256,7 +288,7 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     burst.stop = std::max(burst.stop, burst.start + shortest_rows);
     burst.rises = burst.first >= lowest + rows_before &&
                   rise_in(burst.first - rows_before, band, INFINITY) < rise / steep_rise;
-    burst.sharp = is_sharp(burst, band, excess, lowest);
+    burst.sharp = overlay || is_sharp(burst, band, excess, lowest);
     burst.fades_in =
         !burst.sharp && (!burst.first || rise_in(burst.first - 1, band, excess) != hidden);
     burst.power = sum(burst.excess.data(), burst.band.first, burst.band.end);
@@ -264,6 +296,7 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
     burst.strongest = excess;
     burst.rises_with_band = rises_with_band(burst);
     burst.seen = sum(seen_.data(), burst.band.first, burst.band.end) / burst.band.width();
+    if (!overlay && burst.seen < nearly_all) burst.clear = clear_rows(burst);
     burst.silent = background_.silent(), burst.rounding = background_.rounding();
     return burst;
 }

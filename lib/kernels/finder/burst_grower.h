@@ -2,6 +2,7 @@
 #pragma once
 
 #include "burst.h"
+#include "overlay.h"
 #include "seeds.h"
 
 namespace gr::rfprint {
@@ -29,6 +30,8 @@ private:
     void measure(Burst& burst, float excess, float ceiling);
     Band spread(const Burst& burst, int top, float least, int gap) const;
     Band band_around(Burst& burst, int bin) const;
+    void narrow_to(const Overlay& overlay, Burst& burst, float excess, float ceiling);
+    Rows clear_rows(const Burst& burst) const;
 
     const Spectrogram& gram_;
     const Background& background_;

@@ -12,6 +12,7 @@ constexpr double line_bins = 4.5;   // The widest that a tone looks.
 constexpr double line_peaks = 2.7;  // A tone's power is less than this times its strongest bin's.
 constexpr double widest_zigbee = 2.5e6;
 constexpr float least_seen = 0.9f;
+constexpr double shortest_clear = 60e-6;  // Less says too little to name a burst by.
 
 float usual_dc(const Survey& around) {
     const int middle = around.floor.size() / 2;
@@ -133,17 +134,23 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
         const bool covered = burst.seen < least_seen && !is_frame;
         if (doubtful && !burst.silent && (extent.power < noise || covered)) continue;
         if (faint && covered) continue;
-        if (burst.arches) arches_.push_back({burst.first, burst.end, burst.band});
+        const Segment::Motion motion = crossed ? Segment::still : motion_of(gram_, burst);
+        if (motion == Segment::arches || (motion == Segment::drifts && !burst.ridge.empty()))
+            arches_.push_back({burst.first, burst.end, burst.band});
         last_heard_ = std::max(last_heard_, end);
         Spectrum path;
         for (const RidgePoint& point : burst.ridge) path.push_back(gram_.frequency_of(point.bin));
-        heard.push_back(
-            {{faint || doubtful ? Segment::floorless : Segment::burst, start, end - start,
-              extent.offset, extent.bandwidth, extent.power, noise, extent.core,
-              Index(burst.head * gram_.bins), crossed ? Segment::still : motion_of(gram_, burst)},
-             std::move(tones),
-             std::move(path)});
+        heard.push_back({{faint || doubtful ? Segment::floorless : Segment::burst, start,
+                          end - start, extent.offset, extent.bandwidth, extent.power, noise,
+                          extent.core, Index(burst.head * gram_.bins), motion},
+                         std::move(tones),
+                         std::move(path)});
         heard.back().crossed = crossed;
+        if (burst.ridge.empty() && burst.clear.count() > shortest_clear * bin_width) {
+            const Index first = gram_.sample_of(burst.clear.first + 1);
+            heard.back().clear_start = first;
+            heard.back().clear_count = gram_.sample_of(burst.clear.end - 1) - first;
+        }
     }
     erase_if(arches_, [&](const Arch& arch) { return arch.end < end_block * gram_.block_rows; });
     erase_if(passing_tones_,

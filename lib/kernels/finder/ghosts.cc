@@ -33,9 +33,12 @@ bool is_skirt(const Spectrogram& gram, const Burst& burst, const Burst& other) {
 // A strong oven's own noise and clipping products come and go with it.
 bool is_halo(const Burst& burst, const Burst& arch) {
     constexpr float halo_depth = 10;
-    const Index slack = arch.rows() / 5;
-    return !burst.sharp && burst.power < arch.power / halo_depth &&
-           std::abs(burst.first - arch.first) < slack && std::abs(burst.end - arch.end) < slack;
+    const Index slack = arch.rows() / 5, late = burst.first - arch.first,
+                early = arch.end - burst.end;
+    // A frame may be as long by chance, but it is seldom centred on the arch.
+    const bool centred = !burst.sharp || std::abs(late - early) < slack / 2;
+    return burst.power < arch.power / halo_depth && centred &&
+           std::max(std::abs(late), std::abs(early)) < slack;
 }
 
 bool is_clipping_product(const Spectrogram& gram, const Burst& burst, const Burst& other) {
@@ -46,7 +49,8 @@ bool is_clipping_product(const Spectrogram& gram, const Burst& burst, const Burs
 }
 
 void explain_ridge(Spectrogram& gram, const Burst& burst) {
-    constexpr float margin = 2, near_splatter = 0.3f, far_share = 1e-4f;
+    constexpr float margin = 2, far_share = 1e-4f;
+    const float near_splatter = burst.arches ? 0.05f : 0.3f;
     // An arch moves too slowly to be smeared.
     const int reach = burst.arches ? window_bins + 1 : gram.bins_in(ridge_reach);
     const int bins = gram.bins, last = burst.rows() - 1;
@@ -110,6 +114,14 @@ bool joined_in_band(const Spectrogram& gram, const Burst& burst, Burst& other) {
         other.excess[k] = std::max(other.excess[k], burst.excess[k]);
     other.band = both;
     other.power = sum(other.excess.data(), both.first, both.end);
+    return true;
+}
+
+// A quick sweep crosses more in a row than one ridge can hold.
+bool joined_to_sweep(const Burst& burst, Burst& other) {
+    if (burst.ridge.empty() || burst.band.gap_to(other.band) >= 0) return false;
+    for (int k = burst.band.first; k < burst.band.end; ++k) other.excess[k] += burst.excess[k];
+    other.band = other.band.joined(burst.band), other.power += burst.power;
     return true;
 }
 
@@ -188,6 +200,7 @@ bool absorbed(const Spectrogram& gram, const Burst& burst, std::vector<Burst>& s
         if (burst.rows() <= click_rows && burst.power < other.power) return true;
         const bool touches = !moves && burst.band.gap_to(other.band) <= touching_bins;
         if (burst.power < other.power / ghost_depth && (together || touches)) return true;
+        if (moves && together && joined_to_sweep(burst, other)) return true;
         if (moves) continue;
         if (together && is_clipping_product(gram, burst, other)) return true;
         if (together && joined_in_band(gram, burst, other)) return true;

@@ -13,6 +13,7 @@ struct Heard {
     Spectrum path = {};       // A moving tone's frequency, at even steps from its start to its end.
     Complex dc = 0;           // The receiver's offset, which they should be rid of too.
     bool crossed = false;     // It is wide, and a moving tone runs through it.
+    Index clear_start = 0, clear_count = 0;  // Where it collides: the samples in which it is alone.
 };
 
 }  // namespace gr::rfprint

@@ -39,6 +39,17 @@ Index quietest(const Spectrogram& gram, Index first, Index last, Index span, dou
 
 void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
                  Findings& found) {
+    if (heard.clear_count && slicing_.window) {
+        Heard part = heard;
+        part.segment.start = heard.clear_start, part.segment.count = heard.clear_count;
+        part.segment.head =
+            std::max<Index>(0, heard.segment.start + heard.segment.head - heard.clear_start);
+        part.clear_count = 0;
+        add(samples, part, gram, found);
+        found.segments.back().start = heard.segment.start;
+        found.segments.back().count = heard.segment.count;
+        return;
+    }
     const Segment& segment = heard.segment;
     const bool whole = !slicing_.window, wide = segment.core > widest_core;
     const Index edge =

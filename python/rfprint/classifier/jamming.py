@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Sequence
 
+from .._kernels import LONGEST_FRAME
 from ..ble.packets import CHANNEL_HZ
-from ..core.channels import Channel
+from ..core.channels import PASSBAND, Channel
 from ..core.errors import require
 from ..core.streams import Record, Stretch
-from .labels import LONGEST_FRAME, SURE
+from .labels import SURE
 from .model import UNKNOWN, WIFI
 from .pulse_train import LONGEST_INTERRUPTION, PulseTrain
 
@@ -16,7 +17,7 @@ DEFAULT_AIRTIME = 0.5
 WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
 _ROLL_OFF = 0.45  # Of the rate. What lies beyond is the fringe of a signal outside the band.
-_RIM = 0.4  # Beyond it, too little of a WiFi frame may be heard to name it.
+_RIM = PASSBAND / 2  # Beyond it, too little of a WiFi frame may be heard to name it.
 WHOLE_BAND = "the band"
 
 

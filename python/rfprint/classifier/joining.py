@@ -7,15 +7,16 @@ label takes that of its acknowledgement.
 
 from collections import deque
 
+from .._kernels import LONGEST_FRAME
 from ..core.streams import Record, Stretch
-from .labels import LIKELY, LONGEST_FRAME, LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
+from .labels import LIKELY, LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
 from .model import MICROWAVE, UNKNOWN, WIFI
 
 _OFDM = WIFI[0]
 _LONGEST_PREAMBLE = 120e-6
 _WIFI_GAP = 9e-6  # Two frames are at least 10 us apart.
 _LATEST_ANSWER, _LONGEST_ANSWER = 24e-6, 60e-6  # It is due in 10 or 16 us.
-_START_DOUBT = 60e-6
+_START_DOUBT, _LONGEST_SPLUTTER = 60e-6, 1e-3
 _OVEN_GAP, _TONE_GAP = 0.3e-3, 30e-6
 _BAND_GAP = 2.5e6
 _WIDEST_TONE = 3e6
@@ -47,7 +48,8 @@ def _could_be_oven(segment: Record) -> bool:
 def _is_splutter(piece: Record, oven: Record) -> bool:
     """Wide noise passes for a WiFi skirt, but it starts or stops just as the oven does."""
     apart = min(abs(piece["time"] - oven["time"]), abs(_end(piece) - _end(oven)))
-    return piece["label"] == _OFDM and apart < _START_DOUBT and piece["power_db"] < oven["power_db"]
+    slight = piece["duration"] < _LONGEST_SPLUTTER and piece["power_db"] < oven["power_db"]
+    return piece["label"] == _OFDM and apart < _START_DOUBT and slight
 
 
 def _is_part_of_frame(piece: Record, frame: Record) -> bool:

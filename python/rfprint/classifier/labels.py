@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..core.channels import PASSBAND
 from ..core.errors import require
 from ..core.streams import Record
 from ..io.recordings.recording import Recording
@@ -18,7 +19,6 @@ LEAST_CONFIDENCE = 0.5
 SHORTEST_CW = 250e-6  # A briefer tone is a pulse, or a glimpse of a sweep.
 _WIDEST_CW = 0.6e6  # As the spectrogram's window widens a tone. A slow sweep is wider.
 _CONFIDENCE_WITHOUT_FLOOR = 0.9
-LONGEST_FRAME = 5.5e-3  # Of OFDM WiFi.
 LONGEST_OVEN = 10.2e-3  # Half a cycle of 50 Hz mains.
 _SHORTEST_OVEN = 3.5e-3  # Unless it is seen to drift, most of a half cycle must be there.
 _SHORTEST_PACKET = 16e-6
@@ -28,7 +28,7 @@ _NARROWEST_STRIP = 0.8e6  # In less of its band than this, the prefixes are smea
 SURE, LIKELY = 0.99, 0.95
 _NARROWEST_WIFI, _PLAIN_SIGHT = 6e6, 10
 _SURE_PASSBAND = 0.27  # Of the rate, to each side. Every receiver's filter passes this much.
-_LIKELY_PASSBAND, _STRIP_OVERHANG = 0.4, 0.6e6
+_STRIP_OVERHANG = 0.6e6
 _STRIP_ODDS = 20  # Most such strips are WiFi, though one window cannot tell them from other noise.
 _PACKETS = ("bluetooth", "zigbee", *WIFI)
 _OFDM, _DSSS = WIFI
@@ -63,7 +63,7 @@ class Outline(NamedTuple):
             segment.motion,
             segment.wifi,
             narrow,
-            near > -_STRIP_OVERHANG and far > _LIKELY_PASSBAND * rate,
+            near > -_STRIP_OVERHANG and far > PASSBAND * rate / 2,
         )
 
     @classmethod
@@ -105,7 +105,7 @@ def _apply_outline(beliefs: dict[str, float], outline: Outline) -> None:
                     beliefs[label] = 0
 
     is_strip = outline.at_rim and outline.core_hz > _WIDEST_CW
-    if is_strip and outline.duration < SHOWS_PREFIXES and _OFDM in beliefs:
+    if is_strip and outline.duration < SHOWS_PREFIXES and beliefs.get(_OFDM):
         either = beliefs[_OFDM] + beliefs[UNKNOWN]
         wifi = _STRIP_ODDS * beliefs[_OFDM]
         beliefs[_OFDM] = either * wifi / (wifi + beliefs[UNKNOWN])

@@ -8,6 +8,7 @@
 namespace gr::rfprint {
 
 constexpr double slice_rate = 4e6;
+constexpr double longest_frame = 5.5e-3;  // Of OFDM WiFi.
 
 // A rectangle of time and frequency that holds one transmission.
 struct Segment {

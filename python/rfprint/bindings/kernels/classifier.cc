@@ -157,6 +157,7 @@ Array<float> sum_kernels(const Array<float>& rows, const Array<float>& vectors,
 }  // namespace
 
 void bind_classifier(py::module_& module) {
+    module.attr("LONGEST_FRAME") = longest_frame;
     module.attr("STATISTICS") = py::tuple(py::cast(statistic_names));
     module.attr("MODULATION_FEATURES") = py::tuple(py::cast(modulation_names));
     module.def("describe_windows", &describe_windows, "samples"_a, "lengths"_a, "extended"_a);

@@ -1,0 +1,60 @@
+"""Sweeps and pulses raise one alert, though frames hide some, and never pass for traffic."""
+
+import numpy as np
+import pytest
+from gnuradio.rfprint.classifier.pulse_train import PulseTrain
+from gnuradio.rfprint.simulation.waveforms import gaussian_noise
+from scenes import alerts, band, classify, labels
+
+RATE = 4e6
+TIME = np.arange(int(0.55 * RATE)) / RATE
+
+
+@pytest.fixture(scope="module")
+def traffic():
+    """WiFi that is a quarter busy, with the noise at unit power."""
+    starts = np.cumsum(np.random.default_rng(2).integers(700, 3300, 24)).tolist()
+    frames = [("wifi_ofdm", start, 500, 3, 25) for start in starts]
+    lap = band(RATE, starts[-1] / 1000 + 1, *frames, receiver="plain")
+    return np.resize(lap / lap[:2000].std(), len(TIME))
+
+
+def sweep(span, period, decibels, time=TIME):
+    """A sawtooth, of which the receiver hears what is in its band."""
+    hertz = span * (time / period % 1 - 0.5)
+    heard = np.abs(hertz) < 0.47 * RATE
+    return 10 ** (decibels / 20) * heard * np.exp(2j * np.pi * hertz.cumsum() / RATE)
+
+
+JAMMERS = {
+    "a wide, slow sweep": lambda: sweep(15e6, 820e-6, 25),
+    "a sweep at the pace of WiFi's symbols": lambda: sweep(18.8e6, 236e-6, 38),
+    "a quick sweep, as weak as a gain step": lambda: sweep(3.7e6, 45e-6, 10),
+    "a quick sweep that leaves the band": lambda: sweep(6e6, 21e-6, 14),
+    "quick pulses, as weak as a gain step": lambda: (
+        10 * gaussian_noise(np.random.default_rng(3), len(TIME)) * (TIME / 11e-6 % 1 < 0.15)
+    ),
+    "pulses that run together": lambda: (
+        5 * gaussian_noise(np.random.default_rng(3), len(TIME)) * (TIME / 46e-6 % 1 < 0.5)
+    ),
+}
+
+
+@pytest.mark.parametrize("jammer", JAMMERS.values(), ids=JAMMERS)
+def test_one_alert(traffic, jammer):
+    assert len(alerts(traffic + jammer() * (TIME > 0.1), RATE)) == 1
+
+
+@pytest.mark.parametrize("period", np.linspace(220e-6, 250e-6, 4))
+def test_a_chirp_has_no_cyclic_prefixes(period):
+    time = TIME[:100_000]
+    samples = gaussian_noise(np.random.default_rng(0), len(time)) + sweep(18.8e6, period, 35, time)
+    assert set(labels(classify(samples, RATE))) == {"unknown"}
+
+
+@pytest.mark.parametrize(("jitter", "expected"), [(2e-6, 1), (40e-6, 0)])
+def test_a_beat_outlasts_lost_pulses_but_not_backoff(jitter, expected):
+    rng, train = np.random.default_rng(0), PulseTrain()
+    starts = np.arange(4000) * 500e-6 + rng.normal(0, jitter, 4000)
+    verdicts = [train.continues(at, at + 1e-4) for at in starts[rng.random(4000) < 0.7].tolist()]
+    assert np.mean(verdicts) == pytest.approx(expected, abs=0.03)
