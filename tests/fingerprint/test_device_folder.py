@@ -6,9 +6,13 @@ import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from gnuradio import rfprint
+from gnuradio.rfprint.ble import addresses
+from gnuradio.rfprint.fingerprint.devices import folder as folder_module
+from gnuradio.rfprint.fingerprint.devices import lookup
 from gnuradio.rfprint.fingerprint.devices.folder import DeviceFolder
 from gnuradio.rfprint.fingerprint.devices.lookup import identity_of
 from live import COMMAND, ODD_NAME, TUNING, Air, eventually, save
@@ -126,3 +130,45 @@ def test_an_update_takes_a_new_false_reject_rate_and_otherwise_keeps_it(
         rfprint_command(*enrolling(lamp_capture, air_devices, "--update", *options))
         rates.append(DeviceFolder(air_devices).by_name["lamp"].false_reject)
     assert rates == [0.05, 0.05, 0.01]
+
+
+def phone(model, number):
+    key = addresses.IdentityKey(bytes([number + 1]) * 16)
+    return replace(model, name=f"phone {number}", address=key.address(1), key=key)
+
+
+def test_storing_a_device_costs_the_same_however_many_there_are(air_devices, monkeypatch):
+    shutil.copy(air_devices / "lamp.rfdevice", air_devices / "a backup.rfdevice")
+    (air_devices / "ruined.rfdevice").write_bytes(b"ruined")
+    folder, work = DeviceFolder(air_devices), Mock()
+    for module, name in (
+        (folder_module, "_stamp_of"),
+        (folder_module, "identity_of"),
+        (lookup, "identity_of"),
+        (addresses, "get_cipher_for_irk"),
+    ):
+        work.attach_mock(spy := Mock(wraps=getattr(module, name)), name)
+        monkeypatch.setattr(module, name, spy)
+    phones, costs = [phone(folder.by_name["lamp"], number) for number in range(20)], []
+    for device in phones + [replace(one, false_reject=0.1) for one in phones]:
+        before = len(work.mock_calls)
+        folder.store(device, replace=True)
+        costs.append(len(work.mock_calls) - before)
+    assert 0 < max(costs[2:]) == costs[1]
+
+    for seen in (folder, afresh := DeviceFolder(air_devices)):
+        assert (len(seen), seen.faults) == (22, afresh.faults)
+        for one in phones:
+            found = seen.owner_of(one.key.address(2), addresses.RESOLVABLE)
+            assert found is seen.find(one.address) is seen.by_name[one.name]
+            assert (found.false_reject, seen.file_of(found)) == (0.1, afresh.file_of(one))
+
+
+def test_writers_that_take_turns_see_each_other(air_devices):
+    folders = [DeviceFolder(air_devices) for _ in range(2)]
+    for number in range(20):
+        folder = folders[number % 2]
+        path = folder.store(phone(folder.by_name["lamp"], number))
+        assert len(folder) == 3 + number
+    path.unlink()
+    assert folder.store(folder.by_name["phone 19"]) == path

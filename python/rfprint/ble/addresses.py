@@ -5,7 +5,6 @@ import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -81,12 +80,15 @@ class Resolver(Generic[Owner]):
 
     def __init__(self, owners: Mapping[IdentityKey, Owner]) -> None:
         self._keys, self._owners = list(owners), list(owners.values())
+        self._places = {key: place for place, key in enumerate(owners)}
+        self._encryptors: list[Callable[[bytes], bytes]] = []  # Slow to make, so made when needed.
         self._known: OrderedDict[str, tuple[Owner, ...]] = OrderedDict()
 
-    @cached_property
-    def _encryptors(self) -> list[Callable[[bytes], bytes]]:
-        """Slow to make, and a folder has a new resolver after each change."""
-        return list(map(_encryptor, self._keys))
+    def put(self, key: IdentityKey, owner: Owner) -> None:
+        """Adds a key, or gives it another owner."""
+        place = self._places.setdefault(key, len(self._keys))
+        self._keys[place : place + 1], self._owners[place : place + 1] = [key], [owner]
+        self._known.clear()
 
     def owner_of(self, address: str) -> Owner | None:
         return next(iter(self.owners_of(address)), None)
@@ -102,6 +104,7 @@ class Resolver(Generic[Owner]):
         fresh = [a for a in set(addresses) if a not in self._known] if self._owners else []
         if not fresh:
             return
+        self._encryptors += map(_encryptor, self._keys[len(self._encryptors) :])
         halves = np.frombuffer(bytes.fromhex("".join(fresh).replace(":", "")), np.uint8)
         chosen, hashes = halves.reshape(-1, 2, _HASH_BYTES).swapaxes(0, 1)
         blocks = np.pad(chosen, ((0, 0), (KEY_BYTES - _HASH_BYTES, 0))).tobytes()

@@ -3,6 +3,7 @@
 import fcntl
 import logging
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace as replaced
@@ -19,6 +20,7 @@ from .device_file import SUFFIX, load_device, save_device
 from .lookup import Devices, identity_of
 
 MAX_DEVICES = 10_000
+_MARK_WITHIN_NS = 10**9
 log = logging.getLogger("rfprint")
 
 
@@ -52,6 +54,7 @@ class DeviceFolder(Devices):
         self._excused: set[Path] = set()  # They failed to load once, and were not reported.
         self._files: dict[str, Path] = {}
         self._held = False
+        self._mark: int | None = None  # See `_leave_mark`.
         with suppress(FileNotFoundError), self._lock(fcntl.LOCK_SH):
             self._read()
 
@@ -71,7 +74,7 @@ class DeviceFolder(Devices):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Reads the folder afresh, and keeps every other command from changing it meanwhile."""
+        """Catches up with the folder, and keeps every other command from changing it meanwhile."""
         if self._held:
             yield
             return
@@ -79,7 +82,8 @@ class DeviceFolder(Devices):
         with self._lock(fcntl.LOCK_EX):
             self._held = True
             try:
-                self._read()
+                if self.path.stat().st_mtime_ns != self._mark:
+                    self._read()
                 yield
             finally:
                 self._held = False
@@ -135,13 +139,38 @@ class DeviceFolder(Devices):
         path = self.file_of(held) if held else own
         while not held and os.path.lexists(path):  # Another device's file has this name.
             path = path.with_stem(f"{path.stem}_")
+        stands_alone = own not in self.faults and self._affects_no_other(device, held)
         save_device(device, path, replace=held is not None)
         if held and held.name != device.name and not os.path.lexists(own):
             path = path.rename(own)
         self._loaded[path], self._stamps[path] = device, _stamp_of(path)
         self._file_faults.pop(path, None)
-        self._read(changed=True)
+        if stands_alone and path not in self.faults and len(self._stamps) <= MAX_DEVICES:
+            self._files[device.name] = path
+            self._put(device)
+        else:
+            self._read(changed=True)
+        self._leave_mark()
         return path
+
+    def _affects_no_other(self, device: Device, held: Device | None) -> bool:
+        """Whether storing it leaves every other file as used, or as ignored, as it was."""
+        name, identity = device.name, identity_of(device)
+        if held and (held.name, held.address) != (name, device.address):
+            return False
+        ignored = [self._loaded[file] for file in self.faults if file in self._loaded]
+        if any(other.name == name or identity_of(other) == identity for other in ignored):
+            return False
+        return self._by_identity.get(identity) is held
+
+    def _leave_mark(self) -> None:
+        """Spares the next store from reading the folder, unless a file has come or gone since.
+        The folder's own time would not show one that did in the same tick, so it is set back at
+        random. Where that is refused or rounded, each store reads the folder."""
+        with suppress(OSError):
+            status = self.path.stat()
+            self._mark = status.st_mtime_ns - 1 - secrets.randbelow(_MARK_WITHIN_NS)
+            os.utime(self.path, ns=(status.st_atime_ns, self._mark))
 
     @contextmanager
     def _lock(self, how: int) -> Iterator[None]:

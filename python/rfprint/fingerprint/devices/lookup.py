@@ -49,6 +49,16 @@ class Devices:
         self._resolver = Resolver({device.key: device for device in by_name.values() if device.key})
         self.by_address, self.by_name = by_address, by_name
 
+    def _put(self, device: Device) -> None:
+        """A new device, or one with the name, address and identity of one that is held."""
+        identity = self.known_as[device.name] = identity_of(device)
+        self._by_identity[identity] = device
+        if device.key:
+            self._resolver.put(device.key, device)
+        if device.address:
+            self.by_address[device.address] = device
+        self.by_name = self.by_name | {device.name: device}
+
     def __iter__(self) -> Iterator[Device]:
         return iter(self.by_name.values())
 
