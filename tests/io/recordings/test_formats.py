@@ -182,6 +182,14 @@ def test_the_right_format_is_never_refused(tmp_path, format, noise, tone, turns,
     assert open_recording(tmp_path / "a.bin", RATE, format=format).sample_count == len(samples)
 
 
+@pytest.mark.parametrize("turns", [1 / 2, 1 / 3, 1 / 4, -1 / 4, 1 / 8])
+def test_a_clean_tone_at_a_simple_fraction_of_the_rate_is_not_refused(tmp_path, turns):
+    tone = np.exp(2j * np.pi * (turns + 2e-7) * np.arange(2048)).view(float)
+    for counts in range(1027, 16_000, 257):  # Both bytes of each are small.
+        (counts * tone).round().astype("<i2").tofile(tmp_path / "a.bin")
+        assert open_recording(tmp_path / "a.bin", RATE, format="ci16").sample_count == 2048
+
+
 def test_the_flag_overrules_a_suffix_only_where_the_values_do(tmp_path):
     (tmp_path / "a.cfile").write_bytes(stored_as("ci16"))
     with pytest.raises(InputError, match="look like ci16"):

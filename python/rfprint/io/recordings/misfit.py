@@ -18,10 +18,12 @@ ENOUGH_BYTES = _BLOCKS * _BLOCK_BYTES
 _WIDEST_SAMPLE = 16
 _USUAL_FLOATS = (1e-20, 1e10)
 _LEAST_COUNT = 2.0**-31  # One step of a 32-bit integer, at full scale 1.
-_LAG, _OFTEN = 8, 0.25
+_LAG, _OFTEN = 24, 0.25
 _SOME_WILD = 0.01
 _WILD_SHARE, _TELLING_SHARE = 0.2, 0.25
+_TONE_BINS, _OUTSIDE_A_TONE = 32, 1e-3  # With its harmonics; and a share of the power.
 _TOLD_APART = ("ci16_le", "ci8", "cu8")  # The marks of other integers could mislead.
+_FLOATS = ("cf32_le", "cf64_le")
 Blocks = NDArray[np.uint8]
 
 
@@ -51,12 +53,14 @@ def fits(data: bytes, format: SampleFormat) -> bool:
         return True
     other = apparent_format(data)
     if format.is_integer:
-        return other is None or format.name not in _TOLD_APART
+        if other is None or format.name not in _TOLD_APART:
+            return True
+        return other not in _FLOATS and _shows_a_tone(blocks, format)
     values = blocks.view(format.component)
     wild = _wild(values).mean()  # NaN alone is a fault in floats, not a sign of integers.
     if wild > _WILD_SHARE or (wild > _SOME_WILD and np.isnan(values).mean() > _WILD_SHARE):
         return False
-    return other not in ("cf32_le", "cf64_le")
+    return other not in _FLOATS
 
 
 def require_fit(data: bytes, format: SampleFormat) -> None:
@@ -88,6 +92,16 @@ def _votes(blocks: Blocks) -> Counter[str | None]:
         next((name for name, shown in marks.items() if shown[index]), None)
         for index in range(len(blocks))
     )
+
+
+def _shows_a_tone(blocks: Blocks, format: SampleFormat) -> bool:
+    """A clean one at a simple fraction of the rate takes so few values that its bytes may bear any
+    mark by chance. Other integers, misread, make no tone; the exponents of floats can."""
+    samples = format.decode(blocks.tobytes()).reshape(len(blocks), -1)
+    samples -= samples.mean(axis=1, keepdims=True)
+    powers = np.sort(np.abs(np.fft.fft(samples * np.hanning(samples.shape[1]))) ** 2)
+    clean = powers[:, :-_TONE_BINS].sum(axis=1) < _OUTSIDE_A_TONE * powers.sum(axis=1)
+    return bool(clean.mean() > _TELLING_SHARE)
 
 
 def _wild(values: NDArray[np.floating]) -> NDArray[np.bool_]:
