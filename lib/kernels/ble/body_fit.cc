@@ -51,8 +51,11 @@ void find_bursts(const float* amplitude, const float* phase, int rows, BodyFit& 
     std::vector<float> powers((rows + window - 1) / window);
     for (std::size_t w = 0; w < powers.size(); ++w) {
         const int first = std::min<int>(w * window, rows - window);
+        float power = 0;
+#pragma omp simd reduction(+ : power)
         for (int i = first; i < first + window; ++i)
-            powers[w] += amplitude[i] * amplitude[i] + phase[i] * phase[i];
+            power += amplitude[i] * amplitude[i] + phase[i] * phase[i];
+        powers[w] = power;
     }
     std::sort(powers.begin(), powers.end());
     fit.worst_noise = powers.back() / window;
@@ -149,15 +152,16 @@ private:
                                                                       phase_column(observed);
         const float* __restrict real = quotient_.data(), * __restrict imaginary = real + stride_;
         const float* __restrict slow = slow_phase_.data();
-        float total = 0;
-#pragma omp simd reduction(+ : total)
+#pragma omp simd
         for (int i = 0; i < rows_; ++i) {
             float s, c;
             fast::sincos(slow[i], s, c);
             amplitude[i] = real[i] * c + imaginary[i] * s;
             phase[i] = imaginary[i] * c - real[i] * s;
-            total += i < ramping_rows ? 0 : amplitude[i];
         }
+        float total = 0;
+#pragma omp simd reduction(+ : total)
+        for (int i = ramping_rows; i < rows_; ++i) total += amplitude[i];
         level_ = total / (rows_ - ramping_rows);
         if (!(level_ > 1e-18 && level_ < 1e18)) return false;
         const float scale = 1 / level_, origin = slow[0];

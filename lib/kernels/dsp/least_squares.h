@@ -30,8 +30,9 @@ public:
 
     // By Cholesky factors. Returns false where the data were not finite.
     RFPRINT_INLINE bool solve() {
-        for (int i = 0; i < columns; ++i)
-            for (int j = 0; j <= i && j < unknowns; ++j) {
+        // By columns, so that the sums of one do not wait for each other.
+        for (int j = 0; j < unknowns; ++j)
+            for (int i = j; i < columns; ++i) {
                 double rest = gram_[i][j];
                 for (int k = 0; k < j; ++k) rest -= gram_[i][k] * gram_[j][k];
                 if (i == j && !(rest > 0)) return false;

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from .. import _kernels
 from ..core.streams import Samples
@@ -31,7 +31,7 @@ _NO_SAMPLES = np.empty(0, np.complex64)
 Section = tuple[Bits, int]  # A code, and so many bits in it.
 
 
-class Sync(NamedTuple):
+class Sync(Struct, frozen=True):
     start: float  # Of the preamble, in samples of the source.
     carrier: float  # Radians for each symbol.
     phy: Phy
@@ -39,7 +39,7 @@ class Sync(NamedTuple):
     room: float = math.inf  # A packet with more bits than this after its sync is lost.
 
 
-class Reading(NamedTuple):
+class Reading(Struct, frozen=True):
     start: float
     carrier_hz: float
     symbols: Bits  # As far as they arrived, like the PDU.

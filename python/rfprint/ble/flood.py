@@ -8,6 +8,8 @@ The Coded PHY is spared, since its code can bring a packet through a flood of it
 
 import math
 
+from msgspec.structs import replace
+
 from .demodulator import Sync
 from .packets import CRC_BYTES, HEADER_BYTES, MAX_EXTENDED_HEADER, SYNC
 
@@ -31,7 +33,7 @@ def thin_out(syncs: list[Sync], samples_a_symbol: float) -> list[Sync]:
     if sum(room < _LONGEST for room in rooms) <= _MOST_SPELLED:
         return syncs
     placed = zip(plain, rooms, strict=True)
-    kept = [sync._replace(room=room) for sync, room in placed if room >= _SHORTEST]
+    kept = [replace(sync, room=room) for sync, room in placed if room >= _SHORTEST]
     return kept + [sync for sync in syncs if sync.phy.coded]
 
 

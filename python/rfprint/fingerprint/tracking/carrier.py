@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .carrier_filter import CarrierFilter
 from .other_carriers import LEAST_STAND_IN_PACKETS, OtherCarrier, OtherCarriers
@@ -45,7 +46,7 @@ class Home(NamedTuple):
     origin: str
 
 
-class Placement(NamedTuple):
+class Placement(Struct, frozen=True):
     # `doubted` is unplaced and will stay so: it hops, or other senders say that it is too far off.
     status: Literal["placed", "unplaced", "doubted", "rival"]
     error_hz: float
@@ -60,7 +61,7 @@ def place_once(homes: Sequence[Home], offset: float, variance: float) -> Placeme
     return Placement("placed" if share <= 1 else "unplaced", error, share)
 
 
-class Sighting(NamedTuple):
+class Sighting(Struct, frozen=True):
     """One packet's carrier."""
 
     time: float
@@ -72,7 +73,7 @@ class Sighting(NamedTuple):
         return wander(seconds if self.timed else math.nan)
 
 
-class _Expectation(NamedTuple):
+class _Expectation(Struct, frozen=True):
     offset: float
     gate: float  # What noise allows,
     slack: float  # and what the silence and the receiver's shift add.
@@ -194,7 +195,7 @@ class CarrierTrack:
                 receiver.step(jump, vote.origin, witnesses=1)
             return self._move_to(other, seen)
         return (
-            unplaced._replace(status="doubted") if doubted or self._hops > _MOST_HOPS else unplaced
+            replace(unplaced, status="doubted") if doubted or self._hops > _MOST_HOPS else unplaced
         )
 
     def _follow(self, seen: Sighting, expected: _Expectation) -> None:

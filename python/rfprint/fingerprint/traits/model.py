@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from ... import _kernels
@@ -37,7 +38,7 @@ class CaptureTraits(NamedTuple):
     responses_match: bool = False  # Its scan responses were seen to start up like its adverts.
 
 
-class Comparison(NamedTuple):
+class Comparison(Struct, frozen=True):
     chi_square: float  # Of every trait but the carrier.
     freedom: int
     # Less the latest capture's, and given that the other traits are as enrolled. A short packet
