@@ -8,6 +8,7 @@ import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gr, rfprint
+from gnuradio.rfprint.blocks.runtime.engine_block import _LEAST_FILE_BATCH as BATCH
 from gnuradio.rfprint.blocks.runtime.engine_block import EngineBlock
 from gnuradio.rfprint.core.streams import Event
 from live import eventually
@@ -54,13 +55,40 @@ def run(engine, samples, tags=(), piece=10**7, **options):
     return block, records
 
 
-@pytest.mark.parametrize("count", [1, 2, 79_999, 80_000, 80_001])
+@pytest.mark.parametrize("count", [1, 2, BATCH - 1, BATCH, BATCH + 1])
 @pytest.mark.parametrize("piece", [7, 10**7])
 def test_every_sample_and_the_last_message_arrive(count, piece):
     engine = Collector()
     _, records = run(engine, ramp(count), piece=piece)
     assert np.array_equal(engine.samples(), ramp(count))
     assert records == [{"start_sample": 0, "time": 0.0}]
+
+
+class Pausing(gr.sync_block):
+    """Gives so many zeros, and then nothing, without ending."""
+
+    def __init__(self, count):
+        super().__init__("pausing", None, [np.complex64])
+        self.left = count
+
+    def work(self, inputs, outputs):
+        count = min(self.left, len(outputs[0]))
+        outputs[0][:count], self.left = 0, self.left - count
+        return count
+
+
+@pytest.mark.parametrize("count", [5 * BATCH, 5 * BATCH + 1])
+def test_what_an_engine_has_foreseen_is_judged_though_the_source_pauses(count):
+    graph, engine, source, foreseen = gr.top_block(), Collector(), Pausing(count), []
+    engine.foresee = lambda samples: foreseen.append(len(samples))
+    graph.connect(source, block := EngineBlock("test", engine, ["out"], 4e6, 2.4e9))
+    graph.start()
+    try:
+        eventually(lambda: block.counts["samples"] == count)
+    finally:
+        graph.stop()
+        graph.wait()
+    assert foreseen == [len(piece) for piece in engine.stretches[0][1]]
 
 
 def test_retunes_and_rate_changes_start_a_new_stretch():

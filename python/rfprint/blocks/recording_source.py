@@ -10,7 +10,7 @@ from ..io.recordings.recording import Recording
 from .runtime.guarded import WORK_DONE, GuardedBlock
 from .runtime.source_tags import tag_first_position, tag_tuning
 
-_BUFFER_SAMPLES = 1 << 18
+_BUFFER_SAMPLES = 1 << 19
 
 
 class recording_source(GuardedBlock):

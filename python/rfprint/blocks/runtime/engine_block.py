@@ -29,8 +29,9 @@ BatchListener = Callable[[Stretch, int, Samples], None]
 BATCH_SECONDS = 0.004
 QUEUED_BATCHES = 64
 MOST_PPM = 1000
-_LEAST_FILE_BATCH = 80_000  # Python's cost is for each batch, and nobody waits on a file's delay.
-_FILE_QUEUE = 8  # A file keeps its queue full, and a short one stays in the cache.
+_LEAST_FILE_BATCH = 320_000  # Python's cost is for each batch, and nobody waits on a file's delay.
+_FILE_QUEUE = 4  # A file keeps its queue full, and a short one stays in the cache.
+_BATCHES_A_TURN = 8
 _FORESEEN_BATCHES = 3  # Enough to even out the busy and the quiet ones.
 _WAIT_SECONDS = 0.02
 
@@ -43,7 +44,7 @@ class _Worker(GuardedBlock):
     ) -> None:
         super().__init__(name, None, [np.complex64])
         batch_size = max(int(rate * BATCH_SECONDS), 0 if live else _LEAST_FILE_BATCH)
-        self.set_min_output_buffer(0, 1 if output == "none" else 4 * batch_size)
+        self.set_min_output_buffer(0, 1 if output == "none" else (4 if live else 2) * batch_size)
         self.batcher = _blocks.batcher(
             batch_size, QUEUED_BATCHES if live else _FILE_QUEUE, rate, live
         )
@@ -54,7 +55,8 @@ class _Worker(GuardedBlock):
         self.stretch_listeners: list[Callable[[Stretch], None]] = []
         self.batch_listeners: list[BatchListener] = []
         self.swap_iq, self._stretch = False, Stretch(rate)
-        self._engine, self._output = engine, output
+        self._engine, self._output, self._batch_size = engine, output, batch_size
+        self._foresee = None if live else getattr(engine, "foresee", None)
         self.outlets = {port: Outlet(self, port, live) for port in ports}
         self.carriers: dict[str, Callable[[Event], bytes]] = {}  # See messages.CARRIED.
         self._stream = TaggedOutput(self)
@@ -84,12 +86,14 @@ class _Worker(GuardedBlock):
                 if not self._stream.ready and self._concluded():
                     self.ended = True
                     return WORK_DONE
+            else:
+                self._judge_all_but(0)
         return self._stream.write(outputs[0])
 
     def _feed_what_is_ready(self) -> None:
         """Each return to the scheduler wakes the next block's thread, to no end without output."""
         if self._output == "none" and self.intake is not self.batcher:
-            for _ in range(_FILE_QUEUE):
+            for _ in range(_BATCHES_A_TURN):
                 if batch := self.intake.take(0):
                     self._feed(batch)
 
@@ -141,9 +145,11 @@ class _Worker(GuardedBlock):
             shared = direct or self._output == "tagged"
             samples = np.conjugate(samples, out=None if shared else samples)
         self._unjudged.append((batch, samples))
-        if foresee := direct and getattr(self._engine, "foresee", None):
-            foresee(samples)
-        self._judge_all_but(_FORESEEN_BATCHES if foresee else 0)
+        if self._foresee:
+            self._foresee(samples)
+        # A short batch shows a slow source, whose next ones are not worth waiting for.
+        works_ahead = self._foresee and (direct or batch.count == self._batch_size)
+        self._judge_all_but(_FORESEEN_BATCHES if works_ahead else 0)
 
     def _judge_all_but(self, count: int) -> None:
         while len(self._unjudged) > count:
