@@ -76,6 +76,12 @@ struct LineAllocator {
 };
 using AlignedFloats = std::vector<float, LineAllocator<float>>;
 
+// Starts fetching values that have left the cache. They need not exist.
+template <typename T>
+RFPRINT_INLINE void prefetch(const T* values, int count) {
+    for (int n = 0; n < count; n += cache_line / sizeof(T)) __builtin_prefetch(values + n, 0, 2);
+}
+
 template <typename Vector = floats>
 RFPRINT_INLINE Vector load(const float* from) {
     Vector value;

@@ -11,7 +11,8 @@ namespace {
 // `offset` is subtracted first.
 RFPRINT_HOT void rotate(const Complex* samples, Index count, Complex offset,
                         double cycles_per_sample, Complex* out) {
-    constexpr int run = 64;
+    constexpr int run = 64, fetched_ahead = 8 * run;
+    simd::prefetch(samples, fetched_ahead);
     float same[2 * run], crossed[2 * run];
     std::complex<double> turn = 1, phase = 1;
     const std::complex<double> step = std::polar(1.0, 2 * M_PI * cycles_per_sample);
@@ -20,6 +21,7 @@ RFPRINT_HOT void rotate(const Complex* samples, Index count, Complex offset,
         crossed[2 * n] = -turn.imag(), crossed[2 * n + 1] = turn.real();
     }
     for (Index first = 0; first < count; first += run, phase *= turn) {
+        if (first + fetched_ahead < count) simd::prefetch(samples + first + fetched_ahead, run);
         const float* v = reinterpret_cast<const float*>(samples + first);
         float* to = reinterpret_cast<float*>(out + first);
         const float re = phase.real(), im = phase.imag();
