@@ -15,7 +15,7 @@ void radix_sort(std::vector<Item>& items, std::vector<Item>& spare, Value value_
         const float value = value_of(item);
         std::uint32_t bits;
         std::memcpy(&bits, &value, sizeof bits);
-        return (bits ^ (bits >> 31 ? 0xffffffff : 0x80000000)) >> 8 * digit & (radix - 1);
+        return (bits ^ (-(bits >> 31) | 0x80000000)) >> 8 * digit & (radix - 1);
     };
     int starts[digits][radix] = {};
     for (const Item& item : items)

@@ -44,13 +44,14 @@ struct Sample {
 
 struct Ranking {
     std::vector<Sample> sorted, spare;
+    std::vector<double> values, least;  // By rank: each value, and the least that is like it.
     // By time: each sample's rank, and the ranks within the tolerance of it.
     std::vector<std::int16_t> rank, lowest, beyond;
     // By rank: the ranks of the two samples that follow, or -1.
     std::vector<std::int16_t> second, third;
 
     void fit(int length) {
-        sorted.resize(length);
+        sorted.resize(length), values.resize(length), least.resize(length);
         for (auto* list : {&rank, &lowest, &beyond, &second, &third})
             list->assign(length + rank_lanes, -1);
     }
@@ -60,11 +61,14 @@ void rank_samples(Ranking& s, const float* pairs, int length, double tolerance) 
     for (int i = 0; i < length; ++i) s.sorted[i] = {pairs[2 * i], i};
     radix_sort(s.sorted, s.spare, [](Sample sample) { return sample.value; });
     const Sample* sorted = s.sorted.data();
-    for (int r = 0; r < length; ++r) s.rank[sorted[r].time] = r;
+    for (int r = 0; r < length; ++r) {
+        s.rank[sorted[r].time] = r;
+        s.values[r] = sorted[r].value, s.least[r] = s.values[r] - tolerance;
+    }
     // Being within the tolerance is mutual, so one sweep without branches gives both ends.
     int low = 0;
     for (int r = 0; r < length;) {
-        const bool far = double(sorted[r].value) - sorted[low].value > tolerance;
+        const bool far = s.values[low] < s.least[r];
         s.lowest[sorted[r].time] = low;
         s.beyond[sorted[low].time] = r;
         low += far, r += !far;

@@ -331,10 +331,9 @@ void extended_features(const Complex* window, int length, float* out) {
     PowerSpectrum& fft = PowerSpectrum::holding(length + std::min(length / 2, longest_lag));
     const int size = fft.size(), apart = size + padding;
     thread_local simd::AlignedFloats room;
-    room.resize(std::max<std::size_t>(room.size(), 6 * apart));
-    float* at = room.data();
-    Work work{length,         size,           fft, at, at + apart, at + 2 * apart,
-              at + 3 * apart, at + 4 * apart, out};
+    room.resize(std::max<std::size_t>(room.size(), 6 * apart));  // The spectrum takes two.
+    const auto array = [&](int index) { return room.data() + index * apart; };
+    Work work{length, size, fft, array(0), array(1), array(2), array(3), array(4), out};
     level(reinterpret_cast<const float*>(window), dither().data(), length, work.i, work.q);
 
     Complex middle[statistics_span];

@@ -11,7 +11,7 @@ constexpr float seed_rise = 3.7f;
 constexpr int bin_reach = 2, patch_cells = 3 * (2 * bin_reach + 1);
 constexpr int tile_rows = 4, tile_bins = simd::lanes;  // Each tile gives at most one seed.
 
-// Returns whether any bin rises as much as one of a seed's must.
+// Returns whether any bin passes `seed_rise` over the three rows. If none does, no patch can.
 RFPRINT_INLINE bool weigh_rows(const float* a, const float* b, const float* c, const float* weight,
                                int bins, float* __restrict out) {
     int risen = 0;
