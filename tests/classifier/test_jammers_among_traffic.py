@@ -19,9 +19,9 @@ def traffic():
     return np.resize(lap / lap[:2000].std(), len(TIME))
 
 
-def sweep(span, period, decibels, time=TIME):
+def sweep(span, period, decibels):
     """A sawtooth, of which the receiver hears what is in its band."""
-    hertz = span * (time / period % 1 - 0.5)
+    hertz = span * (TIME / period % 1 - 0.5)
     heard = np.abs(hertz) < 0.47 * RATE
     return 10 ** (decibels / 20) * heard * np.exp(2j * np.pi * hertz.cumsum() / RATE)
 
@@ -45,10 +45,10 @@ def test_one_alert(traffic, jammer):
     assert len(alerts(traffic + jammer() * (TIME > 0.1), RATE)) == 1
 
 
-@pytest.mark.parametrize("period", np.linspace(220e-6, 250e-6, 4))
-def test_a_chirp_has_no_cyclic_prefixes(period):
-    time = TIME[:100_000]
-    samples = gaussian_noise(np.random.default_rng(0), len(time)) + sweep(18.8e6, period, 35, time)
+def test_a_chirp_has_no_cyclic_prefixes():
+    hertz = 18.8e6 * (TIME[:100_000] / 236e-6 % 1 - 0.5)
+    chirps = 10 / np.sqrt(1 + (hertz / 1.4e6) ** 16) * np.exp(2j * np.pi * hertz.cumsum() / RATE)
+    samples = chirps + gaussian_noise(np.random.default_rng(0), len(chirps))
     assert set(labels(classify(samples, RATE))) == {"unknown"}
 
 

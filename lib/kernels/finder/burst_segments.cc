@@ -147,7 +147,8 @@ std::vector<Heard> BurstSegments::of(const std::vector<Burst>& bursts, const Sur
                          std::move(path)});
         heard.back().crossed = crossed;
         if (burst.ridge.empty() && burst.clear.count() > shortest_clear * bin_width) {
-            const Index first = gram_.sample_of(burst.clear.first + 1);
+            const Index first =
+                burst.clear.first == burst.first ? start : gram_.sample_of(burst.clear.first + 1);
             heard.back().clear_start = first;
             heard.back().clear_count = gram_.sample_of(burst.clear.end - 1) - first;
         }

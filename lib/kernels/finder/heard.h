@@ -14,6 +14,7 @@ struct Heard {
     Complex dc = 0;           // The receiver's offset, which they should be rid of too.
     bool crossed = false;     // It is wide, and a moving tone runs through it.
     Index clear_start = 0, clear_count = 0;  // Where it collides: the samples in which it is alone.
+    bool has_opening = true;                 // The segment starts where the transmission does.
 };
 
 }  // namespace gr::rfprint

@@ -35,21 +35,27 @@ Index quietest(const Spectrogram& gram, Index first, Index last, Index span, dou
     return best;
 }
 
+Heard clear_part(Heard heard) {
+    Segment& segment = heard.segment;
+    if (!heard.clear_count) return heard;
+    heard.has_opening = heard.clear_start == segment.start;
+    segment.head = std::max<Index>(0, segment.start + segment.head - heard.clear_start);
+    segment.start = heard.clear_start, segment.count = heard.clear_count;
+    return heard;
+}
+
 }  // namespace
 
 void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
                  Findings& found) {
-    if (heard.clear_count && slicing_.window) {
-        Heard part = heard;
-        part.segment.start = heard.clear_start, part.segment.count = heard.clear_count;
-        part.segment.head =
-            std::max<Index>(0, heard.segment.start + heard.segment.head - heard.clear_start);
-        part.clear_count = 0;
-        add(samples, part, gram, found);
-        found.segments.back().start = heard.segment.start;
-        found.segments.back().count = heard.segment.count;
-        return;
-    }
+    const Heard telling = slicing_.window ? clear_part(heard) : heard;
+    cut_windows(samples, telling, gram, found);
+    found.segments.push_back(heard.segment);
+    found.segments.back().wifi = slicing_.isolate && has_wifi_signature(cutter_, samples, telling);
+}
+
+void Slicer::cut_windows(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
+                         Findings& found) {
     const Segment& segment = heard.segment;
     const bool whole = !slicing_.window, wide = segment.core > widest_core;
     const Index edge =
@@ -94,8 +100,6 @@ void Slicer::add(const SampleHistory& samples, const Heard& heard, const Spectro
         if (slicing_.isolate && length >= shortest_window)
             cutter_.remove_tones(heard, centre, cutoff, length, window);
     }
-    found.segments.push_back(segment);
-    found.segments.back().wifi = slicing_.isolate && has_wifi_signature(cutter_, samples, heard);
     found.counts.push_back(count);
     found.lengths.push_back(length);
 }

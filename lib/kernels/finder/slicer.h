@@ -14,6 +14,9 @@ public:
              Findings& found);
 
 private:
+    void cut_windows(const SampleHistory& samples, const Heard& heard, const Spectrogram* gram,
+                     Findings& found);
+
     Cutter cutter_;
     Slicing slicing_;
 };

@@ -279,7 +279,8 @@ bool is_frame(const Looker& looker) {
     const Window start = looker.at(looker.middle(), -early, opening);
     if (looker.length() >= opening && kurtosis(&start[opening - after], after) < steady_envelope)
         return false;
-    if (has_training(start)) return true;
+    const bool opens = looker.heard.has_opening;
+    if (opens && has_training(start)) return true;
 
     const int most = looker.heard.segment.core > widest_core ? wide_samples : narrow_samples;
     const int length = std::min<int>(looker.length(), most / looker.centres.size());
@@ -289,7 +290,7 @@ bool is_frame(const Looker& looker) {
         has_prefixes(looks, std::min(length, preamble), legacy_symbols))
         return true;
     // Where the training fields are faint, the segment starts after them.
-    for (int earlier = early + late; earlier < preamble; earlier += early + late)
+    for (int earlier = early + late; opens && earlier < preamble; earlier += early + late)
         if (has_training(looker.at(looker.middle(), -early - earlier, opening))) return true;
     return has_symbol_clicks(
         looker.at(looker.middle(), 0, std::min(looker.length(), wide_samples)));
@@ -312,6 +313,7 @@ bool has_frame_after_gap(const Looker& looker, int first) {
     }
     if (best_length < opening) return false;
     Heard frame = looker.heard;
+    frame.has_opening = true;
     frame.segment.start += Index((first + best_start) * looker.cutter.step());
     frame.segment.count = best_length * looker.cutter.step();
     return is_frame({looker.cutter, looker.samples, frame, looker.centres});
