@@ -36,6 +36,7 @@ COMMANDS = {
     "inspect": "describe a model or a recording, or summarise a monitor's log",
     "doctor": "check the installation, and say how to mend it",
 }
+_STREAMING = {"scan", "verify", "classify", "survey", "monitor", "record"}
 # GNU Radio's own programs. Their arguments pass through.
 _PROGRAMS = {
     "companion": ("gnuradio-companion", "open GNU Radio Companion with the blocks loaded"),
@@ -86,6 +87,9 @@ def main(words: list[str] | None = None) -> int:
     # GNU Radio logs to stdout on Debian, which would corrupt --json.
     os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     os.environ.setdefault("GR_CONF_LOG_LOG_LEVEL", "warn")
+    if next(iter(sys.argv[1:] if words is None else words), None) in _STREAMING:
+        # OpenBLAS's threads would only spin, on cores that the flowgraph needs.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, TextIOWrapper):  # JSON is UTF-8, whatever a service's locale.
         sys.stdout.reconfigure(encoding="utf-8")
     # Blocks log their failures; here the same failure is reported once, below.
