@@ -8,6 +8,7 @@ namespace gr::rfprint {
 namespace {
 
 constexpr float hidden = -1;
+constexpr int thirds = 3;
 constexpr double widest_shift = 0.6e6;  // How far FSK strays from wherever its seed fell.
 
 RFPRINT_HOT float mean_rise(const float* power, const float* explained, const float* weight,
@@ -27,6 +28,35 @@ RFPRINT_HOT void add_seen(const float* power, const float* explained, int bins, 
     for (int k = 0; k < bins; ++k) {
         const float seen = (explained[k] < excess) & (power[k] < ceiling) ? 1 : 0;
         totals[k] += seen * power[k], counts[k] += seen;
+    }
+}
+
+// `parts` holds the totals and the counts of each third.
+RFPRINT_HOT void sum_up(const float* parts, const float* background, int bins, float rows,
+                        float strongest, float* seen, float* excess, float* lasting,
+                        float* typical) {
+    constexpr float least_seen = 0.2f, drowning_background = 4;
+    using simd::floats;
+    const floats none = {};
+    for (int k = 0; k < bins; k += simd::lanes) {
+        floats total = {}, count = {}, least = none + INFINITY, most = {}, all = {},
+               parts_seen = {};
+        for (int part = 0; part < thirds; ++part) {
+            const floats sum = simd::load(parts + 2 * part * bins + k);
+            const floats cells = simd::load(parts + (2 * part + 1) * bins + k);
+            const floats mean = cells > 0 ? sum / cells : none, lower = mean < least ? mean : least;
+            least = cells > 0 ? lower : least, most = mean > most ? mean : most;
+            all += mean, parts_seen += cells > 0 ? none + 1 : none, total += sum, count += cells;
+        }
+        const floats under = simd::load(background + k), middle = all - least - most;
+        const floats median =
+            parts_seen == float(thirds) ? (middle > least ? middle : least) : all / parts_seen;
+        const floats undrowned = under < drowning_background * strongest ? count : none;
+        const floats above = median > under ? median - under : none;
+        simd::store(seen + k, count / rows);
+        simd::store(excess + k, undrowned > least_seen * rows ? total / count - under : none);
+        simd::store(lasting + k, count > 0 ? least : none);
+        simd::store(typical + k, undrowned > least_seen * rows ? above : none + hidden);
     }
 }
 
@@ -116,8 +146,7 @@ bool BurstGrower::rises_with_band(const Burst& burst) const {
 // Takes the spectrum in thirds. Their median ignores what overlaps only a part of the burst,
 // and their least is what lasts throughout.
 void BurstGrower::measure(Burst& burst, float excess, float ceiling) {
-    constexpr int thirds = 3, least_rows_in_part = 8;
-    constexpr float least_seen = 0.2f, drowning_background = 4;
+    constexpr int least_rows_in_part = 8;
     const Index rows = burst.rows();
     const int parts = rows >= thirds * least_rows_in_part ? thirds : 1;
     parts_.assign(2 * thirds * bins_, 0);
@@ -127,25 +156,8 @@ void BurstGrower::measure(Burst& burst, float excess, float ceiling) {
                  ceiling, totals, totals + bins_);
     }
     burst.excess.resize(bins_), typical_.resize(bins_), lasting_.resize(bins_), seen_.resize(bins_);
-    for (int k = 0; k < bins_; ++k) {
-        float total = 0, count = 0, least = INFINITY, most = 0, all = 0;
-        int seen = 0;
-        for (int part = 0; part < parts; ++part) {
-            const float* totals = &parts_[2 * bins_ * part];
-            if (!totals[bins_ + k]) continue;
-            const float mean = totals[k] / totals[bins_ + k];
-            least = std::min(least, mean), most = std::max(most, mean), all += mean, ++seen;
-            total += totals[k], count += totals[bins_ + k];
-        }
-        const bool visible =
-            count > least_seen * rows && background_[k] < drowning_background * excess;
-        seen_[k] = count / rows;
-        burst.excess[k] = visible ? total / count - background_[k] : 0;
-        lasting_[k] = seen ? least : 0;
-        const float median =
-            seen == thirds ? std::max(least, all - least - most) : all / std::max(1, seen);
-        typical_[k] = visible ? std::max(0.0f, median - background_[k]) : hidden;
-    }
+    sum_up(parts_.data(), background_.powers(), bins_, rows, excess, seen_.data(),
+           burst.excess.data(), lasting_.data(), typical_.data());
 }
 
 // The bins on each side of `top` that hold more than `least`, across gaps of up to `gap` bins.

@@ -202,11 +202,12 @@ void Spectrogram::transform_rows() {
 
 // Windows that overlap by half sum to a constant, so the middle bins add up to the mean.
 void Spectrogram::learn_dc(int rows) {
+    const float scale = 1 / dc_bins_[1].real();
     Complex total = 0;
     float power = 0;
     for (Index row = row_count; row < row_count + rows; ++row)
         for (const auto& frame : *middles_[row]) {
-            const Complex middle = frame[1] / dc_bins_[1].real();
+            const Complex middle = frame[1] * scale;
             total += middle, power += std::norm(middle);
         }
     const int count = RowSpectra::frames * rows;

@@ -104,26 +104,26 @@ class Classifier:
         with np.errstate(over="ignore", invalid="ignore"):
             self._part_wifi(rows, beliefs, best)
             # Trees answer confidently far outside all that they were shown.
-            away = (
-                np.abs(rows - self.arrays["usual_centre"][best]) * self.arrays["usual_scale"][best]
-            )
-            novel = ~(np.square(np.maximum(away - 1, 0)).sum(axis=1) < 1)
-        beliefs[novel] *= 0.05
-        beliefs[novel, self._unknown] += 0.95
+            away = np.abs(rows - self.arrays["usual_centre"].take(best, axis=0))
+            away *= self.arrays["usual_scale"].take(best, axis=0)
+            beyond = np.maximum(away - 1, 0)
+            novel = ~((beyond * beyond).sum(axis=1) < 1)
+        if novel.any():
+            beliefs[novel] *= 0.05
+            beliefs[novel, self._unknown] += 0.95
         return beliefs
 
     def _part_wifi(self, rows: Rows, beliefs: NDArray[np.float32], best: NDArray[np.intp]) -> None:
         if not (svm := self.manifest.svm):
             return
         first, second = map(self.labels.index, WIFI)
-        if not len(wifi := np.flatnonzero((best == first) | (best == second))):
+        if not len(wifi := ((best == first) | (best == second)).nonzero()[0]):
             return
         arrays = self.arrays
-        scaled = (rows[wifi][:, arrays["svm_features"]] - arrays["svm_centre"]) * arrays[
-            "svm_scale"
-        ]
+        chosen = rows.take(wifi, axis=0).take(arrays["svm_features"], axis=1)
+        scaled = (chosen - arrays["svm_centre"]) * arrays["svm_scale"]
         odds = rbf_sums(scaled, arrays["svm_vectors"], arrays["svm_weights"], svm.gamma) + svm.bias
-        share = 0.5 + 0.5 * np.tanh(np.nan_to_num(odds) / 2)
+        share = 0.5 + 0.5 * np.tanh(np.where(np.isnan(odds), 0, odds) / 2)
         total = beliefs[wifi, first] + beliefs[wifi, second]
         beliefs[wifi, first], beliefs[wifi, second] = total * (1 - share), total * share
 
