@@ -127,3 +127,12 @@ def test_a_packet_that_collides_with_a_frame_keeps_its_label_and_the_frame_its_o
     assert (frame["time"], frame["duration"]) == pytest.approx((1e-3, 1e-3), abs=30e-6)
     assert packet["time"] == pytest.approx(start * 1e-6, abs=30e-6)
     assert packet["duration"] == pytest.approx(376e-6, abs=90e-6)
+
+
+@pytest.mark.parametrize("snr_db", [16, 22])
+def test_the_skirts_of_frames_back_to_back_do_not_run_on_without_end(snr_db):
+    starts = np.cumsum(np.random.default_rng(1).integers(425, 450, 30)).tolist()
+    frames = [("wifi_ax_skirt", start, 400, -14, snr_db) for start in starts]
+    records = classify(band(4e6, 14, *frames, receiver="plain"), 4e6)
+    assert max(record["duration"] for record in records) < 5.5e-3
+    assert airtime([r for r in records if r["label"] == "wifi_ofdm"]) > 0.9 * 30 * 400e-6

@@ -270,9 +270,14 @@ Burst BurstGrower::grow(const Seed& seed, Index lowest, Index highest) {
                       is_rough(first, std::min(end, first + glance_rows), band, excess);
         burst.rough &= rise > least_spike;
         if (burst.rough) {
-            const auto [from, to] = rows_above(
-                std::clamp(rise / deepest_lull, std::min(threshold, lowest_lull), threshold),
-                rough_patience);
+            const float lull =
+                std::clamp(rise / deepest_lull, std::min(threshold, lowest_lull), threshold);
+            auto [from, to] = rows_above(lull, rough_patience);
+            // No frame is so long. Frames that have run together part at their deeper gaps.
+            if (to - from > longest_frame * gram_.bin_width()) {
+                const auto [opens, closes] = rows_above(lull, usual_patience);
+                if (closes - opens > gram_.block_rows) from = opens, to = closes;
+            }
             burst.rough = is_rough(from, to, band, excess);
             if (burst.rough) first = from, end = to;
         }
