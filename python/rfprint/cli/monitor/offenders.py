@@ -19,6 +19,7 @@ class Offenders:
         self._recent: dict[str | None, dict[str, deque[tuple[Record, Any]]]] = {}
 
     def take(self, verdict: Record, fit: Any) -> None:
+        fit = fit and fit._replace(residual=None)  # It is most of a fit's size, and is not listed.
         recent = self._recent.setdefault(verdict["device"], {})
         for kind in (_ANY, verdict["verdict"]):
             if kind not in recent:
