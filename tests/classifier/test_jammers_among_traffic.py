@@ -58,3 +58,9 @@ def test_a_beat_outlasts_lost_pulses_but_not_backoff(jitter, expected):
     starts = np.arange(4000) * 500e-6 + rng.normal(0, jitter, 4000)
     verdicts = [train.continues(at, at + 1e-4) for at in starts[rng.random(4000) < 0.7].tolist()]
     assert np.mean(verdicts) == pytest.approx(expected, abs=0.03)
+
+
+def test_like_frames_in_pieces_with_their_answers_have_no_beat():
+    starts = np.cumsum(400e-6 + 9e-6 * np.random.default_rng(0).integers(16, size=3000)).tolist()
+    train, spans = PulseTrain(), [(0, 300e-6), (0, 300e-6), (1e-6, 290e-6), (316e-6, 344e-6)]
+    assert np.mean([train.continues(at + a, at + b) for at in starts for a, b in spans]) < 0.03

@@ -144,3 +144,10 @@ def test_only_a_sure_signal_is_802_11b_for_longer_than_its_frames(belief, label)
     beliefs = {"wifi_dsss": belief, "unknown": 1 - belief}
     row = np.float32([[beliefs.get(name, 0) for name in model.labels]])
     assert choose_labels(model, row, [1], [Outline(0.043, 1.5e6, steady=True)])[0][0] == label
+
+
+def test_an_arch_that_was_followed_too_far_is_still_an_oven():
+    model = rfprint.load_classifier()
+    row = np.float32([[label == "cw" for label in model.labels]])
+    outline = Outline(0.0105, 0.6e6, motion="arches")
+    assert choose_labels(model, row, [1], [outline])[0][0] == "microwave"

@@ -89,6 +89,8 @@ class Outline(NamedTuple):
 
     @property
     def could_be_oven(self) -> bool:
+        if self.motion == ARCHES:  # It may have been followed too far, into a frame at its end.
+            return True
         if self.steady or self.duration > LONGEST_OVEN:
             return False
         return self.duration > _SHORTEST_OVEN if self.motion == STILL else self.motion != SWEEPS

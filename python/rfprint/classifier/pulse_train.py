@@ -5,11 +5,11 @@ from numpy.typing import NDArray
 
 SHORTEST_RESPITE = 1e-3  # A briefer gap between pulses leaves little room for a packet.
 LONGEST_INTERRUPTION = 5e-3  # By the packets that hide some of them.
-_JUDGED_TOGETHER = 40
+_JUDGED_TOGETHER = 64
 _TICK, _TICKS = 5e-6, 1 << 15
 # Every beat has harmonics here. Jitter of 15 us blurs them, and WiFi's 9 us slots lie above.
 _HARMONICS = slice(round(10e3 * _TICK * _TICKS), round(50e3 * _TICK * _TICKS))
-_LEAST_COHERENCE = 0.6  # Chance reaches it about once in a thousand tries.
+_LEAST_COHERENCE = 0.6  # Chance seldom reaches it, even where frames and answers come in pairs.
 
 
 class PulseTrain:
@@ -24,8 +24,9 @@ class PulseTrain:
         """Pulses come in the order of their starts."""
         if start > self._latest_end + LONGEST_INTERRUPTION:
             self._pulses, self._has_beat = [], False
+        if start >= self._latest_end:  # The pieces of one burst would be in step with each other.
+            self._pulses.append((start, end))
         self._latest_end = max(self._latest_end, end)
-        self._pulses.append((start, end))
         if len(self._pulses) == _JUDGED_TOGETHER:
             starts, ends = np.array(self._pulses).T
             self._pulses = []
