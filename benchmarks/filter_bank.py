@@ -13,6 +13,7 @@ from timing import Row, cpu_seconds, wall_seconds
 SIZES = [(2048, 819, 2048), (250, 100, 2048), (256, 100, 256)]
 FILTERS, ALPHA = 64, 0.97
 TIMES_A_PEER, TIMES_THE_FFT, SHARE_IN_A_BLOCK = 5.5, 1.6, 0.8
+LARGE_BUFFER = 1 << 20  # Bytes
 PIECE = 1 << 17  # Bins at a time. Staying in the cache is SciPy's and PyTorch's best case.
 
 
@@ -42,10 +43,15 @@ def with_torch(iq, weights, length, hop):
     ).numpy()
 
 
-def graph_of(count, *chain, buffer_bytes=None):
-    """Its source costs next to nothing. The work done does not depend on the values."""
+def graph_of(count, *chain, buffer_bytes=None, quick_source=True):
+    """The work done does not depend on the values.
+
+    With a default buffer between its two blocks, the source alone is slower than the filter bank.
+    """
     item = chain[0].input_signature().sizeof_stream_item(0)
     chain = (blocks.null_source(item), blocks.head(item, count), *chain)
+    if quick_source:
+        chain[0].set_min_output_buffer(0, LARGE_BUFFER // item)
     for block in chain if buffer_bytes else ():
         size = block.output_signature().sizeof_stream_item(0)
         block.set_min_output_buffer(0, buffer_bytes // size)
@@ -63,7 +69,7 @@ def stock_seconds(frames, length, hop, fft_size):
         (frames * hop, gr_filter.fir_filter_ccf(1, [1, -ALPHA])),
         (frames, transform, blocks.complex_to_mag(fft_size)),
     ]
-    return sum(cpu_seconds(graph_of(*chain, buffer_bytes=1 << 20).run, 1) for chain in chains)
+    return sum(cpu_seconds(graph_of(*chain, buffer_bytes=LARGE_BUFFER).run, 1) for chain in chains)
 
 
 def bare_fft_seconds(frames, size):
@@ -124,12 +130,17 @@ def rows_for_size(rng, length, hop, fft_size):
         peer / small,
     )
 
-    def in_a_flowgraph(make_chain, laps):
-        graphs = (graph_of(laps * len(iq), *make_chain()) for _ in range(3))
+    def in_a_flowgraph(make_chain, laps, **options):
+        graphs = (graph_of(laps * len(iq), *make_chain(), **options) for _ in range(3))
         return min(wall_seconds(graph.run, 1) for graph in graphs) / laps
 
-    fused = in_a_flowgraph(lambda: [rfprint.fast_filter_bank(weights, length, hop, ALPHA)], 20)
+    def block():
+        return [rfprint.fast_filter_bank(weights, length, hop, ALPHA)]
+
+    fused, starved = in_a_flowgraph(block, 20), in_a_flowgraph(block, 20, quick_source=False)
     yield Row(name, "block", per_frame(fused), "the array call", ours / fused, SHARE_IN_A_BLOCK)
+    behind = "block, behind a source with default buffers"
+    yield Row(name, behind, per_frame(starved), "the array call", ours / starved)
     chained = in_a_flowgraph(
         lambda: [
             rfprint.pre_emphasis(ALPHA),
