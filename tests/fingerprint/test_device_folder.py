@@ -4,6 +4,7 @@ import fcntl
 import os
 import shutil
 import subprocess
+import time
 from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
@@ -140,6 +141,7 @@ def phone(model, number):
 def test_storing_a_device_costs_the_same_however_many_there_are(air_devices, monkeypatch):
     shutil.copy(air_devices / "lamp.rfdevice", air_devices / "a backup.rfdevice")
     (air_devices / "ruined.rfdevice").write_bytes(b"ruined")
+    monkeypatch.setattr(folder_module, "_MARK_SECONDS", float("inf"))
     folder, work = DeviceFolder(air_devices), Mock()
     for module, name in (
         (folder_module, "_stamp_of"),
@@ -162,6 +164,18 @@ def test_storing_a_device_costs_the_same_however_many_there_are(air_devices, mon
             found = seen.owner_of(one.key.address(2), addresses.RESOLVABLE)
             assert found is seen.find(one.address) is seen.by_name[one.name]
             assert (found.false_reject, seen.file_of(found)) == (0.1, afresh.file_of(one))
+
+
+def test_a_file_overwritten_in_place_is_not_lost_to_a_writer_that_stays(air_devices):
+    folder = DeviceFolder(air_devices)
+    first, second = (phone(folder.by_name["lamp"], number) for number in range(2))
+    path = folder.store(second)
+    restored = path.read_bytes()
+    folder.remove(second)
+    folder.store(first).write_bytes(restored)
+    time.sleep(folder_module._MARK_SECONDS + 0.1)
+    folder.store(first, replace=True)
+    assert {first.name, second.name} <= DeviceFolder(air_devices).by_name.keys()
 
 
 def test_writers_that_take_turns_see_each_other(air_devices):

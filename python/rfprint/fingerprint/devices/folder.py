@@ -4,6 +4,7 @@ import fcntl
 import logging
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace as replaced
@@ -21,6 +22,7 @@ from .lookup import Devices, identity_of
 
 MAX_DEVICES = 10_000
 _MARK_WITHIN_NS = 10**9
+_MARK_SECONDS = 1.0  # A file that is overwritten in place leaves the mark as it was.
 log = logging.getLogger("rfprint")
 
 
@@ -55,6 +57,7 @@ class DeviceFolder(Devices):
         self._files: dict[str, Path] = {}
         self._held = False
         self._mark: int | None = None  # See `_leave_mark`.
+        self._mark_ends = 0.0
         with suppress(FileNotFoundError), self._lock(fcntl.LOCK_SH):
             self._read()
 
@@ -82,8 +85,9 @@ class DeviceFolder(Devices):
         with self._lock(fcntl.LOCK_EX):
             self._held = True
             try:
-                if self.path.stat().st_mtime_ns != self._mark:
+                if self.path.stat().st_mtime_ns != self._mark or time.monotonic() > self._mark_ends:
                     self._read()
+                    self._mark_ends = time.monotonic() + _MARK_SECONDS
                 yield
             finally:
                 self._held = False
