@@ -155,8 +155,9 @@ def names_of(*slices, rate=10e6, confidence=1):
 def test_wifi_is_named_only_where_an_edge_was_heard():
     middle, edge, skirt = (2438, 2434, 2442), (2429, 2428.7, 2433.5), (2451, 2446.5, 2448)
     assert names_of(middle, skirt) == ["wifi", "wifi"]
-    assert names_of(middle, edge, skirt) == ["wifi:6"] * 3
-    assert names_of(edge, confidence=0.8) == ["wifi"]
+    assert names_of(middle, edge, edge, skirt) == ["wifi:6"] * 4
+    assert names_of(edge) == ["wifi"]
+    assert names_of(edge, edge, confidence=0.8) == ["wifi"] * 2
     assert names_of((2437, 2428.7, 2445.3), rate=20e6) == ["wifi:6"]
     assert names_of((2440, 2403.8, 2440.2), (2440, 2463.7, 2480.3), rate=140e6) == [
         "wifi:1+5",

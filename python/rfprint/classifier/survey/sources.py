@@ -20,7 +20,7 @@ _TOLERANCE = 2e6
 _REACHES = (11e6, 20e6)  # From a channel's centre: its frames, and then their skirts.
 _TELLING_SNR_DB = 8.0  # One edge of anything fainter may be where a skirt meets the noise.
 _TELLING_DSSS_WIDTH = 6e6  # Its spectrum falls off slowly, so a thin slice's edge may be anywhere.
-_WHOLE_FRAME_VOTES = 10
+_WHOLE_FRAME_VOTES, _LEAST_VOTES = 10, 2  # One edge of one frame may be misread.
 # A channel that is found so much less often than one this near is a misreading of that one.
 _MISREADINGS = ((5e6, 0.5), (10e6, 0.1))
 
@@ -69,7 +69,8 @@ class SourceNames:
         found = {
             name: count
             for name, count in self._found.items()
-            if not any(
+            if count >= _LEAST_VOTES
+            and not any(
                 abs(_CENTRES[rival] - _CENTRES[name]) <= apart and count < share * more
                 for apart, share in _MISREADINGS
                 for rival, more in self._found.items()
