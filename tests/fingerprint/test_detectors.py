@@ -73,6 +73,13 @@ def test_isolation_forest_matches_scikit_learn():
     assert outliers.train_isolation_forest(known, 3).errors(new) == pytest.approx(expected, 1e-5)
 
 
+@pytest.mark.parametrize("inputs", [255, 256, 1 << 16])
+def test_isolation_forest_takes_frames_as_wide_as_any_stored(inputs):
+    known = np.random.default_rng(0).random((30, inputs), np.float32)
+    expected = -ensemble.IsolationForest(random_state=3).fit(known).score_samples(known)
+    assert outliers.train_isolation_forest(known, 3).errors(known) == pytest.approx(expected, 1e-5)
+
+
 def test_lof_matches_scikit_learn():
     known, new = frames(300), 1.5 * frames(50, seed=1)
     expected = -neighbors.LocalOutlierFactor(novelty=True).fit(known).score_samples(new)

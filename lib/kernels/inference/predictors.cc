@@ -10,28 +10,29 @@ namespace gr::rfprint {
 namespace {
 constexpr int abreast = 16;  // Trees walked together, so that their loads overlap.
 constexpr int lines_fetched_for_a_row = 8;
-constexpr int farthest_child = (1 << 24) - 1;
 }  // namespace
 
 Forest::Forest(const std::vector<Node>& nodes, std::vector<int> roots, int features, int classes)
     : steps_(nodes.size()), roots_(std::move(roots)), features_(features), classes_(classes) {
     const long count = nodes.size();
-    if (features > max_features) throw std::invalid_argument("it has more than 255 features");
+    if (features > max_features) throw std::invalid_argument("it has too many features");
     if (features < 1 || classes < 1 || roots_.empty() || roots_.size() % classes)
         throw std::invalid_argument("its trees do not match its classes");
+    while (features >> feature_bits_) ++feature_bits_;
+    const long farthest_child = UINT32_MAX >> feature_bits_;
     std::vector<int> depth(count, 0);
     for (long index = count - 1; index >= 0; --index) {
         const Node& node = nodes[index];
         Step& step = steps_[index];
         step.value = node.value;
         if (node.child == -1) {  // It reads a NaN and leads to itself, so a walk needs no branch.
-            step.feature = features, step.to_child = 0;
+            step.route = features;
             continue;
         }
         if (node.child <= index || node.child >= count - 1 || node.child - index > farthest_child ||
             node.feature < 0 || node.feature >= features)
             throw std::invalid_argument("a tree points outside itself");
-        step.feature = node.feature, step.to_child = node.child - index;
+        step.route = (node.child - index) << feature_bits_ | node.feature;
         depth[index] = 1 + std::max(depth[node.child], depth[node.child + 1]);
         if (depth[index] > max_depth) throw std::invalid_argument("a tree is deeper than 64");
     }
@@ -46,6 +47,7 @@ Forest::Forest(const std::vector<Node>& nodes, std::vector<int> roots, int featu
 void Forest::margins(const float* rows, std::size_t count, float* out) const {
     constexpr std::size_t rows_at_once = 256, in_a_line = simd::cache_line / sizeof(Step);
     const std::size_t width = features_ + 1;
+    const std::uint32_t bits = feature_bits_, mask = (1u << bits) - 1;
     std::vector<float> table(std::min(count, rows_at_once) * width, NAN);
     std::fill_n(out, count * classes_, 0.0f);
     for (std::size_t done = 0; done < count; done += rows_at_once) {
@@ -71,8 +73,8 @@ void Forest::margins(const float* rows, std::size_t count, float* out) const {
                 for (int level = 0; level < depth; ++level)
 #pragma GCC unroll 16
                     for (int t = 0; t < abreast; ++t)
-                        at[t] +=
-                            at[t]->to_child + std::size_t(values[at[t]->feature] >= at[t]->value);
+                        at[t] += (at[t]->route >> bits) +
+                                 std::size_t(values[at[t]->route & mask] >= at[t]->value);
                 float* margins = out + (done + row) * classes_;
                 for (int t = 0; t < trees; ++t) margins[adds_to[t]] += at[t]->value;
             }

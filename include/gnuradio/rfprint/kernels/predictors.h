@@ -10,7 +10,7 @@ namespace gr::rfprint {
 // read out of bounds or loop.
 class Forest {
 public:
-    static constexpr int max_depth = 64, max_features = 255;
+    static constexpr int max_depth = 64, max_features = 1 << 20;
 
     // A node sends a row to `child` if its feature is below `value`, and else to `child + 1`.
     // A leaf has child -1, and its score in `value`.
@@ -28,12 +28,12 @@ private:
     // Between calls the trees leave the cache, so their size sets the pace.
     struct Step {
         float value;
-        std::uint32_t feature : 8, to_child : 24;
+        std::uint32_t route;  // The feature in the low bits, and the way to the child in the rest.
     };
 
     std::vector<Step> steps_;
     std::vector<int> roots_, depths_;
-    int features_, classes_;
+    int features_, classes_, feature_bits_ = 1;
 };
 
 // For each row, the sum over support vectors of weight * exp(-gamma * squared distance).
