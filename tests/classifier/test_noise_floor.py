@@ -149,3 +149,15 @@ def test_frames_that_clip_at_the_rim_lie_there_and_raise_no_alert(lowest):
 def test_a_first_floor_that_was_bent_and_too_low_is_given_up():
     notched = np.fft.ifft(np.fft.fft(NOISE) * np.where(np.fft.fftfreq(len(TIME)) > 0.12, 0.1, 1))
     assert alerts(np.where(TIME < 0.0075, notched, NOISE), RATE) == []
+
+
+def test_idle_noise_is_no_signal_when_an_agc_makes_an_ovens_end_quieter_still():
+    place = TIME % (1 / 60) / 0.0045
+    on = place < 1
+    hertz = -1.8e6 * (2 * np.minimum(place, 1) - 1) ** 2 - 0.1e6
+    oven = 200 * on * np.clip(4 * (1 - place), 0.05, 1) * np.exp(2j * np.pi * hertz.cumsum() / RATE)
+    shaped = np.fft.ifft(np.fft.fft(NOISE) / np.sqrt(1 + (np.fft.fftfreq(len(TIME)) / 0.32) ** 8))
+    air = (shaped + 0.6 * TONE + oven * (TIME > 0.05)) * np.where(on & (TIME > 0.05), 0.03, 1)
+    records = classify(air + 0.02 * OTHER_NOISE, RATE)
+    assert airtime([record for record in records if record["label"] == "unknown"]) < 0.02
+    assert labels(records).count("microwave") >= 30

@@ -40,6 +40,12 @@ struct BurstFinder::State {
         slicer.add(gram.samples, heard, &gram, found);
     }
 
+    void report_found(Heard heard, Findings& found) {
+        if (heard.path.empty() && floor.shows_through(heard.segment))
+            heard.segment.kind = Segment::floorless;
+        report(std::move(heard), found);
+    }
+
     void trace_epoch(Findings& found) {
         const Index next = traced + Spectrogram::epoch_blocks;
         const Blocks epoch{std::min(traced, gram.steady_count - 1),
@@ -49,7 +55,7 @@ struct BurstFinder::State {
         if (crowded) around = floor.survey_of(epoch);
         floor.learn(epoch, around);
         for (Heard& heard : bursts.of(tracer.trace(traced, next, around, crowded), around, next))
-            report(std::move(heard), found);
+            report_found(std::move(heard), found);
         if (tracer.sweep()) steadies.add_sweep(*tracer.sweep());
         traced = next;
     }
@@ -60,7 +66,7 @@ struct BurstFinder::State {
         surveyed = piece.end;
         const Survey around = floor.survey_of(piece);
         const std::vector<Heard> steady = steadies.of(piece, around);
-        for (const Heard& heard : steady) report(heard, found);
+        for (const Heard& heard : steady) report_found(heard, found);
         const bool no_bursts = bursts.last_heard() <= gram.block_start(piece.first);
         if (steady.empty() && no_bursts && around.level > 0)
             report(steadies.whole_band(piece, around), found);

@@ -118,6 +118,28 @@ void NoiseFloor::learn(Blocks epoch, const Survey& survey) {
     ++heard_;
 }
 
+bool NoiseFloor::shows_through(const Segment& segment) const {
+    constexpr double much = 0.25;
+    if (segment.count < longest_frame * gram_.rate) return false;
+    const int middle = std::lround(segment.offset / gram_.bin_width()) + gram_.bins / 2;
+    const Band band = Band::around(std::clamp(middle, 0, gram_.bins - 1),
+                                   gram_.bins_in(segment.bandwidth / 2), gram_.bins);
+    const float in_all = highest_in({0, gram_.bins});
+    float in_band = highest_in(band);
+    for (const Tone& tone : highest_.tones)
+        if (band.holds(tone.bin) && is_spur(gram_, tone.power, highest_)) in_band += tone.power;
+    const Blocks blocks{segment.start / gram_.block_size(),
+                        std::min(gram_.block_count, segment.end() / gram_.block_size())};
+    Index idle = 0;
+    for (Index block = blocks.first; block < blocks.end; ++block) {
+        const float* power = gram_.blocks[block];
+        const float all = sum(power, 0, gram_.bins);
+        idle += all > in_all / same_level && all < in_all * least_signal_rise &&
+                sum(power, band.first, band.end) < in_band * least_signal_rise;
+    }
+    return idle > much * blocks.count();
+}
+
 float NoiseFloor::highest_in(Band band) const {
     return highest_.level ? sum(highest_.floor.data(), band.first, band.end) : 0;
 }

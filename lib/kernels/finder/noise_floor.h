@@ -2,6 +2,8 @@
 // moves with the gain, so each rise must be judged: is it the receiver's doing, or a jammer's?
 #pragma once
 
+#include <gnuradio/rfprint/kernels/burst_finder.h>
+
 #include "band_survey.h"
 #include "packet_heights.h"
 
@@ -18,6 +20,10 @@ public:
 
     // The most noise that the receiver has been known to make in a band.
     float highest_in(Band band) const;
+
+    // Whether much of a segment that outlasts any frame is only that noise. It stands out when an
+    // AGC has left a few blocks quieter than the idle ones.
+    bool shows_through(const Segment& segment) const;
 
 private:
     bool is_own_noise(const Survey& now, Blocks blocks) const;
