@@ -161,3 +161,10 @@ def test_idle_noise_is_no_signal_when_an_agc_makes_an_ovens_end_quieter_still():
     records = classify(air + 0.02 * OTHER_NOISE, RATE)
     assert airtime([record for record in records if record["label"] == "unknown"]) < 0.02
     assert labels(records).count("microwave") >= 30
+
+
+def test_a_jammer_whose_edges_blur_at_times_never_becomes_the_floor():
+    spectrum, away = np.fft.fft(OTHER_NOISE), np.abs(np.fft.fftfreq(len(TIME)) - 0.05)
+    sheer, blurred = (np.fft.ifft(spectrum * (away < edge)) for edge in (0.27, 0.33))
+    jammer = 20 * np.where(TIME < 0.14, sheer, blurred) * (TIME > 0.1)
+    assert len(alerts(NOISE + jammer, RATE)) == 1

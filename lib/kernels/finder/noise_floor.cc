@@ -20,7 +20,9 @@ std::optional<float> even_rise(const Survey& before, const Survey& now) {
         rises.push_back(now.smooth[k] / before.smooth[k]);
     }
     if (quantile(rises, 1 - tail) > most_ripple * quantile(rises, tail)) return {};
-    return quantile(rises, 0.5);
+    // A wide jammer may be taken for a signal in one epoch, and for the passband in the next.
+    const float leap = now.level / before.level;
+    return !before.humps.empty() && leap > largest_gain_step ? leap : quantile(rises, 0.5);
 }
 
 }  // namespace
