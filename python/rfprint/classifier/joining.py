@@ -11,6 +11,7 @@ from .._kernels import LONGEST_FRAME
 from ..core.streams import Record, Stretch
 from .labels import LIKELY, LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
 from .model import MICROWAVE, UNKNOWN, WIFI
+from .oven_beat import OvenBeat
 
 _OFDM = WIFI[0]
 _LONGEST_PREAMBLE = 120e-6
@@ -18,6 +19,7 @@ _WIFI_GAP = 9e-6  # Two frames are at least 10 us apart.
 _LATEST_ANSWER, _LONGEST_ANSWER = 24e-6, 60e-6  # It is due in 10 or 16 us.
 _START_DOUBT, _LONGEST_SPLUTTER = 60e-6, 1e-3
 _OVEN_GAP, _TONE_GAP = 0.3e-3, 30e-6
+_NEXT_HALF_CYCLE = 7.5e-3  # An inverter's tops are 8.3 ms apart at 60 Hz.
 _BAND_GAP = 2.5e6
 _WIDEST_TONE = 3e6
 _MOST_LOOKED_AT = 32  # Bounds the work for each segment.
@@ -25,6 +27,14 @@ _MOST_LOOKED_AT = 32  # Bounds the work for each segment.
 
 def _end(segment: Record) -> float:
     return segment["time"] + segment["duration"]
+
+
+def _middle(segment: Record) -> float:
+    return segment["time"] + segment["duration"] / 2
+
+
+def _energy(segment: Record) -> float:
+    return segment["duration"] * 10 ** (segment["power_db"] / 10)
 
 
 def _time_gap(a: Record, b: Record) -> float:
@@ -77,18 +87,27 @@ def _acknowledges(answer: Record, frame: Record) -> bool:
     )
 
 
-def _is_part_of_oven(piece: Record, oven: Record) -> bool:
+def _is_part_of_oven(piece: Record, oven: Record, beat: OvenBeat) -> bool:
     if oven["label"] != MICROWAVE or not (_could_be_oven(piece) or _is_splutter(piece, oven)):
         return False
-    if max(_end(piece), _end(oven)) - min(piece["time"], oven["time"]) > LONGEST_OVEN:
+    start, end = min(piece["time"], oven["time"]), max(_end(piece), _end(oven))
+    if end - start > LONGEST_OVEN:
         return False
     if piece["label"] == MICROWAVE:
-        return True
+        near = abs(_middle(piece) - _middle(oven)) < _NEXT_HALF_CYCLE
+        return _time_gap(piece, oven) < _LONGEST_SPLUTTER or (near and beat.could_last(start, end))
     if piece["label"] != UNKNOWN and _time_gap(piece, oven) > _TONE_GAP:
         return False
     at_an_end = piece["time"] < oven["time"] + _OVEN_GAP or _end(piece) > _end(oven) - _OVEN_GAP
     on_its_path = piece["bandwidth_hz"] < _WIDEST_TONE and _band_gap(piece, oven) < _BAND_GAP
     return _time_gap(piece, oven) < _OVEN_GAP and (at_an_end or on_its_path)
+
+
+def _piece_and_whole(a: Record, b: Record) -> tuple[Record, Record]:
+    """An oven's faint flanks may outlast its top."""
+    shorter, longer = sorted((a, b), key=lambda segment: segment["duration"])
+    is_top = shorter["label"] == MICROWAVE and longer["label"] in (MICROWAVE, UNKNOWN)
+    return (longer, shorter) if is_top and _energy(shorter) > _energy(longer) else (shorter, longer)
 
 
 class Joiner:
@@ -98,6 +117,7 @@ class Joiner:
         self._stretch, self.settled = stretch, stretch.start
         self._held: deque[Record] = deque()
         self._open: list[Record] = []  # Those of the held that others may yet join.
+        self._beat = OvenBeat()
 
     def join(self, segments: list[Record], settled: int, last: bool) -> list[Record]:
         """No later segment starts before `settled`."""
@@ -122,6 +142,7 @@ class Joiner:
         return -1
 
     def _add(self, segment: Record) -> None:
+        self._beat.name(segment)
         self._held.append(segment)
         start = segment["start_sample"]
         if self._closes(segment) < 0:
@@ -131,12 +152,14 @@ class Joiner:
             if _acknowledges(segment, earlier):
                 earlier.update(label=_OFDM, confidence=segment["confidence"])
                 continue
-            piece, whole = sorted((segment, earlier), key=lambda s: s["duration"])
-            if _is_part_of_frame(piece, whole) or _is_part_of_oven(piece, whole):
+            piece, whole = _piece_and_whole(segment, earlier)
+            if _is_part_of_frame(piece, whole) or _is_part_of_oven(piece, whole, self._beat):
                 # The one that starts first keeps its place in the queue. The other is left empty.
                 earlier.update(self._joined(piece, whole))
                 segment.clear()
                 segment = earlier
+        if segment["label"] == MICROWAVE:
+            self._beat.measure(segment)
         if segment is self._held[-1]:
             self._open.append(segment)
 

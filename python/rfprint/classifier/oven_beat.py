@@ -1,0 +1,66 @@
+"""An oven repeats itself with the mains, so one clear half cycle names the doubtful ones."""
+
+from collections import deque
+from typing import NamedTuple
+
+from ..core.streams import Record
+from .labels import SHORTEST_CW
+from .model import MICROWAVE, UNKNOWN
+
+_HALF_CYCLES = (1 / 100, 1 / 120)
+_MEMORY, _MOST_KEPT = 0.5, 8  # In 0.5 s, the mains slips by 0.5 ms at most.
+_TIME_DOUBT, _BAND_DOUBT, _POWER_DOUBT_DB = 0.5e-3, 0.5e6, 6
+_LENGTH_DOUBT = 1.3
+
+
+class _Place(NamedTuple):
+    time: float  # Of its middle.
+    duration: float
+    offset: float
+    bandwidth: float
+    power_db: float
+
+    @classmethod
+    def of(cls, segment: Record) -> "_Place":
+        rest = (segment[key] for key in ("duration", "offset_hz", "bandwidth_hz", "power_db"))
+        return cls(segment["time"] + segment["duration"] / 2, *rest)
+
+    def repeats(self, oven: "_Place") -> bool:
+        since = self.time - oven.time
+        slip = min(abs(since - max(1, round(since / half)) * half) for half in _HALF_CYCLES)
+        return (
+            since < _MEMORY
+            and slip + (self.duration - oven.duration) / 2 < _TIME_DOUBT
+            and abs(self.offset - oven.offset) + (self.bandwidth - oven.bandwidth) / 2 < _BAND_DOUBT
+            and abs(self.power_db - oven.power_db) < _POWER_DOUBT_DB
+        )
+
+
+class OvenBeat:
+    """Segments come in the order of their starts."""
+
+    def __init__(self) -> None:
+        self._witnesses: deque[tuple[_Place, float]] = deque(maxlen=_MOST_KEPT)
+        self._spans: deque[tuple[float, float]] = deque(maxlen=_MOST_KEPT)
+
+    def name(self, segment: Record) -> None:
+        """What it names is no witness, so nothing passes for an oven long after one has stopped."""
+        if segment["label"] == MICROWAVE:
+            self._witnesses.appendleft((_Place.of(segment), segment["confidence"]))
+        elif self._witnesses and segment["label"] == UNKNOWN and segment["duration"] > SHORTEST_CW:
+            place = _Place.of(segment)
+            for oven, confidence in self._witnesses:
+                if place.repeats(oven):
+                    segment.update(label=MICROWAVE, confidence=confidence)
+                    return
+
+    def measure(self, oven: Record) -> None:
+        """Takes the length of a half cycle, anew each time that a piece joins it."""
+        if self._spans and self._spans[-1][0] == oven["time"]:
+            self._spans.pop()
+        self._spans.append((oven["time"], oven["time"] + oven["duration"]))
+
+    def could_last(self, start: float, end: float) -> bool:
+        """Whether one half cycle could, to judge by those before it."""
+        lengths = [last - first for first, last in self._spans if start - _MEMORY < last < start]
+        return not lengths or end - start < _LENGTH_DOUBT * max(lengths)
