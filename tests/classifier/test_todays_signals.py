@@ -40,6 +40,13 @@ def test_wifi_is_known_from_beside_its_channel(kind, rate):
     assert airtime(wifi) == pytest.approx(truth, rel=0.12)
 
 
+@pytest.mark.parametrize("seed", [6, 10])
+def test_what_a_skirt_leaves_in_the_filters_roll_off_is_no_second_frame(seed):
+    rng = np.random.default_rng(seed)
+    scene = burst_train(rng, ["wifi_ax_skirt"] * 10, FrontEnd.draw(rng, "hackrf", 8e6), (25, 35))
+    assert labels(classify(scene.samples, 8e6)) == ["wifi_ofdm"] * 10
+
+
 def test_busy_wifi_6_is_no_jammer():
     frames = [("wifi_ax", start, 900, 3, 20) for start in range(0, 20_000, 1000)]
     samples = np.tile(band(4e6, 20, *frames), 30)

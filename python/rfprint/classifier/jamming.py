@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from .._kernels import LONGEST_FRAME
 from ..ble.packets import CHANNEL_HZ
-from ..core.channels import PASSBAND, Channel
+from ..core.channels import PASSBAND, ROLL_OFF, Channel
 from ..core.errors import require
 from ..core.streams import Record, Stretch
 from .labels import SURE
@@ -16,7 +16,6 @@ JAMMING_LABELS = ("cw", UNKNOWN)
 DEFAULT_AIRTIME = 0.5
 WINDOW_SECONDS = 0.5
 CALM_SECONDS = 5.0
-_ROLL_OFF = 0.45  # Of the rate. What lies beyond is the fringe of a signal outside the band.
 _RIM = PASSBAND / 2  # Beyond it, too little of a WiFi frame may be heard to name it.
 WHOLE_BAND = "the band"
 
@@ -110,7 +109,7 @@ class JammingDetector:
         if not sure and not (segment["label"] in WIFI and segment.get("confidence", 1) < SURE):
             return []
         away = 0 if segment["label"] == "cw" else abs(segment.get("offset_hz", 0)) / self._rate
-        if away > _ROLL_OFF:
+        if away > ROLL_OFF:
             return []
         sure = sure and (away < _RIM or segment["duration"] > LONGEST_FRAME)
         alerts = []

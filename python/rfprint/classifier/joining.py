@@ -1,13 +1,14 @@
 """Joins the pieces of a transmission whose shape changes, once their labels show what it is.
 
-An 802.11ax station sends its preamble across the channel and the rest in one resource unit. An
-oven splutters as it starts and stops, and may leave the band and come back. A frame that has no
-label takes that of its acknowledgement.
+An 802.11ax station sends its preamble across the channel and the rest in one resource unit. A
+frame leaves a fringe at the band's rim. An oven splutters as it starts and stops, and may leave the
+band and come back. A frame that has no label takes that of its acknowledgement.
 """
 
 from collections import deque
 
 from .._kernels import LONGEST_FRAME
+from ..core.channels import ROLL_OFF
 from ..core.streams import Record, Stretch
 from .labels import LIKELY, LONGEST_OVEN, SHORTEST_CW, SHOWS_PREFIXES, SURE
 from .model import MICROWAVE, UNKNOWN, WIFI
@@ -21,7 +22,7 @@ _START_DOUBT, _LONGEST_SPLUTTER = 60e-6, 1e-3
 _OVEN_GAP, _TONE_GAP = 0.3e-3, 30e-6
 _NEXT_HALF_CYCLE = 7.5e-3  # An inverter's tops are 8.3 ms apart at 60 Hz.
 _BAND_GAP = 2.5e6
-_WIDEST_TONE = 3e6
+_WIDEST_TONE, _WIDEST_FRINGE = 3e6, 1.5e6
 _MOST_LOOKED_AT = 32  # Bounds the work for each segment.
 
 
@@ -73,6 +74,18 @@ def _is_part_of_frame(piece: Record, frame: Record) -> bool:
     if frame["label"] == UNKNOWN:
         return opens and frame["duration"] < SHOWS_PREFIXES
     return opens or piece["label"] == UNKNOWN
+
+
+def _is_fringe(piece: Record, frame: Record, rate: float) -> bool:
+    """What a frame leaves in the filter's roll-off, from which it folds over to the other side."""
+    if frame["label"] not in WIFI or piece["label"] not in (*WIFI, UNKNOWN):
+        return False
+    if not abs(piece["offset_hz"]) > ROLL_OFF * rate > abs(frame["offset_hz"]):
+        return False
+    within = max(frame["time"] - piece["time"], _end(piece) - _end(frame)) < _START_DOUBT
+    apart = abs(piece["offset_hz"] - frame["offset_hz"])
+    gap = min(apart, rate - apart) - (piece["bandwidth_hz"] + frame["bandwidth_hz"]) / 2
+    return within and piece["bandwidth_hz"] < _WIDEST_FRINGE and gap < _WIDEST_FRINGE
 
 
 def _acknowledges(answer: Record, frame: Record) -> bool:
@@ -137,7 +150,7 @@ class Joiner:
             return -1
         if _could_be_oven(segment):
             return segment["start_sample"] + LONGEST_OVEN * rate
-        if segment["label"] == _OFDM:
+        if segment["label"] in WIFI:
             return segment["start_sample"] + segment["sample_count"] + _WIFI_GAP * rate
         return -1
 
@@ -152,16 +165,24 @@ class Joiner:
             if _acknowledges(segment, earlier):
                 earlier.update(label=_OFDM, confidence=segment["confidence"])
                 continue
-            piece, whole = _piece_and_whole(segment, earlier)
-            if _is_part_of_frame(piece, whole) or _is_part_of_oven(piece, whole, self._beat):
+            if parts := self._as_one(segment, earlier):
                 # The one that starts first keeps its place in the queue. The other is left empty.
-                earlier.update(self._joined(piece, whole))
+                earlier.update(self._joined(*parts))
                 segment.clear()
                 segment = earlier
         if segment["label"] == MICROWAVE:
             self._beat.measure(segment)
         if segment is self._held[-1]:
             self._open.append(segment)
+
+    def _as_one(self, a: Record, b: Record) -> tuple[Record, Record] | None:
+        """The piece and the whole, if they are one transmission."""
+        piece, whole = _piece_and_whole(a, b)
+        if _is_part_of_frame(piece, whole) or _is_part_of_oven(piece, whole, self._beat):
+            return piece, whole
+        return next(
+            (pair for pair in ((a, b), (b, a)) if _is_fringe(*pair, self._stretch.rate)), None
+        )
 
     def _joined(self, piece: Record, whole: Record) -> Record:
         both = (piece, whole)

@@ -19,6 +19,7 @@ _PLANS: dict[str, tuple[int, dict[int, int]]] = {
 _HEARD_SHARE, _HEARD_HZ = 0.5, 1e6
 _HELD_SHARE, _HELD_HZ = 0.25, 1e6
 PASSBAND = 0.8  # Of the rate: what a receiver's filter usually leaves.
+ROLL_OFF = 0.45  # Of the rate, to each side. Beyond lies the fringe of a signal outside the band.
 _TUNING_STEP = 250e3
 
 
