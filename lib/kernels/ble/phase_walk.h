@@ -3,6 +3,7 @@
 #pragma once
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 #include <vector>
 
 #include "../dsp/simd.h"
@@ -31,32 +32,14 @@ public:
         }
     }
 
-    // In place. Each row needs the one before, so a vector is turned to lie across the columns.
+    // In place.
     template <int count>
     RFPRINT_INLINE void whiten(float* table, int stride) const {
-        constexpr int lanes = simd::lanes_of<simd::quad>;
-        static_assert(count % lanes == 0);
-        const float* __restrict gain = gain_.data(), * __restrict scale = scale_.data();
-        simd::quad tracked[count / lanes] = {};
-        for (int row = 0; row < rows_; row += lanes)
-#pragma GCC unroll 6
-            for (int group = 0; group < count / lanes; ++group) {
-                float* corner = table + group * lanes * stride + row;
-                simd::quad square[lanes];
-#pragma GCC unroll 4
-                for (int j = 0; j < lanes; ++j)
-                    square[j] = simd::load<simd::quad>(corner + j * stride);
-                simd::transpose(square);
-#pragma GCC unroll 4
-                for (int i = 0; i < lanes; ++i) {
-                    const simd::quad surprise = square[i] - tracked[group];
-                    tracked[group] += gain[row + i] * surprise;
-                    square[i] = surprise * scale[row + i];
-                }
-                simd::transpose(square);
-#pragma GCC unroll 4
-                for (int j = 0; j < lanes; ++j) simd::store(corner + j * stride, square[j]);
-            }
+        simd::with_native([&](auto vector) RFPRINT_INLINED {
+            constexpr bool divides = count % simd::lanes_of<decltype(vector)> == 0;
+            whiten_with<count, std::conditional_t<divides, decltype(vector), simd::floats>>(table,
+                                                                                            stride);
+        });
     }
 
     // The variance that each row adds. It undoes the whitening of a residual, and compares the
@@ -81,6 +64,32 @@ public:
     }
 
 private:
+    // Each row needs the one before, so a vector is turned to lie across the columns.
+    template <int count, typename Vector>
+    RFPRINT_INLINE void whiten_with(float* table, int stride) const {
+        constexpr int lanes = simd::lanes_of<Vector>;
+        static_assert(count % lanes == 0);
+        const float* __restrict gain = gain_.data(), * __restrict scale = scale_.data();
+        Vector tracked[count / lanes] = {};
+        for (int row = 0; row < rows_; row += lanes)
+#pragma GCC unroll 6
+            for (int group = 0; group < count / lanes; ++group) {
+                float* corner = table + group * lanes * stride + row;
+                Vector square[lanes];
+                simd::transpose<Vector>(
+                    [=](int j) RFPRINT_INLINED { return simd::load<Vector>(corner + j * stride); },
+                    [&](int i, Vector values) RFPRINT_INLINED {
+                        const Vector surprise = values - tracked[group];
+                        tracked[group] += gain[row + i] * surprise;
+                        square[i] = surprise * scale[row + i];
+                    });
+                simd::transpose<Vector>([&](int i) RFPRINT_INLINED { return square[i]; },
+                                        [=](int j, Vector values) RFPRINT_INLINED {
+                                            simd::store(corner + j * stride, values);
+                                        });
+            }
+    }
+
     int rows_;
     std::vector<float> gain_, scale_;
 };

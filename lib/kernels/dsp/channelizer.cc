@@ -8,29 +8,41 @@
 
 namespace gr::rfprint {
 
-struct Channelizer::Table {
-    int taps, floats;  // A row of weights is padded with zeros to so many.
-    int phases;
-    double step, radians_per_sample;
-    // For each phase: weights that give the real part, then those that give the imaginary.
-    simd::AlignedFloats weights;
-    std::vector<std::complex<float>> dc_gain;
-    std::complex<double> turns[2];  // From one output to the next: `step` rounded down, and up.
-
-    // Tuning is folded into the weights, relative to each output's first sample; this is the rest.
-    std::complex<double> turn(double samples) const {
-        return std::polar(1.0, -radians_per_sample * samples);
-    }
-};
-
 namespace {
 
 using Complex = std::complex<float>;
 using simd::lanes;
-constexpr int together = lanes / 2;       // Complex outputs that fill one vector.
+constexpr int in_a_vector = lanes / 2;                            // Complex values.
+constexpr int outputs_in_a_group = lanes * simd::most_lanes / 2;  // At most.
+constexpr int samples_in_a_piece = 1280;  // So many are tuned at once, and stay in the cache.
+constexpr int lap = 128;                  // Samples for which the tuning's turns are kept.
 constexpr int enough_for_a_mean = 25000;  // Samples. Of more, only some pieces are looked at.
-constexpr int outputs_at_once = 256;      // Only where their input crosses parts is it copied.
 constexpr double kaiser_beta = 5, phases_per_second = 1e9;
+
+}  // namespace
+
+// The input is tuned first, so that the filter's weights are real, which halves the products.
+struct Channelizer::Table {
+    int taps, phases, outputs_in_a_piece;
+    double step, radians_per_sample;
+    simd::AlignedFloats weights;        // A row for each phase, with each tap twice, for I and Q.
+    simd::AlignedFloats same, crossed;  // Tuning's factors on I and Q, and on Q and I.
+    std::complex<double> lap_turn;
+
+    std::complex<double> turn(double samples) const {
+        return std::polar(1.0, -radians_per_sample * samples);
+    }
+    int row_start(int phase) const { return phase * simd::round_up(2 * taps, simd::most_lanes); }
+    const float* row(double fraction) const { return &weights[row_start(fraction * phases + 0.5)]; }
+
+    // Every sample that the vectors of so many outputs touch.
+    int samples_for(int outputs) const {
+        return simd::round_up(simd::round_up(outputs, outputs_in_a_group) * step + taps +
+                              simd::most_lanes / 2);
+    }
+};
+
+namespace {
 
 double bessel_i0(double x) {
     double sum = 1, term = 1;
@@ -38,93 +50,110 @@ double bessel_i0(double x) {
     return sum;
 }
 
-// The input is seldom in a near cache, and the CPU's own fetching falls behind the filter.
-RFPRINT_INLINE void fetch_ahead(const Complex* in, int count) {
-    constexpr int ahead = 512, per_line = simd::cache_line / sizeof(Complex);
-    for (int n = 0; n < count; n += per_line) __builtin_prefetch(in + ahead + n);
-}
-
 template <typename Vector>
-RFPRINT_INLINE simd::floats convolve(const float* const* in, const float* const* weights,
-                                     int floats) {
-    Vector sums[lanes] = {};
-    for (int at = 0; at < floats; at += simd::lanes_of<Vector>) {
-#pragma GCC unroll 4
-        for (int i = 0; i < together; ++i) {
-            const Vector samples = simd::load_once<Vector>(in[i] + at);
-            sums[2 * i] += samples * simd::load<Vector>(weights[i] + at);
-            sums[2 * i + 1] += samples * simd::load<Vector>(weights[i] + at + floats);
+RFPRINT_INLINE void tune(const Channelizer::Table& table, const float* in, int floats, Complex dc,
+                         std::complex<double> rotation, float* out) {
+    const Vector offsets = simd::pairs_of<Vector>(dc.real(), dc.imag());
+    const float *same = table.same.data(), *crossed = table.crossed.data();
+    for (; floats > 0;
+         floats -= 2 * lap, in += 2 * lap, out += 2 * lap, rotation *= table.lap_turn) {
+        const float real = rotation.real(), imaginary = rotation.imag();
+        const Vector across = simd::pairs_of<Vector>(-imaginary, imaginary);
+        const int end = std::min(floats, 2 * lap);
+#pragma GCC unroll 2
+        for (int at = 0; at < end; at += simd::lanes_of<Vector>) {
+            Vector value = simd::load<Vector>(in + at) - offsets;
+            value = value * simd::load<Vector>(same + at) +
+                    simd::swap_pairs(value) * simd::load<Vector>(crossed + at);
+            simd::store(out + at, value * real + simd::swap_pairs(value) * across);
         }
     }
-    return simd::sum_each(sums);
 }
 
-// Every output has the same phase of the filter, and turns by the same angle from the last.
+// Gives `lanes` outputs, `apart` from each other, as far as `count` of all.
 template <typename Vector>
-RFPRINT_INLINE void run_whole_steps(const Channelizer::Table& table, const Complex* in,
-                                    double first, int count, Complex dc,
-                                    std::complex<double> rotation, Complex* out) {
-    const int floats = table.floats, stride = table.step, phase = first * table.phases + 0.5;
-    const float* own = &table.weights[2 * floats * phase];
-    const Complex offset = dc * table.dc_gain[phase];
-    const simd::floats offsets = simd::pairs_of(offset.real(), offset.imag());
-    const std::complex<double> step = table.turns[0];
-    std::complex<double> whole_vector = 1;
-    simd::floats within;
-    for (int i = 0; i < together; ++i, whole_vector *= step)
-        within[2 * i] = whole_vector.real(), within[2 * i + 1] = whole_vector.imag();
-    for (int k = 0; k < count; k += together, rotation *= whole_vector) {
-        fetch_ahead(in, together * stride);
-        const float *samples[together], *weights[together];
-        for (int i = 0; i < together; ++i, in += stride)
-            samples[i] = reinterpret_cast<const float*>(in), weights[i] = own;
-        const simd::floats rotations =
-            simd::complex_product(within, simd::pairs_of(rotation.real(), rotation.imag()));
-        const simd::floats filtered = convolve<Vector>(samples, weights, floats) - offsets;
-        simd::store_pairs(reinterpret_cast<float*>(out + k), count - k,
-                          simd::complex_product(filtered, rotations));
-    }
+RFPRINT_INLINE void give(const Vector* sums, int apart, int count, Complex* out) {
+    float pairs[2 * lanes];
+    simd::store(pairs, simd::sum_pairs(sums));
+    simd::store(pairs + lanes, simd::sum_pairs(sums + lanes / 2));
+#pragma GCC unroll 8
+    for (int i = 0; i < lanes; ++i)
+        if (i * apart < count)
+            std::memcpy(static_cast<void*>(out + i * apart), pairs + 2 * i, sizeof(Complex));
+}
+
+// Every output has the same phase of the filter. Those that start a whole number of vectors apart
+// are taken together, so that each read of the samples serves two.
+template <typename Vector>
+RFPRINT_INLINE void filter_whole_steps(const Channelizer::Table& table, const float* in,
+                                       double first, int count, const Complex* upcoming,
+                                       Complex* out) {
+    constexpr int width = simd::lanes_of<Vector>, apart = width / 2;
+    const std::ptrdiff_t stride = table.step, distance = stride * width, floats = 2 * table.taps;
+    const float* row = table.row(first);
+    for (int group = 0; group < count; group += lanes * apart)
+        for (int k = group; k < group + apart; ++k, upcoming += lanes * stride) {
+            simd::prefetch(upcoming, lanes * stride);
+            Vector sums[lanes] = {};
+            for (std::ptrdiff_t pair = 0; pair < floats; pair += 2 * distance) {
+                const std::ptrdiff_t end = std::min(pair + distance, floats);
+                for (std::ptrdiff_t at = pair; at < end; at += width) {
+                    const float* samples = in + 2 * k * stride + at;
+                    const Vector near = simd::load<Vector>(row + at);
+                    if (at + distance >= floats) {
+#pragma GCC unroll 8
+                        for (int i = 0; i < lanes; ++i)
+                            sums[i] += simd::load<Vector>(samples + i * distance) * near;
+                        continue;
+                    }
+                    const Vector far = simd::load<Vector>(row + at + distance);
+#pragma GCC unroll 9
+                    for (int i = 0; i <= lanes; ++i) {
+                        const Vector value = simd::load_once<Vector>(samples + i * distance);
+                        if (i < lanes) sums[i] += value * near;
+                        if (i > 0) sums[i - 1] += value * far;
+                    }
+                }
+            }
+            give(sums, apart, count - k, out + k);
+        }
 }
 
 template <typename Vector>
-RFPRINT_INLINE void run_any_steps(const Channelizer::Table& table, const Complex* in, double first,
-                                  int count, Complex dc, std::complex<double> rotation,
-                                  Complex* out) {
-    const int floats = table.floats, stride = table.step;
-    std::int64_t previous = -stride;
-    rotation *= std::conj(table.turns[0]);
-    for (int k = 0; k < count; k += together) {
-        fetch_ahead(in + (previous + stride), together * (stride + 1));
-        const float *samples[together], *weights[together];
-        simd::floats rotations, offsets;
-#pragma GCC unroll 4
-        for (int i = 0; i < together; ++i) {
+RFPRINT_INLINE void filter_any_steps(const Channelizer::Table& table, const float* in, double first,
+                                     int count, const Complex* upcoming, Complex* out) {
+    const int stride = table.step + 1;
+    for (int k = 0; k < count; k += lanes, upcoming += lanes * stride) {
+        simd::prefetch(upcoming, lanes * stride);
+        const float *samples[lanes], *weights[lanes];
+#pragma GCC unroll 8
+        for (int i = 0; i < lanes; ++i) {
             const double position = first + (k + i) * table.step;
-            const std::int64_t base = position;
-            const int phase = (position - base) * table.phases + 0.5;
-            samples[i] = reinterpret_cast<const float*>(in + base);
-            weights[i] = &table.weights[2 * floats * phase];
-            const Complex offset = dc * table.dc_gain[phase];
-            offsets[2 * i] = offset.real(), offsets[2 * i + 1] = offset.imag();
-            rotation *= table.turns[base - previous > stride];
-            rotations[2 * i] = rotation.real(), rotations[2 * i + 1] = rotation.imag();
-            previous = base;
+            const int base = position;
+            samples[i] = in + 2 * base, weights[i] = table.row(position - base);
         }
-        const simd::floats filtered = convolve<Vector>(samples, weights, floats) - offsets;
-        simd::store_pairs(reinterpret_cast<float*>(out + k), count - k,
-                          simd::complex_product(filtered, rotations));
+        Vector sums[lanes] = {};
+        for (int at = 0; at < 2 * table.taps; at += simd::lanes_of<Vector>)
+#pragma GCC unroll 8
+            for (int i = 0; i < lanes; ++i)
+                sums[i] +=
+                    simd::load<Vector>(samples[i] + at) * simd::load<Vector>(weights[i] + at);
+        give(sums, 1, count - k, out + k);
     }
 }
 
-// `first` lies between 0 and 1. `in` holds every sample that `count` outputs, rounded up to whole
-// vectors, touch. `rotation` is the turn of its first sample.
+// `first` lies between 0 and 1, and `rotation` is the turn of the first sample.
 RFPRINT_HOT void run(const Channelizer::Table& table, const Complex* in, double first, int count,
-                     Complex dc, std::complex<double> rotation, Complex* out) {
-    simd::with_native([&](auto vector) __attribute__((always_inline)) {
+                     Complex dc, std::complex<double> rotation, float* tuned, Complex* out) {
+    const int samples = table.samples_for(count);
+    simd::with_native([&](auto vector) RFPRINT_INLINED {
+        using Vector = decltype(vector);
+        tune<Vector>(table, reinterpret_cast<const float*>(in), 2 * samples, dc, rotation, tuned);
+        // The input is seldom in a near cache, so the next piece is fetched meanwhile.
         if (table.step == int(table.step))
-            run_whole_steps<decltype(vector)>(table, in, first, count, dc, rotation, out);
+            filter_whole_steps<Vector>(table, tuned, first, count, in + samples, out);
         else
-            run_any_steps<decltype(vector)>(table, in, first, count, dc, rotation, out);
+            filter_any_steps<Vector>(table, tuned, first, count, in + samples, out);
     });
 }
 
@@ -148,12 +177,19 @@ Channelizer::Channelizer(double rate, double offset, double out_rate, double cut
     if (!(rate >= 1e6 && rate <= 1e9 && out_rate >= 1e5 && out_rate <= 1e9 && cutoff > 0 &&
           reach > 0 && reach <= 1e-4 && std::abs(offset) <= rate))
         throw std::invalid_argument("a channelizer setting is out of range");
-    const int taps = simd::round_up(std::ceil(2 * reach * rate), together);
-    const int phases = std::ceil(phases_per_second / rate);
-    const int floats = simd::round_up(2 * taps, simd::most_lanes);
-    Table table{taps, floats, phases, rate / out_rate, 2 * M_PI * offset / rate, {}, {}, {}};
-    for (const int up : {0, 1}) table.turns[up] = table.turn(int(table.step) + up);
-    table.weights.resize(2 * floats * (phases + 1));
+    Table table;
+    const int taps = table.taps = simd::round_up(std::ceil(2 * reach * rate), in_a_vector);
+    const int phases = table.phases = std::ceil(phases_per_second / rate);
+    table.step = rate / out_rate, table.radians_per_sample = 2 * M_PI * offset / rate;
+    table.outputs_in_a_piece =
+        simd::round_up(std::ceil(samples_in_a_piece / table.step), outputs_in_a_group);
+    table.lap_turn = table.turn(lap);
+    for (int n = 0; n < lap; ++n) {
+        const Complex turn(table.turn(n));
+        table.same.insert(table.same.end(), 2, turn.real());
+        table.crossed.insert(table.crossed.end(), {-turn.imag(), turn.imag()});
+    }
+    table.weights.resize(table.row_start(phases + 1));
     const double width = std::min(1.0, 2 * cutoff / rate);
     std::vector<double> shape(taps);
     for (int phase = 0; phase <= phases; ++phase) {
@@ -164,17 +200,8 @@ Channelizer::Channelizer(double rate, double offset, double out_rate, double cut
             total += shape[k] =
                 sinc * bessel_i0(kaiser_beta * std::sqrt(std::max(0.0, 1 - edge * edge)));
         }
-        float* real = &table.weights[2 * floats * phase];
-        float* imaginary = real + floats;
-        Complex gain = 0;
-        for (int k = 0; k < taps; ++k) {
-            const Complex tap(shape[k] / total * table.turn(k));
-            real[2 * k] = imaginary[2 * k + 1] = tap.real();
-            imaginary[2 * k] = tap.imag();
-            real[2 * k + 1] = -tap.imag();
-            gain += tap;
-        }
-        table.dc_gain.push_back(gain);
+        float* row = &table.weights[table.row_start(phase)];
+        for (int k = 0; k < taps; ++k) row[2 * k] = row[2 * k + 1] = shape[k] / total;
     }
     table_ = std::make_shared<const Table>(std::move(table));
 }
@@ -184,19 +211,21 @@ void Channelizer::process(const SampleParts& in, double first, int count, Comple
     const Table& table = *table_;
     first -= table.taps / 2 - 1;
     const std::int64_t origin = std::floor(first);
-    std::vector<Complex> scratch;
-    for (int done = 0; done < count; done += outputs_at_once) {
-        const int outputs = std::min(outputs_at_once, count - done);
+    std::vector<Complex> joined;
+    thread_local simd::AlignedFloats tuned;
+    tuned.resize(
+        std::max<std::size_t>(tuned.size(), 2 * table.samples_for(table.outputs_in_a_piece)));
+    for (int done = 0; done < count; done += table.outputs_in_a_piece) {
+        const int outputs = std::min(table.outputs_in_a_piece, count - done);
         const double position = (first - origin) + done * table.step;
         const std::int64_t skipped = position;
-        const std::int64_t needed = (outputs + together) * table.step + table.floats / 2 + 2;
-        run(table, in.span(origin + skipped, needed, dc, scratch), position - skipped, outputs, dc,
-            table.turn(skipped), out + done);
+        run(table, in.span(origin + skipped, table.samples_for(outputs), dc, joined),
+            position - skipped, outputs, dc, table.turn(skipped), tuned.data(), out + done);
     }
 }
 
 Complex quiet_mean(const SampleParts& in, int piece) {
-    piece = simd::round_up(std::max(piece, 1), together);
+    piece = simd::round_up(std::max(piece, 1), in_a_vector);
     std::complex<double> weighted = 0;
     double weights = 0;
     const std::int64_t step = piece * std::max<std::int64_t>(1, in.size() / enough_for_a_mean);

@@ -22,24 +22,72 @@ void require(bool holds, const std::string& rule) {
     if (!holds) throw std::invalid_argument(rule);
 }
 
-RFPRINT_INLINE void emphasize_and_window(const float* __restrict in, const float* before,
-                                         const float* __restrict window, int count, float alpha,
-                                         float* __restrict out) {
-    // The first vector comes from a copy, so that every frame takes the same instructions.
-    float head[2 * lanes + 2] = {before[0], before[1]};
-    const int head_count = std::min(count, 2 * lanes);
-    if (head_count == 2 * lanes) {
-        std::memcpy(head + 2, in, 2 * lanes * sizeof(float));
-        for (int i = 0; i < 2 * lanes; ++i) out[i] = (in[i] - alpha * head[i]) * window[i];
-    } else {
-        std::copy_n(in, head_count, head + 2);
-        for (int i = 0; i < head_count; ++i) out[i] = (in[i] - alpha * head[i]) * window[i];
-    }
-    for (int i = head_count; i < count; ++i) out[i] = (in[i] - alpha * in[i - 2]) * window[i];
-}
+// Pre-emphasis and window, in steps, so that they can share a loop with the square roots, which
+// keep only the divider busy.
+template <typename Vector>
+class Shaper {
+public:
+    RFPRINT_INLINE Shaper(const float* window, int length, float alpha, float* out)
+        : window_(window), out_(out), length_(length), at_(length), alpha_(alpha) {}
 
-RFPRINT_INLINE void magnitudes(const float* __restrict pairs, int count, float* __restrict out) {
-    for (int i = 0; i < count; ++i)
+    // `before` is the sample before `in`, and need not lie beside it.
+    RFPRINT_INLINE void begin(const float* in, const float* before) {
+        in_ = in, at_ = 0;
+        if (length_ < width) return shape_one(before);
+        const Vector first = simd::load<Vector>(in),
+                     earlier = simd::pairs_of<Vector>(before[0], before[1]);
+        shape_many(simd::pick(first, earlier, [](int to) { return to < 2 ? width + to : to - 2; }));
+    }
+
+    RFPRINT_INLINE bool step() {
+        if (at_ + width > length_) return false;
+        shape_many(simd::load<Vector>(in_ + 2 * at_ - 2));
+        return true;
+    }
+
+    RFPRINT_INLINE void finish() {
+        while (step()) continue;
+        while (at_ < length_) shape_one(in_ + 2 * at_ - 2);
+    }
+
+private:
+    static constexpr int width = simd::lanes_of<Vector>;
+
+    RFPRINT_INLINE void shape_many(Vector earlier) {
+        const float *in = in_ + 2 * at_, *window = window_ + 2 * at_;
+        const Vector first = simd::load<Vector>(in) - alpha_ * earlier;
+        const Vector second =
+            simd::load<Vector>(in + width) - alpha_ * simd::load<Vector>(in + width - 2);
+        simd::store(out_ + 2 * at_, first * simd::load<Vector>(window));
+        simd::store(out_ + 2 * at_ + width, second * simd::load<Vector>(window + width));
+        at_ += width;
+    }
+
+    RFPRINT_INLINE void shape_one(const float* earlier) {
+        for (const int part : {0, 1})
+            out_[2 * at_ + part] =
+                (in_[2 * at_ + part] - alpha_ * earlier[part]) * window_[2 * at_];
+        ++at_;
+    }
+
+    const float *in_ = nullptr, *window_;
+    float* out_;
+    std::ptrdiff_t length_, at_;
+    float alpha_;
+};
+
+template <typename Vector>
+RFPRINT_INLINE void magnitudes(const float* pairs, int count, float* out,
+                               Shaper<Vector>& meanwhile) {
+    constexpr int width = simd::lanes_of<Vector>;
+    int i = 0;
+    for (; i + width <= count; i += width) {
+        const float* from = pairs + 2 * i;
+        simd::store(out + i, simd::sqrt(simd::powers_of(simd::load<Vector>(from),
+                                                        simd::load<Vector>(from + width))));
+        meanwhile.step();
+    }
+    for (; i < count; ++i)
         out[i] = std::sqrt(pairs[2 * i] * pairs[2 * i] + pairs[2 * i + 1] * pairs[2 * i + 1]);
 }
 
@@ -88,30 +136,44 @@ struct Pass {
     PaddedSpectrum* padded;
 };
 
-RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
-                     float* out) {
+template <typename Vector>
+RFPRINT_INLINE void run_with(const Pass& p, const float* in, std::size_t frames,
+                             const float* previous, float* out) {
     const int negative = p.fft_size / 2, positive = p.fft_size - negative;
     constexpr int frames_ahead = 2;
     const int fresh = std::min(p.hop, p.frame_length);  // What a frame adds to the one before.
     const int share = 2 * fresh / std::max(1, simd::round_up(p.filters) / lanes);
     auto* frame = reinterpret_cast<float*>(p.padded ? p.padded->in() : p.transform->in());
+    Shaper<Vector> shaper(p.window, p.frame_length, p.alpha, frame);
+    shaper.begin(in, previous);
+    shaper.finish();
     for (std::size_t index = 0; index < frames;
          ++index, out += p.filters ? p.filters : p.fft_size) {
-        const float* start = in + 2 * index * p.hop;
-        emphasize_and_window(start, index ? start - 2 : previous, p.window, 2 * p.frame_length,
-                             p.alpha, frame);
         float* magnitude = p.filters ? p.magnitude : out;
-        if (p.padded) {
-            p.padded->run(magnitude);
-        } else {
-            const auto* spectrum = reinterpret_cast<const float*>(p.transform->run());
-            magnitudes(spectrum + 2 * positive, negative, magnitude);
-            magnitudes(spectrum, positive, magnitude + negative);
+        if (p.padded) p.padded->run(magnitude);
+        const auto* spectrum =
+            p.padded ? nullptr : reinterpret_cast<const float*>(p.transform->run());
+        if (index + 1 < frames) {
+            const float* next = in + 2 * (index + 1) * p.hop;
+            shaper.begin(next, next - 2);
         }
+        if (spectrum) {
+            magnitudes(spectrum + 2 * positive, negative, magnitude, shaper);
+            magnitudes(spectrum, positive, magnitude + negative, shaper);
+        }
+        shaper.finish();
         const std::size_t coming = std::min(index + frames_ahead, frames - 1);
         const Upcoming upcoming{in + 2 * (coming * p.hop + p.frame_length - fresh), share};
         apply_filters(p.magnitude, p.spans, p.weights, p.filters, upcoming, out);
     }
+}
+
+RFPRINT_HOT void run(const Pass& p, const float* in, std::size_t frames, const float* previous,
+                     float* out) {
+    if (!frames) return;
+    simd::with_native([&](auto vector) RFPRINT_INLINED {
+        run_with<decltype(vector)>(p, in, frames, previous, out);
+    });
 }
 
 std::vector<FilterBank::Span> find_spans(const float* weights, int filters, int fft_size) {

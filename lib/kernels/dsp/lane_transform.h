@@ -48,20 +48,17 @@ public:
         const int points = points_;
         const std::complex<float>* __restrict twiddles = twiddles_.data();
         const int* __restrict bins = bins_.data();
-        const bool power_of_four = points & 0x55555555;
-        int size = points / (power_of_four ? 4 : 2);
+        const int last_size = points & 0x55555555 ? 4 : 8;
+        int size = points > last_size ? points / 4 : points;
         for (int n = 0; n < size; ++n) {
-            if (power_of_four) {
+            if (size == points)
+                work[n].set(source(n));
+            else
                 Four<Vector>(source(n), source(n + size), source(n + 2 * size),
                              source(n + 3 * size))
                     .put_turned(work + n, size, twiddles, n);
-            } else {
-                const Lanes<Vector> a = source(n), b = source(n + size);
-                work[n].set(a + b);
-                work[n + size].set((a - b) * twiddles[n]);
-            }
         }
-        for (; size > 4; size /= 4) {
+        for (; size > last_size; size /= 4) {
             const int quarter = size / 4, step = points / size;
             for (Lanes<Vector>* part = work; part < work + points; part += size)
                 for (int n = 0; n < quarter; ++n)
@@ -69,10 +66,24 @@ public:
                                  part[n + 3 * quarter])
                         .put_turned(part + n, quarter, twiddles, n * step);
         }
-        for (int n = 0; n < points; n += 4) {
-            const Four<Vector> last(work[n], work[n + 1], work[n + 2], work[n + 3]);
+        const auto give = [&](int n, const Four<Vector>& last) RFPRINT_INLINED {
 #pragma GCC unroll 4
             for (int i = 0; i < 4; ++i) sink(bins[n + i], last.out[i]);
+        };
+        if (last_size == 4) {
+            for (int n = 0; n < points; n += 4)
+                give(n, {work[n], work[n + 1], work[n + 2], work[n + 3]});
+            return;
+        }
+        for (int n = 0; n < points; n += 8) {
+            constexpr float root = M_SQRT1_2;
+            const Lanes<Vector>* x = work + n;
+            const auto a = x[0] - x[4], b = x[1] - x[5], c = x[2] - x[6], d = x[3] - x[7];
+            give(n, {x[0] + x[4], x[1] + x[5], x[2] + x[6], x[3] + x[7]});
+            give(n + 4, {a,
+                         {(b.re + b.im) * root, (b.im - b.re) * root},
+                         {c.im, -c.re},
+                         {(d.im - d.re) * root, (d.re + d.im) * -root}});
         }
     }
 

@@ -60,21 +60,34 @@ public:
     }
 
 private:
+    RFPRINT_INLINE static bool is_zero(const float* column, int rows) {
+        if (column[rows / 2] != 0) return false;
+        int found = 0;
+#pragma omp simd reduction(| : found)
+        for (int row = 0; row < rows; ++row) found |= column[row] != 0;
+        return !found;
+    }
+
     // A tile is as large as the registers allow, so that each load serves several products.
     template <typename Vector>
     RFPRINT_INLINE void add_tiles(const float* table, int rows, double weight) {
         constexpr int width = 4, height = simd::lanes_of<Vector> == simd::most_lanes ? 4 : 2;
-        for (int top = 0; top < columns; top += height)
+        std::array<int, columns> order;  // Columns of zeros come last, and are left out.
+        int used = 0, unused = columns;
+        for (int c = 0; c < columns; ++c)
+            order[is_zero(table + c * rows, rows) ? --unused : used++] = c;
+        const auto column = [&](int place) RFPRINT_INLINED { return table + order[place] * rows; };
+        for (int top = 0; top < used; top += height)
             for (int left = 0; left <= top; left += width) {
                 Vector sums[height * width] = {};
                 for (int row = 0; row < rows; row += simd::lanes_of<Vector>) {
                     Vector across[width];
 #pragma GCC unroll 4
                     for (int j = 0; j < width; ++j)
-                        across[j] = simd::load_once<Vector>(table + (left + j) * rows + row);
+                        across[j] = simd::load_once<Vector>(column(left + j) + row);
 #pragma GCC unroll 4
                     for (int i = 0; i < height; ++i) {
-                        const auto down = simd::load_once<Vector>(table + (top + i) * rows + row);
+                        const auto down = simd::load_once<Vector>(column(top + i) + row);
 #pragma GCC unroll 4
                         for (int j = 0; j < width; ++j) sums[i * width + j] += down * across[j];
                     }
@@ -84,7 +97,8 @@ private:
                     const simd::floats products = simd::sum_each(sums + first);
 #pragma GCC unroll 8
                     for (int k = 0; k < simd::lanes; ++k)
-                        gram_[top + (first + k) / width][left + k % width] += weight * products[k];
+                        gram_[order[top + (first + k) / width]][order[left + k % width]] +=
+                            weight * products[k];
                 }
             }
     }

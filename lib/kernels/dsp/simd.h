@@ -112,12 +112,13 @@ RFPRINT_INLINE void store_pairs(float* to, int most_pairs, floats value) {
         std::memcpy(to, &value, 2 * most_pairs * sizeof(float));
 }
 
-RFPRINT_INLINE floats sqrt(floats value) {
-    float roots[lanes];
+template <typename Vector>
+RFPRINT_INLINE Vector sqrt(Vector value) {
+    float roots[lanes_of<Vector>];
     store(roots, value);
 #pragma omp simd
-    for (int i = 0; i < lanes; ++i) roots[i] = std::sqrt(roots[i]);
-    return load(roots);
+    for (int i = 0; i < lanes_of<Vector>; ++i) roots[i] = std::sqrt(roots[i]);
+    return load<Vector>(roots);
 }
 
 #ifdef __clang__
@@ -127,6 +128,21 @@ RFPRINT_INLINE floats sqrt(floats value) {
 #define RFPRINT_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, simd::indices{__VA_ARGS__})
 #define RFPRINT_SHUFFLE_QUAD(a, b, ...) __builtin_shuffle(a, b, simd::quad_indices{__VA_ARGS__})
 #endif
+
+template <typename Vector, typename Source, int... lane>
+RFPRINT_INLINE Vector pick(Vector a, Vector b, Source source, std::integer_sequence<int, lane...>) {
+#ifdef __clang__
+    return __builtin_shufflevector(a, b, source(lane)...);
+#else
+    return __builtin_shuffle(a, b, decltype(a < b){source(lane)...});
+#endif
+}
+
+// Lane i of the result is lane `source(i)` of a and b, laid end to end.
+template <typename Vector, typename Source>
+RFPRINT_INLINE Vector pick(Vector a, Vector b, Source source) {
+    return pick(a, b, source, std::make_integer_sequence<int, lanes_of<Vector>>());
+}
 
 RFPRINT_INLINE float largest(floats value) {
     floats other = RFPRINT_SHUFFLE(value, value, 4, 5, 6, 7, 0, 1, 2, 3);
@@ -197,53 +213,80 @@ RFPRINT_INLINE floats sum_each(const wide* rows) {
 }
 #endif
 
-// Of pairs that are each a real and an imaginary part.
-RFPRINT_INLINE floats complex_product(floats a, floats b) {
-    const floats crossed = RFPRINT_SHUFFLE(a, -a, 9, 0, 11, 2, 13, 4, 15, 6);
-    return a * RFPRINT_SHUFFLE(b, b, 0, 0, 2, 2, 4, 4, 6, 6) +
-           crossed * RFPRINT_SHUFFLE(b, b, 1, 1, 3, 3, 5, 5, 7, 7);
+// Pair i of the result is the sum of the pairs in rows[i], for four rows.
+RFPRINT_INLINE floats sum_pairs(const floats* rows) {
+    const floats even = add_halves(rows[0], rows[2]), odd = add_halves(rows[1], rows[3]);
+    return RFPRINT_SHUFFLE(even, odd, 0, 1, 8, 9, 4, 5, 12, 13) +
+           RFPRINT_SHUFFLE(even, odd, 2, 3, 10, 11, 6, 7, 14, 15);
 }
 
-RFPRINT_INLINE floats pairs_of(float real, float imaginary) {
-    const floats first{real, imaginary};
-    return RFPRINT_SHUFFLE(first, first, 0, 1, 0, 1, 0, 1, 0, 1);
+RFPRINT_INLINE floats sum_pairs(const quad* rows) {
+    const auto of_two = [](quad a, quad b) RFPRINT_INLINED {
+        return RFPRINT_SHUFFLE_QUAD(a, b, 0, 1, 4, 5) + RFPRINT_SHUFFLE_QUAD(a, b, 2, 3, 6, 7);
+    };
+    return join(of_two(rows[0], rows[1]), of_two(rows[2], rows[3]));
+}
+
+#if RFPRINT_CLONED_LANES >= 16
+RFPRINT_INLINE floats sum_pairs(const wide* rows) {
+    const floats folded[] = {fold(rows), fold(rows + 1), fold(rows + 2), fold(rows + 3)};
+    return sum_pairs(folded);
+}
+#endif
+
+// Pairs are each a real and an imaginary part.
+template <typename Vector = floats>
+RFPRINT_INLINE Vector pairs_of(float real, float imaginary) {
+    const Vector first{real, imaginary};
+    return pick(first, first, [](int to) { return to % 2; });
+}
+
+template <typename Vector>
+RFPRINT_INLINE Vector swap_pairs(Vector a) {
+    return pick(a, a, [](int to) { return to ^ 1; });
+}
+
+// The powers of the pairs in a and then b. It works within quads first: left alone, the compiler
+// crosses them four times as often, at which some CPUs are slow.
+template <typename Vector>
+RFPRINT_INLINE Vector powers_of(Vector a, Vector b) {
+    constexpr int width = lanes_of<Vector>, half = width / 2;
+    constexpr auto real = [](int to) { return to % 4 / 2 * width + to / 4 * 4 + to % 2 * 2; };
+    constexpr auto imaginary = [](int to) {
+        return to % 4 / 2 * width + to / 4 * 4 + to % 2 * 2 + 1;
+    };
+    a *= a, b *= b;
+    const Vector mixed = pick(a, b, real) + pick(a, b, imaginary);
+    return pick(mixed, mixed, [](int to) { return to % half / 2 * 4 + to / half * 2 + to % 2; });
 }
 
 // Within each `span` lanes, takes `unit` lanes from a and b in turn, from one half of the span.
-template <int unit, int span, int half, typename Vector, int... lane>
-RFPRINT_INLINE Vector zip(Vector a, Vector b, std::integer_sequence<int, lane...>) {
-    constexpr auto source = [](int to) {
+template <int unit, int span, int half, typename Vector>
+RFPRINT_INLINE Vector zip(Vector a, Vector b) {
+    return pick(a, b, [](int to) {
         const int turn = to % span / unit;
         return turn % 2 * lanes_of<Vector> + to / span * span + half * span / 2 + turn / 2 * unit +
                to % unit;
-    };
-#ifdef __clang__
-    return __builtin_shufflevector(a, b, source(lane)...);
-#else
-    return __builtin_shuffle(a, b, decltype(a < b){source(lane)...});
-#endif
+    });
 }
 
 // Transposes each square of span / unit rows, `unit` rows apart, whose cells are `unit` lanes.
 template <int unit, int span, typename Vector>
 RFPRINT_INLINE void transpose_cells(Vector* rows) {
     constexpr int count = span / unit;
-    constexpr std::make_integer_sequence<int, lanes_of<Vector>> each;
 #pragma GCC unroll 2
     for (int done = 1; done < count; done *= 2) {
         Vector zipped[count];
 #pragma GCC unroll 2
         for (int i = 0; i < count / 2; ++i) {
             const Vector a = rows[i * unit], b = rows[(i + count / 2) * unit];
-            zipped[2 * i] = zip<unit, span, 0>(a, b, each);
-            zipped[2 * i + 1] = zip<unit, span, 1>(a, b, each);
+            zipped[2 * i] = zip<unit, span, 0>(a, b);
+            zipped[2 * i + 1] = zip<unit, span, 1>(a, b);
         }
 #pragma GCC unroll 4
         for (int i = 0; i < count; ++i) rows[i * unit] = zipped[i];
     }
 }
-
-RFPRINT_INLINE void transpose(quad (&rows)[4]) { transpose_cells<1, 4>(rows); }
 
 // Of a square whose rows are `row(i)`, gives each column to `take(i, column)`. It works within
 // quads first, since few shuffles can reach across them.

@@ -62,10 +62,7 @@ RFPRINT_INLINE void resample_with(const float* in, const float* bank, int taps, 
         simd::floats a[together];
 #pragma GCC unroll 4
         for (int i = 0; i < together; ++i) a[i] = simd::fold(sums[i]);
-        const simd::floats even = simd::add_halves(a[0], a[2]), odd = simd::add_halves(a[1], a[3]);
-        simd::store_pairs(out + 2 * n, length - n,
-                          RFPRINT_SHUFFLE(even, odd, 0, 1, 8, 9, 4, 5, 12, 13) +
-                              RFPRINT_SHUFFLE(even, odd, 2, 3, 10, 11, 6, 7, 14, 15));
+        simd::store_pairs(out + 2 * n, length - n, simd::sum_pairs(a));
     }
 }
 

@@ -22,14 +22,22 @@ RFPRINT_INLINE bool weigh_rows(const float* a, const float* b, const float* c, c
     return risen;
 }
 
-RFPRINT_INLINE void keep_highest_rise(const float* padded, int bins, int row,
-                                      float* __restrict best, float* __restrict best_row) {
-    for (int k = 0; k < bins; ++k) {
-        const float rise =
-            (padded[k] + padded[k + 1] + padded[k + 2] + padded[k + 3] + padded[k + 4]) *
-            (1.0f / patch_cells);
-        best_row[k] = rise > best[k] ? row : best_row[k];
-        best[k] = rise > best[k] ? rise : best[k];
+// For each bin, the highest rise of a patch in these rows, which lie `apart`, and its row.
+template <typename Vector>
+RFPRINT_INLINE void find_highest_rises(const float* weighed, int rows, int apart, int bins,
+                                       float* best, float* best_row) {
+    for (int k = 0; k < bins; k += simd::lanes_of<Vector>) {
+        Vector highest = {}, its_row = {};
+        for (int row = 0; row < rows; ++row) {
+            const float* patch = weighed + row * apart + k - bin_reach;
+            Vector rise = simd::load<Vector>(patch);
+#pragma GCC unroll 4
+            for (int i = 1; i <= 2 * bin_reach; ++i) rise += simd::load<Vector>(patch + i);
+            rise *= 1.0f / patch_cells;
+            its_row = rise > highest ? Vector{} + float(row) : its_row;
+            highest = rise > highest ? rise : highest;
+        }
+        simd::store(best + k, highest), simd::store(best_row + k, its_row);
     }
 }
 
@@ -51,9 +59,10 @@ public:
                                 gram_.power[std::min(gram_.row_count - 1, row + 1)],
                                 weights[row - first], bins_, weighed(row - first));
         if (!risen) return 0;
-        std::fill_n(best, bins_, 0.0f);
-        for (int row = 0; row < rows; ++row)
-            keep_highest_rise(weighed(row) - bin_reach, bins_, row, best, best_row);
+        simd::with_native([&](auto vector) RFPRINT_INLINED {
+            find_highest_rises<decltype(vector)>(weighed(0), rows, bins_ + margin, bins_, best,
+                                                 best_row);
+        });
         int count = 0;
         for (int group = 0; group < bins_; group += tile_bins) {
             const float rise = simd::largest(simd::load(best + group));

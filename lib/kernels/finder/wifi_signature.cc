@@ -52,13 +52,33 @@ RFPRINT_HOT float kurtosis(const Complex* x, int count) {
     return fourth * count / (second * second + tiny);
 }
 
-RFPRINT_HOT Complex correlation(const Complex* x, int count, int lag) {
+template <typename Vector>
+RFPRINT_INLINE Complex correlation_with(const Complex* x, int count, int lag) {
     const float *a = reinterpret_cast<const float*>(x), *b = a + 2 * lag;
-    float re = 0, im = 0;
-#pragma omp simd reduction(+ : re, im) simdlen(8)
-    for (int n = 0; n < 2 * count; n += 2)
-        re += b[n] * a[n] + b[n + 1] * a[n + 1], im += b[n + 1] * a[n] - b[n] * a[n + 1];
-    return {re, im};
+    constexpr int width = simd::lanes_of<Vector>, abreast = 4, step = abreast * width;
+    Vector same[abreast] = {}, crossed[abreast] = {};
+    const auto add = [&](int i, int at) RFPRINT_INLINED {
+        const Vector early = simd::load<Vector>(a + at), late = simd::load<Vector>(b + at);
+        same[i] += early * late, crossed[i] += early * simd::swap_pairs(late);
+    };
+    int n = 0;
+    for (; n + step <= 2 * count; n += step)
+#pragma GCC unroll 4
+        for (int i = 0; i < abreast; ++i) add(i, n + i * width);
+    for (; n + width <= 2 * count; n += width) add(0, n);
+    const Vector signs = simd::pairs_of<Vector>(1, -1);
+    Complex total(simd::total((same[0] + same[1]) + (same[2] + same[3])),
+                  simd::total(((crossed[0] + crossed[1]) + (crossed[2] + crossed[3])) * signs));
+    for (n /= 2; n < count; ++n) total += x[n + lag] * std::conj(x[n]);
+    return total;
+}
+
+RFPRINT_HOT Complex correlation(const Complex* x, int count, int lag) {
+    Complex total;
+    simd::with_native([&](auto vector) RFPRINT_INLINED {
+        total = correlation_with<decltype(vector)>(x, count, lag);
+    });
+    return total;
 }
 
 float energy(const Complex* x, int count) { return correlation(x, count, 0).real(); }
