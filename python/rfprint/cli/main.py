@@ -43,6 +43,7 @@ _PROGRAMS = {
     "grcc": ("grcc", "compile a flowgraph that uses the blocks"),
 }
 BAD_INPUT, INTERRUPTED = 2, 130
+_TURN_SECONDS = 5e-4  # With Python's 5 ms, a core idles while a kernel's thread waits for the GIL.
 
 
 class _Parser(argparse.ArgumentParser):
@@ -98,6 +99,7 @@ def main(words: list[str] | None = None) -> int:
         with explaining_broken_imports():
             if words is None:
                 gc.disable()
+                sys.setswitchinterval(_TURN_SECONDS)
                 run_command(sys.argv[1:], _collect_garbage_from_now)
             else:
                 run_command(words)

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +12,8 @@ from ...core.streams import Samples
 from ...io.recordings.recording import Recording
 from .batch_pool import BatchPool
 
-_BATCH = 480_000  # Long enough for an engine to work ahead on a second core.
-_MOST_BATCHES_AHEAD, _POOLED_BATCHES = 4, 16
+_BATCH = 960_000  # Each has a cost of its own, and an engine works ahead on a second core.
+_MOST_BATCHES_AHEAD, _POOLED_BATCHES = 2, 12
 _KEPT_BY_MALLOC = 24 << 20
 
 
@@ -40,17 +41,15 @@ class Pace:
     def __init__(self) -> None:
         self._positions: dict[int, int] = {}
         self._moved = threading.Condition()
-        self._batches: dict[int, ReadBatch] = {}
-        self._reading = threading.Lock()
+        self._batches: dict[int, Future[ReadBatch]] = {}
+        self._reader = ThreadPoolExecutor(1, "reader")
         self.clock: tuple[int, float] = (0, math.nan)  # The last capture that stated a time.
         self.pool = BatchPool(_BATCH, _POOLED_BATCHES)
 
-    def batch_at(self, start: int, read: Callable[[int], ReadBatch]) -> ReadBatch:
-        if batch := self._batches.get(start):
-            return batch
-        with self._reading:
+    def batch_at(self, start: int, read: Callable[[int], ReadBatch]) -> Future[ReadBatch]:
+        with self._moved:
             if start not in self._batches:
-                self._batches[start] = read(start)
+                self._batches[start] = self._reader.submit(read, start)
             return self._batches[start]
 
     def reach(self, reader: int, position: int) -> None:
@@ -80,8 +79,10 @@ class RecordingBatches:
         behind = self._position - _MOST_BATCHES_AHEAD * _BATCH
         if self.exhausted() or not self._pace.wait_until_all_reach(behind, seconds):
             return None
-        batch = self._pace.batch_at(self._position, self._read)
+        batch = self._pace.batch_at(self._position, self._read).result()
         self._position += batch.count
+        if not self.exhausted():  # The next is read while this one is judged.
+            self._pace.batch_at(self._position, self._read)
         self._pace.reach(id(self), self._position)
         return batch
 
