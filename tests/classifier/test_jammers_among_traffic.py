@@ -5,6 +5,7 @@ import pytest
 from gnuradio.rfprint.classifier.pulse_train import PulseTrain
 from gnuradio.rfprint.simulation.waveforms import gaussian_noise
 from scenes import alerts, band, classify, labels
+from scipy.signal import resample_poly
 
 RATE = 4e6
 TIME = np.arange(int(0.55 * RATE)) / RATE
@@ -26,11 +27,20 @@ def sweep(span, period, decibels):
     return 10 ** (decibels / 20) * heard * np.exp(2j * np.pi * hertz.cumsum() / RATE)
 
 
+def folded_sweep(period, decibels):
+    """So quick that the receiver's filter smears it into what looks like noise."""
+    hertz = 9e6 * (np.arange(4 * len(TIME)) / (4 * RATE * period) % 1 - 0.5)
+    heard = resample_poly(np.exp(2j * np.pi * hertz.cumsum() / (4 * RATE)), 1, 4)
+    return 10 ** (decibels / 20) * heard / heard.std()
+
+
 JAMMERS = {
     "a wide, slow sweep": lambda: sweep(15e6, 820e-6, 25),
     "a sweep at the pace of WiFi's symbols": lambda: sweep(18.8e6, 236e-6, 38),
     "a quick sweep, as weak as a gain step": lambda: sweep(3.7e6, 45e-6, 10),
     "a quick sweep that leaves the band": lambda: sweep(6e6, 21e-6, 14),
+    "a sweep in step with WiFi's symbols, as weak as a gain step": lambda: folded_sweep(6.4e-6, 11),
+    "a sweep whose pieces pass for an oven's": lambda: sweep(4.6e6, 72.6e-6, 15),
     "quick pulses, as weak as a gain step": lambda: (
         10 * gaussian_noise(np.random.default_rng(3), len(TIME)) * (TIME / 11e-6 % 1 < 0.15)
     ),

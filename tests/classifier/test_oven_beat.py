@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from gnuradio.rfprint.classifier.jamming import JammingDetector
 from gnuradio.rfprint.classifier.joining import Joiner
 from gnuradio.rfprint.core.streams import Stretch
 from gnuradio.rfprint.simulation.ism.bands import Emission, render
@@ -48,6 +49,15 @@ def test_only_what_repeats_an_oven_with_the_mains_takes_its_name(later, label):
 def test_pulses_cannot_keep_an_ovens_name_after_it_has_stopped():
     pulses = [piece("unknown", start, 3) for start in range(20, 1000, 20)]
     assert labels(joined(piece("microwave", 0, 3), *pulses))[26:] == ["unknown"] * 24
+
+
+def test_a_jammer_that_is_now_and_then_taken_for_an_oven_still_raises_its_alert():
+    pieces = [piece("unknown" if n % 10 else "microwave", 10 * n, 8) for n in range(60)]
+    detector = JammingDetector()
+    detector.begin(STRETCH, 0)
+    records = joined(*pieces)
+    assert set(labels(records)) == {"microwave"}
+    assert len([alert for record in records for alert in detector.add(record)]) == 1
 
 
 @pytest.mark.parametrize("spans", [[(0, 1), (8.33, 1)], [(0, 4), (11.3, 1), (16.7, 3.5)]])

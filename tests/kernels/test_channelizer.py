@@ -23,8 +23,16 @@ def plain_channel(samples, rate, offset, positions):
 @pytest.mark.parametrize("count", [1, 7, 333, 1500])
 @pytest.mark.parametrize(
     ("rate", "offset", "out_rate"),
-    [(2e6, 0, 4e6), (3.125e6, 0.2e6, 4e6), (61.44e6, 24e6, 4e6)]
-    + [(2e6, 0.1e6, 2e6), (6e6, 1e6, 2e6), (20e6, -6e6, 2e6), (20e6, 3e6, 4e6), (100e6, 40e6, 2e6)],
+    [
+        (2e6, 0, 4e6),
+        (3.125e6, 0.2e6, 4e6),
+        (61.44e6, 24e6, 4e6),
+        (2e6, 0.1e6, 2e6),
+        (6e6, 1e6, 2e6),
+        (20e6, -6e6, 2e6),
+        (20e6, 3e6, 4e6),
+        (100e6, 40e6, 2e6),
+    ],
 )
 def test_it_matches_a_plain_filter_but_for_a_constant_phase(rate, offset, out_rate, count, first):
     samples, dc = gaussian_noise(np.random.default_rng(count), 2001), 3 - 2j

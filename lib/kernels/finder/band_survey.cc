@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "../dsp/power_spectrum.h"
+
 namespace gr::rfprint {
 namespace {
 
@@ -92,6 +94,31 @@ bool is_product_of(const Spectrogram& gram, double frequency, double cause, doub
         if (std::abs(std::remainder(frequency - order * cause, gram.rate)) <
             doubt * std::abs(order))
             return true;
+    return false;
+}
+
+bool repeats_itself(const Spectrogram& gram, Index block) {
+    constexpr int most_samples = 1024;
+    constexpr float least_return =
+        0.6f;  // A tone's echo, or DC's, never fades and so never returns.
+    const int count = std::min<Index>(gram.block_size(), most_samples);
+    std::vector<Complex> samples(count);
+    gram.samples.read(block * gram.block_size(), count, samples.data());
+    float energy = 0;
+    for (const Complex sample : samples) energy += std::norm(sample);
+    if (!(energy > 0)) return false;
+    PowerSpectrum& fft = PowerSpectrum::holding(2 * count);
+    Spectrum re(fft.size()), im(fft.size());
+    for (int n = 0; n < count; ++n) re[n] = samples[n].real(), im[n] = samples[n].imag();
+    // The transform of a power spectrum is the autocorrelation.
+    fft.run(re.data(), im.data(), count, 1 / (energy * fft.size()), re.data());
+    fft.run(re.data(), nullptr, fft.size(), 1, re.data());
+    float least = 1;
+    for (int lag = 1; lag < count / 2; ++lag) {
+        const float echo = std::sqrt(re[lag]) * count / (count - lag);
+        if (echo > least + least_return) return true;
+        least = std::min(least, echo);
+    }
     return false;
 }
 

@@ -66,6 +66,9 @@ constexpr float product_depth = 7;   // The strongest product has a ninth of its
 // Of one block's samples: 1 for FM, 2 for noise, and more for pulses.
 double envelope_kurtosis(const Spectrogram& gram, Index block);
 
+// Whether a block's samples come round again, as those of a quick sweep do.
+bool repeats_itself(const Spectrogram& gram, Index block);
+
 // Where the power within a band is centred, and the widths that hold 99% and 90% of it.
 struct Extent {
     double offset, bandwidth, core, power;

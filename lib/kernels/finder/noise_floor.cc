@@ -45,7 +45,8 @@ Index NoiseFloor::quiet_block(Blocks blocks) const {
     return steady(quietest) > steady(fullest) / same_level ? quietest : fullest;
 }
 
-// Noise has a Gaussian envelope. A sweep's is steadier, and that of quick pulses is spikier.
+// Noise has a Gaussian envelope, and never repeats. A sweep's is steadier, and that of quick pulses
+// is spikier.
 bool NoiseFloor::is_like_noise(const Survey& now, Blocks blocks) const {
     constexpr std::size_t most_looks = 9, enough_looks = 5;
     constexpr float bare_within = 1.4f, least_kurtosis = 1.7f, most_kurtosis = 3.5f;
@@ -59,10 +60,14 @@ bool NoiseFloor::is_like_noise(const Survey& now, Blocks blocks) const {
         return envelope_kurtosis(gram_, quiet_block(blocks)) >= least_noise_kurtosis;
     const std::size_t looks = std::min(bare.size(), most_looks);
     Spectrum kurtoses;
-    for (std::size_t look = 0; look < looks; ++look)
-        kurtoses.push_back(envelope_kurtosis(gram_, bare[look * bare.size() / looks]));
+    std::size_t repeating = 0;
+    for (std::size_t look = 0; look < looks; ++look) {
+        const Index block = bare[look * bare.size() / looks];
+        kurtoses.push_back(envelope_kurtosis(gram_, block));
+        repeating += repeats_itself(gram_, block);
+    }
     const float usual = quantile(kurtoses, 0.5);
-    return usual > least_kurtosis && usual < most_kurtosis;
+    return usual > least_kurtosis && usual < most_kurtosis && repeating <= looks / 2;
 }
 
 // Gain lifts DC and spurs with the noise. A jammer buries them.

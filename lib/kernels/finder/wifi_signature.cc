@@ -12,6 +12,7 @@ namespace {
 using Window = std::vector<Complex>;
 constexpr float tiny = 1e-30f;
 constexpr int legacy_lag = 13;
+constexpr int other_lag = 6;              // So far from a symbol's length, no prefix echoes.
 constexpr float steady_envelope = 1.15f;  // FSK's kurtosis is 1, and OFDM's 2.
 
 // A symbol repeats its first `prefix` samples after `body` samples.
@@ -203,7 +204,6 @@ bool has_prefixes(const std::vector<Look>& looks, int length, const Numerology& 
     constexpr float score_for_each_sample = 0.003f;  // A long frame has evidence to spare.
     const float least_score =
         std::min(longest_score, shortest_score + looks.size() * length * score_for_each_sample);
-    constexpr int other_lag = 6;
     const int lag = std::lround(symbols.body);
     const float score = prefix_score(looks, length, symbols, lag);
     return score > least_score &&
@@ -293,6 +293,17 @@ bool has_any_prefixes(const std::vector<Look>& looks, int length) {
     return has_prefixes(looks, length, long_symbols) || has_prefixes(looks, length, legacy_symbols);
 }
 
+// A prefix is at most a fifth of a symbol. A sweep at the pace of the symbols echoes throughout.
+bool echoes_throughout(const std::vector<Look>& looks, int length) {
+    constexpr float most_echo = 0.25f;
+    const int lag = std::lround(long_symbols.body);
+    return std::any_of(looks.begin(), looks.end(), [&](const Look& look) {
+        const Complex* x = look.window.data();
+        const auto echo = [&](int at) { return std::abs(correlation(x, length - at, at)); };
+        return echo(lag) - echo(lag - other_lag) > most_echo * energy(x, length);
+    });
+}
+
 bool is_frame(const Looker& looker) {
     constexpr int preamble = 5 * field;
     constexpr int wide_samples = 4000, narrow_samples = 12000;  // A strip of a channel says less.
@@ -359,8 +370,9 @@ bool holds_frames(const Looker& looker) {
     }
     std::sort(places.begin(), places.end());
     const auto holds = [&](const auto& place) {
-        return has_any_prefixes(looker.across(place.second, length), length) ||
-               has_frame_after_gap(looker, place.second);
+        const std::vector<Look> looks = looker.across(place.second, length);
+        return !echoes_throughout(looks, length) &&
+               (has_any_prefixes(looks, length) || has_frame_after_gap(looker, place.second));
     };
     return std::count_if(places.begin(), places.begin() + tries, holds) >= needed;
 }

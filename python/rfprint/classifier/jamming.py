@@ -9,7 +9,8 @@ from ..core.channels import PASSBAND, ROLL_OFF, Channel
 from ..core.errors import require
 from ..core.streams import Record, Stretch
 from .labels import SURE
-from .model import UNKNOWN, WIFI
+from .model import MICROWAVE, UNKNOWN, WIFI
+from .oven_beat import BY_BEAT_ALONE
 from .pulse_train import LONGEST_INTERRUPTION, PulseTrain
 
 JAMMING_LABELS = ("cw", UNKNOWN)
@@ -104,11 +105,13 @@ class JammingDetector:
             load.clock = origin + (position - self._start) / self._rate
 
     def add(self, segment: Record) -> list[Record]:
-        sure = segment["label"] in JAMMING_LABELS
+        label, confidence = segment["label"], segment.get("confidence", 1)
+        # Or a jammer that was once taken for an oven could hide behind its beat.
+        sure = label in JAMMING_LABELS or (label == MICROWAVE and confidence <= BY_BEAT_ALONE)
         # A pulse of noise can pass for a WiFi skirt.
-        if not sure and not (segment["label"] in WIFI and segment.get("confidence", 1) < SURE):
+        if not sure and not (label in WIFI and confidence < SURE):
             return []
-        away = 0 if segment["label"] == "cw" else abs(segment.get("offset_hz", 0)) / self._rate
+        away = 0 if label == "cw" else abs(segment.get("offset_hz", 0)) / self._rate
         if away > ROLL_OFF:
             return []
         sure = sure and (away < _RIM or segment["duration"] > LONGEST_FRAME)

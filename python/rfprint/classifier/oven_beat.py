@@ -7,6 +7,7 @@ from ..core.streams import Record
 from .labels import SHORTEST_CW
 from .model import MICROWAVE, UNKNOWN
 
+BY_BEAT_ALONE = 0.75  # Its confidence, since the pieces of a jammer can fit a beat too.
 _HALF_CYCLES = (1 / 100, 1 / 120)
 _MEMORY, _MOST_KEPT = 0.5, 8  # In 0.5 s, the mains slips by 0.5 ms at most.
 _TIME_DOUBT, _BAND_DOUBT, _POWER_DOUBT_DB = 0.5e-3, 0.5e6, 6
@@ -40,19 +41,16 @@ class OvenBeat:
     """Segments come in the order of their starts."""
 
     def __init__(self) -> None:
-        self._witnesses: deque[tuple[_Place, float]] = deque(maxlen=_MOST_KEPT)
+        self._witnesses: deque[_Place] = deque(maxlen=_MOST_KEPT)
         self._spans: deque[tuple[float, float]] = deque(maxlen=_MOST_KEPT)
 
     def name(self, segment: Record) -> None:
         """What it names is no witness, so nothing passes for an oven long after one has stopped."""
         if segment["label"] == MICROWAVE:
-            self._witnesses.appendleft((_Place.of(segment), segment["confidence"]))
-        elif self._witnesses and segment["label"] == UNKNOWN and segment["duration"] > SHORTEST_CW:
-            place = _Place.of(segment)
-            for oven, confidence in self._witnesses:
-                if place.repeats(oven):
-                    segment.update(label=MICROWAVE, confidence=confidence)
-                    return
+            self._witnesses.append(_Place.of(segment))
+        doubtful = segment["label"] == UNKNOWN and segment["duration"] > SHORTEST_CW
+        if doubtful and any(map(_Place.of(segment).repeats, self._witnesses)):
+            segment.update(label=MICROWAVE, confidence=BY_BEAT_ALONE)
 
     def measure(self, oven: Record) -> None:
         """Takes the length of a half cycle, anew each time that a piece joins it."""
