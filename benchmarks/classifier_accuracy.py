@@ -171,7 +171,7 @@ def main():
     )
     parser.add_argument("--model", type=Path)
     parser.add_argument("--scenes", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=9107)
+    parser.add_argument("--seed", type=int, default=9108)
     options = parser.parse_args()
     model = rfprint.load_classifier(options.model)
     if options.recordings:

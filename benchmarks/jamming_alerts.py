@@ -106,7 +106,7 @@ def main():
     parser.add_argument("--places", type=int, default=360, help="of 10 s each")
     parser.add_argument("--jammers", type=int, default=20, help="of each kind")
     parser.add_argument("--bands", type=int, default=60, help="for airtime")
-    parser.add_argument("--seed", type=int, default=9107)
+    parser.add_argument("--seed", type=int, default=9108)
     options = parser.parse_args()
     model, seed = load_classifier(), options.seed
     table(
