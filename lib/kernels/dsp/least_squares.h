@@ -72,7 +72,7 @@ private:
     template <typename Vector>
     RFPRINT_INLINE void add_tiles(const float* table, int rows, double weight) {
         constexpr int width = 4, height = simd::lanes_of<Vector> == simd::most_lanes ? 4 : 2;
-        std::array<int, columns> order;  // Columns of zeros come last, and are left out.
+        std::array<int, columns> order;  // Columns of zeros come last; they only fill a tile.
         int used = 0, unused = columns;
         for (int c = 0; c < columns; ++c)
             order[is_zero(table + c * rows, rows) ? --unused : used++] = c;

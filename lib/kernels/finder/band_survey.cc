@@ -99,8 +99,8 @@ bool is_product_of(const Spectrogram& gram, double frequency, double cause, doub
 
 bool repeats_itself(const Spectrogram& gram, Index block) {
     constexpr int most_samples = 1024;
-    constexpr float least_return =
-        0.6f;  // A tone's echo, or DC's, never fades and so never returns.
+    // A tone's echo, or DC's, never fades and so never returns.
+    constexpr float least_return = 0.6f;
     const int count = std::min<Index>(gram.block_size(), most_samples);
     std::vector<Complex> samples(count);
     gram.samples.read(block * gram.block_size(), count, samples.data());

@@ -45,7 +45,7 @@ Index NoiseFloor::quiet_block(Blocks blocks) const {
     return steady(quietest) > steady(fullest) / same_level ? quietest : fullest;
 }
 
-// Noise has a Gaussian envelope, and never repeats. A sweep's is steadier, and that of quick pulses
+// Noise never repeats, and has a Gaussian envelope. A sweep's is steadier, and that of quick pulses
 // is spikier.
 bool NoiseFloor::is_like_noise(const Survey& now, Blocks blocks) const {
     constexpr std::size_t most_looks = 9, enough_looks = 5;
